@@ -1,0 +1,51 @@
+"""The command line of `mypy-gate`."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from pytest_mypy_gate import __version__
+
+_ARGUMENTS: dict[str, dict[str, Any]] = {
+    "paths": {"nargs": "*", "metavar": "PATH", "help": "only these files and folders"},
+    "files": {"nargs": "+", "metavar": "FILE", "help": "reports written by --report json:FILE"},
+    "file": {"metavar": "FILE", "help": "a mypy-baseline.txt"},
+    "--python": {"metavar": "SET", "help": "the versions: 3.8-3.12, 3.9,3.12 or current"},
+    "--base": {"metavar": "REF", "help": "compare with the merge base of REF, not the baseline"},
+    "--format": {"metavar": "NAME", "help": "text, json, github, azure, gitlab, sarif or markdown"},
+    "--report": {"metavar": "NAME:FILE", "action": "append", "help": "also write a report file"},
+    "--no-cache": {"action": "store_true", "help": "trust nothing from earlier runs"},
+    "--code": {"action": "append", "help": "only this error code; repeatable"},
+    "--history": {"action": "store_true", "help": "add the total at each commit of the baseline"},
+    "--html": {"metavar": "FILE", "help": "write a page with the burn-down chart"},
+}
+_GATE = ["--python", "--format", "--report", "--no-cache"]
+_COMMANDS = {
+    "check": ("fail on errors that the baseline does not have", ["paths", "--base", *_GATE]),
+    "update": ("record today's errors in the baseline", ["paths", *_GATE]),
+    "prune": ("drop fixed entries and repair a merge conflict; never add", ["paths", *_GATE]),
+    "import": ("adopt the errors that a mypy-baseline file covers", ["file", *_GATE]),
+    "combine": ("one verdict from a CI matrix's JSON reports", ["files", *_GATE[:3]]),
+    "prepare": ("install the mypy releases that the targets need", ["--python"]),
+    "list": ("show known errors at their lines", ["paths", "--code", "--python", "--no-cache"]),
+    "stats": ("count the baseline's errors, without running mypy", ["--history", "--html"]),
+}
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="mypy-gate",
+        description="Run mypy for several Python versions and fail only on new errors.",
+        epilog="Exit status: 0 passed, 1 new errors, 2 could not check.",
+    )
+    top.add_argument("--version", action="version", version=f"mypy-gate {__version__}")
+    top.set_defaults(paths=[], base=None, file=None, report=None)
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (summary, arguments) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        for argument in arguments:
+            command.add_argument(argument, **_ARGUMENTS[argument])
+        if name in ("list", "stats"):
+            command.add_argument("--format", choices=["text", "json"], default="text")
+    return top

@@ -1,0 +1,1 @@
+"""The baseline file: its format, and how it is read and written."""

@@ -1,0 +1,123 @@
+"""Checking all targets in parallel, each to its end."""
+
+from __future__ import annotations
+
+import functools
+import os
+import shutil
+from concurrent import futures
+from pathlib import Path
+from typing import Generator, Sequence
+
+from pytest_mypy_gate.checking import checkers, failures, inputs, provision
+from pytest_mypy_gate.checking.job import Job
+from pytest_mypy_gate.checking.model import Failure, Message, Run
+from pytest_mypy_gate.checking.processes import Supervisor, usable_cores
+from pytest_mypy_gate.checking.target import Answer, Target
+from pytest_mypy_gate.console import Console
+from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.settings.project import Settings
+
+
+class Runner:
+    def __init__(
+        self,
+        settings: Settings,
+        cache_folder: Path,
+        console: Console,
+        use_cache: bool = True,
+        redirect: Sequence[str] = (),
+    ) -> None:
+        self._settings = settings
+        self._cache_folder = cache_folder
+        self._console = console
+        self._use_cache = use_cache
+        self._redirect = list(redirect)
+        self._supervisor = Supervisor()
+        # Targets share most inputs and most errors; each is probed, and held, once.
+        self._probe = functools.lru_cache(None)(lambda name: inputs.probe(name, str(settings.root)))
+        self._messages: dict[Message, Message] = {}
+
+    def run(self, versions: Sequence[str]) -> Generator[Run, None, None]:
+        """Yield each target's run as it ends. Closing the iterator ends every mypy."""
+        interpreters = {version: _interpreter(self._settings, version) for version in versions}
+        self._console.start(versions)
+        with futures.ThreadPoolExecutor(self._settings.jobs or usable_cores()) as pool:
+            try:
+                # Oldest first: older targets have older mypy releases, which are slower.
+                waiting = {pool.submit(self._check, v, interpreters[v]) for v in versions}
+                while waiting:
+                    done, waiting = futures.wait(waiting, 0.1, futures.FIRST_COMPLETED)
+                    if self._console.abandoned():
+                        raise KeyboardInterrupt
+                    for future in done:
+                        run = future.result()
+                        self._console.mark(run.version, "failed" if run.failure else "done")
+                        yield run
+            finally:
+                self._supervisor.cancel()
+                self._console.finish()
+
+    def _check(self, version: str, interpreter: str | None) -> Run:
+        settings, release = self._settings, ""
+        try:
+            checker = checkers.choose(version, settings.provision)
+            release = checker.release
+            config = settings.config_file
+            job = Job(
+                version=version,
+                release=release,
+                home=str(checker.home) if checker.home else None,
+                config_file=os.path.relpath(config, settings.root) if config else "",
+                args=list(settings.args),
+                paths=list(settings.paths),
+                interpreter=interpreter,
+                redirect=self._redirect,
+            )
+            target = Target(job, settings.root, self._cache_folder)
+            answer = target.cached(self._probe) if self._use_cache else None
+            if answer is None:
+                self._console.mark(version, "running")
+                provision.ensure(checker, self._supervisor, self._console.say)
+                answer = target.run(self._supervisor, settings.timeout, self._use_cache)
+        except GateError as error:
+            return Run(version, release, Failure(str(error).rstrip("."), ""))
+        except OSError as error:
+            remedy = "Check that the disk has room and that the cache folder can be written."
+            return Run(version, release, Failure(str(error), remedy))
+        if answer["end"] != "complete":
+            return Run(version, release, failures.explain(answer, version, settings.timeout))
+        return self._complete(version, release, answer)
+
+    def _complete(self, version: str, release: str, answer: Answer) -> Run:
+        @functools.lru_cache(None)
+        def relative(path: str) -> str:
+            if os.path.isabs(path) and Path(path).drive == self._settings.root.drive:
+                return Path(os.path.relpath(path, self._settings.root)).as_posix()
+            return path
+
+        messages = (Message(relative(row[0]), *row[1:]) for row in answer["messages"])
+        # The config's python_version is overridden, so a complaint about it is noise.
+        warnings = (line for line in answer["said"] if line and ": python_version:" not in line)
+        return Run(
+            version,
+            release,
+            messages=tuple(self._messages.setdefault(message, message) for message in messages),
+            files=tuple(map(relative, answer["files"])),
+            warnings=tuple(warnings),
+            untyped=tuple(sorted(answer["untyped"])),
+        )
+
+
+def _interpreter(settings: Settings, version: str) -> str | None:
+    named = settings.environments.get(version)
+    if named is None:
+        return None
+    # Not resolved: a venv's python is a link, and following it would leave the venv.
+    found = shutil.which(str(settings.root / os.path.expanduser(named))) or shutil.which(named)
+    if found is None:
+        raise GateError(
+            f"{settings.root / 'pyproject.toml'}: [tool.mypy-gate] environments: the interpreter"
+            f" {named!r} for Python {version} does not exist. Create it, or remove that line."
+        )
+    return os.path.abspath(found)

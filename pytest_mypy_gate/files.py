@@ -1,0 +1,39 @@
+"""Reading users' text files, and writing files that are never seen half done."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+
+from pytest_mypy_gate.errors import GateError
+
+
+def read_text(path: Path) -> str:
+    """Return a UTF-8 file without its BOM, and with its line ends as they are."""
+    try:
+        return path.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise GateError(f"{path}: not UTF-8 text ({error}). Save it as UTF-8.") from None
+    except OSError as error:
+        raise GateError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def write_atomically(path: Path, data: bytes, scratch: Path | None = None) -> None:
+    """Replace `path` whole or not at all, by way of `scratch` on the same file system."""
+    scratch = scratch or path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with scratch.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, scratch)
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def is_under(path: str, folder: str) -> bool:
+    """Tell whether one project-relative path is another, or lies inside it."""
+    return folder in (".", path) or path.startswith(folder + "/")

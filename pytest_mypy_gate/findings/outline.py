@@ -1,0 +1,162 @@
+"""A source file as symbols and statements, and the fingerprint of any place in it."""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+from functools import cached_property
+
+from pytest_mypy_gate.findings import lexer
+from pytest_mypy_gate.findings.model import MODULE, Fingerprint, Site
+from pytest_mypy_gate.findings.sketch import piece, short_hash, sketch
+
+WORDS_SIZE, OUTLINE_SIZE, VOCABULARY_SIZE = 6, 6, 10
+_NO_NEIGHBOUR = "----"
+_LONGEST_QUOTE = 200
+
+# Spelled out, because Python's own lists differ between hosts.
+KEYWORDS = frozenset(
+    """and as assert async await break case class continue def del elif else except finally for
+    from global if import in is lambda match nonlocal not or pass raise return try while with
+    yield""".split()  # noqa: SIM905
+)
+BUILTINS = frozenset(
+    """Any False None True bool bytes complex dict float frozenset int list object set str tuple
+    type""".split()  # noqa: SIM905
+)
+_LAYOUT = frozenset("(),")  # formatters add and remove these
+
+
+def _is_name(token: str) -> bool:
+    return token[0].isalpha() or token[0] == "_" or token[0] > "\x7f"
+
+
+class Line:
+    """One statement, reduced to what formatting cannot change."""
+
+    __slots__ = ("index", "kind", "offset", "position", "scope", "shape", "statement", "words")
+
+    def __init__(self, offset: int, position: int, tokens: list[str], scope: Scope) -> None:
+        self.offset, self.position = offset, position  # within the file
+        self.scope, self.index = scope, len(scope.lines)
+        first = next((token for token in tokens if token not in ("async", "(")), "")
+        keyword = first in KEYWORDS or first == "@"
+        self.kind = first if keyword else "=" if _assigns(tokens) else "call"
+        kept, shape, words, previous = [], [], [], ""
+        for token, following in zip(tokens, [*tokens[1:], ""]):
+            if token in _LAYOUT:
+                continue
+            is_word = _is_name(token) and token not in KEYWORDS
+            is_declared = previous in ("def", "class")
+            is_variable = is_word and previous != "." and following != "(" and token not in BUILTINS
+            kept.append(token)
+            shape.append("_" if is_variable or is_declared else token)
+            if (is_word or token[0] == '"' or token[0].isdigit()) and not is_declared:
+                words.append(token.lstrip('"'))
+            previous = token
+        self.statement = short_hash(" ".join(kept), 8)
+        self.shape = short_hash(" ".join(shape), 4)
+        self.words = tuple(word for word in words if word not in ("", "self", "cls"))
+
+
+def _assigns(tokens: list[str]) -> bool:
+    """Tell an assignment from a call with keyword arguments."""
+    if "=" not in tokens:
+        return False
+    target = tokens[: tokens.index("=")]
+    return target.count("(") == target.count(")")
+
+
+class Scope:
+    """The statements of a module, class or function, with its header but no nested symbols."""
+
+    def __init__(self, symbol: str) -> None:
+        self.symbol = symbol
+        self.lines: list[Line] = []
+        self._fingerprints: dict[int, Fingerprint] = {}
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(word for line in self.lines for word in line.words)
+
+    @cached_property
+    def pieces(self) -> frozenset[str]:
+        return frozenset(map(piece, self.words))
+
+    @cached_property
+    def _sketches(self) -> tuple[str, str]:
+        shapes = (line.shape for line in self.lines)
+        return sketch(shapes, OUTLINE_SIZE), sketch(self.words, VOCABULARY_SIZE)
+
+    def fingerprint(self, index: int) -> Fingerprint:
+        if index not in self._fingerprints:
+            line = self.lines[index]
+            self._fingerprints[index] = Fingerprint(
+                line.statement,
+                line.shape,
+                self._neighbour(index - 1),
+                self._neighbour(index + 1),
+                sketch(line.words, WORDS_SIZE),
+                *self._sketches,
+            )
+        return self._fingerprints[index]
+
+    def _neighbour(self, index: int) -> str:
+        if not 0 <= index < len(self.lines):
+            return _NO_NEIGHBOUR
+        return self.lines[index].shape[:2] + self.lines[index].statement[:2]
+
+
+class Outline:
+    def __init__(self, text: str) -> None:
+        self.scopes = {MODULE: Scope(MODULE)}
+        self.lines: list[Line] = []
+        self._rows = text.split("\n")
+        self._starts = [0, *itertools.accumulate(len(row) + 1 for row in self._rows)]
+        blocks: list[tuple[int, str]] = []
+        held: list[lexer.Statement] = []  # decorators belong to the symbol that follows them
+        for statement in lexer.statements(text):
+            if all(token[0] in '"()' for token in statement.tokens):
+                continue  # a docstring
+            held.append(statement)
+            if statement.tokens[0] == "@":
+                continue
+            while blocks and blocks[-1][0] >= statement.indent:
+                blocks.pop()
+            head = statement.tokens[statement.tokens[0] == "async" :][:2]
+            if len(head) == 2 and head[0] in ("def", "class") and _is_name(head[1]):
+                blocks.append(
+                    (statement.indent, f"{blocks[-1][1]}.{head[1]}" if blocks else head[1])
+                )
+            for offset, _, tokens in held:
+                self._add(offset, tokens, blocks[-1][1] if blocks else MODULE)
+            held = []
+        if not self.lines:
+            self._add(0, [], MODULE)
+        self._offsets = [line.offset for line in self.lines]
+
+    def _add(self, offset: int, tokens: list[str], symbol: str) -> None:
+        if symbol not in self.scopes:
+            self.scopes[symbol] = Scope(symbol)
+        line = Line(offset, len(self.lines), tokens, self.scopes[symbol])
+        line.scope.lines.append(line)
+        self.lines.append(line)
+
+    def site(self, line: int, column: int, counts_bytes: bool) -> Site:
+        """Resolve a place as mypy gives it: the column counts from 0, or is -1."""
+        row = min(line, len(self._rows)) - 1
+        source = self._rows[row]
+        indent = len(source) - len(source.lstrip())
+        if counts_bytes and column > 0:
+            column = len(source.encode()[:column].decode("utf-8", "ignore"))
+        within = len(source) if column < 0 else min(max(column, indent), len(source))
+        position = max(bisect.bisect_right(self._offsets, self._starts[row] + within) - 1, 0)
+        found = self.lines[position]
+        return Site(
+            found.scope.symbol,
+            position,
+            found.kind == "def",
+            found.scope.fingerprint(found.index),
+            (indent if column < 0 else column) + 1,
+            source.strip()[:_LONGEST_QUOTE],
+        )

@@ -1,0 +1,48 @@
+"""The project's code as it is now, read only where a question needs it."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections import defaultdict
+from typing import Callable, Iterable
+
+from pytest_mypy_gate.findings.outline import Outline
+
+_DEFINITION = re.compile(r"^[ \t]*(?:async[ \t]+)?(def|class)[ \t]+(\w+)", re.M)
+
+
+class Sources:
+    """`read` returns a file's text, or None if it does not exist; `files` are those checked."""
+
+    def __init__(self, read: Callable[[str], str | None], files: Iterable[str]) -> None:
+        self._read = read
+        self.files = frozenset(files)
+        self.outline = functools.lru_cache(64)(self._outline)
+        self.mentions = functools.lru_cache(None)(self._mentions)
+        self.symbols = functools.lru_cache(None)(self._symbols)
+
+    def _outline(self, path: str) -> Outline:
+        return Outline(self._read(path) or "")
+
+    def _symbols(self, path: str) -> frozenset[str]:
+        return frozenset(self.outline(path).scopes if path in self.files else ())
+
+    def _mentions(self, path: str, name: str) -> bool:
+        """Tell whether a file's code, comments aside, uses or defines a name."""
+        scopes = self.outline(path).scopes
+        return any(name in s.words or name in s.symbol.split(".") for s in scopes.values())
+
+    def defining(self, kind: str, name: str) -> list[str]:
+        """Return the files with a `class`, `def` or `module` of this name."""
+        return self._definitions.get((kind, name), [])
+
+    @functools.cached_property
+    def _definitions(self) -> dict[tuple[str, str], list[str]]:
+        found = defaultdict(list)
+        for path in sorted(self.files):
+            for part in path.split("/"):
+                found["module", part.partition(".")[0]].append(path)
+            for kind, name in set(_DEFINITION.findall(self._read(path) or "")):
+                found[kind, name].append(path)
+        return found

@@ -1,0 +1,102 @@
+"""One spelling for the messages that mypy words differently by release, target or position."""
+
+from __future__ import annotations
+
+import functools
+import re
+
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r'; (?:maybe|did you mean) "[^"]*"(?:,? (?:or )?"[^"]*")*\??', ""),
+        (r' \(hint: ".*"\)$', ""),
+        (r" (?:on|at) line \d+| \(possibly by an import\)", ""),
+        (r"(?<=\w)@\d+|(?<=\w)`-?\d+|(?<=>)\d+", ""),
+        (r"Missing type parameters", "Missing type arguments"),
+        (r"default for argument (.*), argument has", r"default for parameter \1, parameter has"),
+        (r"for one or more arguments", "for one or more parameters"),
+        (r"<nothing>|\bNoReturn\b", "Never"),
+    ]
+]
+# Where a message is about a name that is missing, that name is the defect.
+_DEFECT_NAME = re.compile(
+    r'(?:^Name(?= "[^"]*" is not defined)|has no attribute|explicitly export attribute'
+    r"|module named|stubs not installed for|Skipping analyzing|Unexpected keyword argument"
+    r'|has no key|Extra keys?|Unused|^Revealed type is) ("[^"]*")'
+)
+_TYPE_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|\w+(?:\.\w+)*|\s+|.""", re.S)
+_OLD_GENERICS = {
+    name: name.lower() for name in ("List", "Dict", "Set", "FrozenSet", "Tuple", "Type")
+}
+_ARGUMENT_OF = re.compile(r"(?<=has incompatible type )(\w+\[.*\])(; expected )(\w+\[.*\])$")
+
+
+@functools.lru_cache(1 << 16)
+def normalise(message: str) -> str:
+    for pattern, replacement in _REWRITES:
+        message = pattern.sub(replacement, message)
+    kept = {match.start(1) for match in _DEFECT_NAME.finditer(message)}
+
+    def quoted(match: re.Match[str]) -> str:
+        return match[0] if match.start() in kept else f'"{_respell(match[1])}"'
+
+    message = re.sub(r'"([^"]*)"', quoted, message)
+    return _ARGUMENT_OF.sub(lambda m: _respell(m[1]) + m[2] + _respell(m[3]), message)
+
+
+def normalise_code(code: str, message: str) -> str:
+    return "untyped-decorator" if message.startswith("Untyped decorator makes") else code
+
+
+def defect_names(message: str) -> tuple[str, ...]:
+    """Return the names that the message is about being absent."""
+    return tuple(_DEFECT_NAME.findall(message))
+
+
+def _respell(text: str) -> str:
+    """Write a type with short names, built-in generics and sorted `|` unions."""
+    # Each open bracket holds its finished arguments, and the union members of the current one.
+    stack: list[tuple[list[list[str]], list[str]]] = [([], [""])]
+    for token in _TYPE_TOKEN.findall(text):
+        arguments, members = stack[-1]
+        if token in ("[", "("):
+            members[-1] += token
+            stack.append(([], [""]))
+        elif token in ("]", ")") and len(stack) > 1:
+            stack.pop()
+            _close(stack[-1][1], [*arguments, members], token)
+        elif token == ",":
+            arguments.append(members[:])
+            members[:] = [""]
+        elif token == "|":
+            members.append("")
+        else:
+            name = token.rpartition(".")[2] if token[0].isalpha() or token[0] == "_" else token
+            members[-1] += _OLD_GENERICS.get(name, name)
+    arguments, members = stack[0]
+    if len(stack) > 1 or not all(member.strip() for member in members):
+        return text  # not a type, but an operator such as "|"
+    return ", ".join(map(_union, [*arguments, members]))
+
+
+def _close(outer: list[str], arguments: list[list[str]], bracket: str) -> None:
+    """Finish `Name[...]`, the last of the `outer` members, with its arguments."""
+    flat = [member for argument in arguments for member in argument]
+    wrapper = re.fullmatch(r"(.*?)\b(Optional|Union|Literal)\[", outer[-1], re.S)
+    if wrapper is None:
+        outer[-1] += ", ".join(map(_union, arguments)) + bracket
+        return
+    if wrapper[2] == "Literal":
+        flat = [f"Literal[{member.strip()}]" for member in flat]
+    outer[-1:] = [wrapper[1] + flat[0].strip(), *flat[1:], *["None"] * (wrapper[2] == "Optional")]
+
+
+def _union(members: list[str]) -> str:
+    # A label, as in `x: int | None`, `-> int | None` or `*int`, stays in front.
+    label = re.match(r"[^'\[]*(?::|->) |.*\) -> |", members[0].lstrip())
+    assert label  # the last alternative matches anything
+    names = {
+        members[0].lstrip()[label.end() :].strip(),
+        *(member.strip() for member in members[1:]),
+    }
+    return label[0] + " | ".join(sorted(names, key=lambda name: (name == "None", name)))

@@ -1,0 +1,56 @@
+"""The report as Markdown, which is also GitHub's step summary."""
+
+from __future__ import annotations
+
+import re
+from typing import Iterator
+
+from pytest_mypy_gate import versions
+from pytest_mypy_gate.reports.escape import inert
+from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.reports.text import place
+from pytest_mypy_gate.verdict.merge import Error
+
+_CUT = "\n_Cut short to fit. The log has every new error._\n"
+
+
+def render(report: Report, most_bytes: int | None = None) -> str:
+    page = "".join(line + "\n" for line in _lines(report))
+    if most_bytes is None or len(page.encode()) <= most_bytes:
+        return page
+    kept = page.encode()[: max(most_bytes - len(_CUT), 0)].rpartition(b"\n")[0]
+    return f"{kept.decode()}\n{_CUT}"[: max(most_bytes, 0)]
+
+
+def _lines(report: Report) -> Iterator[str]:
+    yield f"## mypy-gate: {report.status}"
+    for paragraph in (report.summary(), *report.failures(), *report.warnings, *report.next_steps()):
+        yield f"\n{_plain(paragraph)}"
+    if report.targets:
+        yield "\n| Python | mypy | Status | New | Known | Fixed |\n|---|---|---|--:|--:|--:|"
+    for target in report.targets:
+        groups = (report.new, report.known, report.fixed)
+        numbers = (sum(target.version in error.versions for error in group) for group in groups)
+        cells = ["-" if target.cause else str(number) for number in numbers]
+        yield f"| {' | '.join([target.version, _plain(target.mypy), target.status, *cells])} |"
+    sections = {"Blocking": report.blockers, "New": report.new, "Fixed": report.fixed}
+    for title, errors in sections.items():
+        if errors:
+            yield f"\n### {title} errors\n\n| Place | Error | Code | Python |\n|---|---|---|---|"
+            yield from (_row(error, report.prefix) for error in errors)
+
+
+def _row(error: Error, prefix: str) -> str:
+    cells = [_code(prefix + place(error)), _code(error.message), _code(error.code)]
+    return f"| {' | '.join(cells)} | {versions.describe(error.versions)} |"
+
+
+def _code(text: str) -> str:
+    """Put text in a code span that can stand in a table."""
+    if re.search(r"[`<\\]|\]\(", text):  # entities are inert in every renderer, unlike long fences
+        return f"<code>{_plain(text)}</code>"
+    return "`{}`".format(inert(text).replace("|", "\\|"))
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&|~#@$!]|:(?=//)", lambda m: f"&#{ord(m[0])};", inert(text))

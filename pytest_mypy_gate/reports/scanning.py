@@ -1,0 +1,98 @@
+"""Files for code-scanning services: SARIF and GitLab Code Quality.
+
+Known errors are left out, since both services would show them as findings. An incomplete run
+becomes a finding of its own, since an empty list would read as a clean project.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from typing import Any, Iterator
+from urllib.parse import quote
+
+from pytest_mypy_gate import __version__, versions
+from pytest_mypy_gate.findings.wording import normalise
+from pytest_mypy_gate.reports.json_report import dumps
+from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.verdict.merge import Error
+
+_INCOMPLETE = "mypy-gate-incomplete"
+_MOST_SARIF_RESULTS = 25_000
+
+
+def gitlab(report: Report) -> str:
+    return dumps(
+        [
+            {
+                "description": _description(error),
+                "check_name": error.code,
+                "fingerprint": fingerprint,
+                "severity": "blocker" if error.code == _INCOMPLETE else "major",
+                "location": {"path": report.prefix + error.path, "lines": {"begin": error.line}},
+            }
+            for error, fingerprint in _findings(report)
+        ]
+    )
+
+
+def sarif(report: Report) -> str:
+    findings = list(_findings(report))[:_MOST_SARIF_RESULTS]
+    rules = [_rule(code) for code in sorted({error.code for error, _ in findings})]
+    invocation = {
+        "executionSuccessful": report.status != "incomplete",
+        "toolExecutionNotifications": [
+            {"level": "error", "message": {"text": failure}} for failure in report.failures()
+        ],
+    }
+    run = {
+        "tool": {"driver": {"name": "mypy-gate", "version": __version__, "rules": rules}},
+        "invocations": [invocation],
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(error, fingerprint, report.prefix) for error, fingerprint in findings],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return dumps({"$schema": schema, "version": "2.1.0", "runs": [run]})
+
+
+def _findings(report: Report) -> Iterator[tuple[Error, str]]:
+    """Yield each error with a fingerprint that is unique, and that its line does not affect."""
+    anchor = report.baseline if report.baseline and report.has_baseline else "pyproject.toml"
+    failures = (Error(anchor, 1, 1, _INCOMPLETE, failure, ()) for failure in report.failures())
+    seen: Counter[str] = Counter()
+    for error in (*failures, *report.blockers, *report.new):
+        parts = (report.prefix, error.path, error.symbol, error.code, error.fingerprint)
+        key = ascii((*parts, normalise(error.message)))
+        seen[key] += 1
+        yield error, hashlib.sha256(f"{key}{seen[key]}".encode()).hexdigest()
+
+
+def _description(error: Error) -> str:
+    return error.message + (f" (Python {versions.describe(error.versions)})" * bool(error.versions))
+
+
+def _rule(code: str) -> dict[str, Any]:
+    short, advice = f"mypy error [{code}]", "Fix the error, or accept it with `mypy-gate update`."
+    if code == _INCOMPLETE:
+        short, advice = "mypy-gate could not check", "Remove the cause and run the gate again."
+    return {
+        "id": code,
+        "shortDescription": {"text": short},
+        "fullDescription": {"text": f"{short}, which fails the gate."},
+        "help": {"text": advice},
+    }
+
+
+def _result(error: Error, fingerprint: str, prefix: str) -> dict[str, Any]:
+    location = {
+        "artifactLocation": {"uri": quote(prefix + error.path, errors="surrogateescape")},
+        "region": {"startLine": error.line, "startColumn": error.column},
+    }
+    return {
+        "ruleId": error.code,
+        "level": "error",
+        # In SARIF's plain text, `[a](b)` is a link.
+        "message": {"text": _description(error).replace("](", "] (")},
+        "locations": [{"physicalLocation": location}],
+        "partialFingerprints": {"mypyGate/v1": fingerprint},
+    }

@@ -1,0 +1,60 @@
+"""Log commands that make GitHub Actions and Azure Pipelines annotate a line."""
+
+from __future__ import annotations
+
+from typing import Callable
+
+from pytest_mypy_gate.reports import text
+from pytest_mypy_gate.reports.escape import inert
+from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.verdict.merge import Error
+
+MOST = 10  # both services drop the errors of a step beyond these
+_LONGEST = 4000
+
+_GITHUB_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_GITHUB_PROPERTY = {**_GITHUB_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
+_AZURE_DATA = str.maketrans({"%": "%AZP25", "\r": "%0D", "\n": "%0A"})
+_AZURE_PROPERTY = {**_AZURE_DATA, **str.maketrans({";": "%3B", "]": "%5D"})}
+
+
+def github(report: Report) -> str:
+    def command(message: str, error: Error | None) -> str:
+        fields = {"title": "mypy-gate"}
+        if error:
+            fields = {"file": report.prefix + error.path, "line": str(error.line)}
+            fields.update(col=str(error.column), title=f"mypy [{error.code}]")
+        spelled = ",".join(f"{k}={inert(v).translate(_GITHUB_PROPERTY)}" for k, v in fields.items())
+        return f"::error {spelled}::{message.translate(_GITHUB_DATA)}"
+
+    return _render(report, command)
+
+
+def azure(report: Report) -> str:
+    def command(message: str, error: Error | None) -> str:
+        fields = {"type": "error"}
+        if error:
+            fields.update(sourcepath=report.prefix + error.path, linenumber=str(error.line))
+            fields.update(columnnumber=str(error.column), code=error.code)
+        spelled = ";".join(f"{k}={inert(v).translate(_AZURE_PROPERTY)}" for k, v in fields.items())
+        return f"##vso[task.logissue {spelled}]{message.translate(_AZURE_DATA)}"
+
+    return _render(report, command)
+
+
+def _render(report: Report, command: Callable[[str, Error | None], str]) -> str:
+    def at_lines(errors: tuple[Error, ...]) -> list[tuple[str, Error | None]]:
+        return [("\n".join(text.annotation(error)), error) for error in errors]
+
+    # What keeps the run from an answer comes first, so that the limit never hides it.
+    items = at_lines(report.blockers)
+    explained = {version for blocker in report.blockers for version in blocker.versions}
+    if report.problems or any(t.cause and t.version not in explained for t in report.targets):
+        items.insert(0, ("\n".join(map(inert, report.failures())), None))
+    items += at_lines(report.new)
+    if report.status == "failed" and not report.new:
+        items.append((inert(" ".join(report.next_steps())), None))
+    lines = [command(message[:_LONGEST], error) for message, error in items[:MOST]]
+    if len(items) > MOST:
+        lines.append(f"mypy-gate: only the first {MOST} of {len(items)} errors are annotated.")
+    return "".join(line + "\n" for line in lines)

@@ -1,0 +1,94 @@
+"""The debt as one HTML page that needs no script and no other file."""
+
+from __future__ import annotations
+
+import math
+from datetime import datetime
+from html import escape
+from typing import Mapping, Sequence
+
+from pytest_mypy_gate.reports.escape import inert
+from pytest_mypy_gate.reports.stats import Debt, Point
+
+_WIDTH, _HEIGHT, _LEFT, _MARGIN = 900, 280, 56, 28
+_STYLE = """
+:root { color-scheme: light dark; --accent: #3b7dd8; --faint: #8884; }
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
+h1 { margin-bottom: 0; }
+svg { width: 100%; height: auto; }
+svg text { fill: currentColor; font-size: 13px; }
+svg line { stroke: var(--faint); }
+svg path { fill: none; stroke: var(--accent); stroke-width: 2.5; }
+svg circle { fill: var(--accent); }
+.tables { display: flex; flex-wrap: wrap; gap: 2rem; align-items: start; }
+table { border-collapse: collapse; flex: 1 1 auto; }
+th, td { padding: .2rem .5rem; border-bottom: 1px solid var(--faint); text-align: left; }
+td:first-child { overflow-wrap: anywhere; }
+th:last-child, td:last-child { text-align: right; width: 5.5rem; }
+td:last-child { background: linear-gradient(to left, #3b7dd844 var(--share), transparent 0); }
+"""
+
+
+def render(debt: Debt, project: str) -> str:
+    title = f"mypy errors in {escape(inert(project))}"
+    lead = f"{debt.total} known"
+    chart = "<p>The chart appears once the baseline is committed.</p>"
+    if debt.history:
+        first = debt.history[0]
+        lead += f", from {first.total} on {escape(first.date[:10])}"
+        chart = _chart(debt.history)
+    tables = "".join(_table(name, rows) for name, rows in debt.tables().items() if rows)
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{title}</title><style>{_STYLE}</style></head>\n"
+        f"<body><h1>{title}</h1><p>{lead}.</p><h2>Burn-down</h2>\n{chart}\n"
+        f'<h2>Today</h2><div class="tables">{tables}</div></body></html>\n'
+    )
+
+
+def _table(title: str, rows: Mapping[str, int]) -> str:
+    most = max(*rows.values(), 1)
+    body = "".join(
+        f'<tr><td>{escape(inert(name))}</td><td style="--share:{100 * n // most}%">{n}</td></tr>\n'
+        for name, n in rows.items()
+    )
+    return f"<table><tr><th>{title}</th><th>Errors</th></tr>\n{body}</table>"
+
+
+def _chart(history: Sequence[Point]) -> str:
+    """Draw the total as steps over time, or over commits where their dates do not advance."""
+    times = [datetime.fromisoformat(p.date.replace("Z", "+00:00")).timestamp() for p in history]
+    if times != sorted(set(times)):
+        times = list(range(len(history)))
+    most = max(point.total for point in history) or 1
+    unit: int = 10 ** max(math.floor(math.log10(most / 5)), 0)
+    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor * 5 >= most)
+    top = math.ceil(most / step) * step
+
+    def x(time: float) -> float:
+        share = (time - times[0]) / ((times[-1] - times[0]) or 1)
+        return round(_LEFT + share * (_WIDTH - _LEFT - _MARGIN), 1)
+
+    def y(total: int) -> float:
+        return round(_HEIGHT - _MARGIN - total / top * (_HEIGHT - 1.5 * _MARGIN), 1)
+
+    parts = [
+        f'<line x1="{_LEFT}" x2="{_WIDTH - _MARGIN}" y1="{y(n)}" y2="{y(n)}"/>'
+        f'<text x="{_LEFT - 10}" y="{y(n) + 4}" text-anchor="end">{n}</text>'
+        for n in range(0, top + 1, step)
+    ]
+    steps = "".join(f"H{x(time)}V{y(point.total)}" for time, point in zip(times, history))
+    parts.append(f'<path d="M{_LEFT} {y(history[0].total)}{steps}"/>')
+    parts += [
+        f'<circle cx="{x(time)}" cy="{y(point.total)}" r="4">'
+        f"<title>{escape(point.date[:10])}, {point.commit[:10]}: {point.total}</title></circle>"
+        for time, point in zip(times, history)
+    ]
+    for index, anchor in {len(history) - 1: "end", 0: "start"}.items():
+        parts.append(
+            f'<text x="{x(times[index])}" y="{_HEIGHT - 6}" text-anchor="{anchor}">'
+            f"{escape(history[index].date[:10])}</text>"
+        )
+    label = 'role="img" aria-label="Known errors over time"'
+    return f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" {label}>{"".join(parts)}</svg>'

@@ -1,0 +1,1 @@
+"""Where the project is, and how it wants to be checked."""

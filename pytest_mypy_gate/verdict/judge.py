@@ -1,0 +1,64 @@
+"""Judging every complete target against the baseline."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Callable, Mapping, Sequence
+
+from pytest_mypy_gate.baseline.model import Baseline, Entry
+from pytest_mypy_gate.findings.model import Finding
+from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.verdict.matching import match
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One target's findings and entries, as far as they lie within the paths asked for."""
+
+    known: tuple[tuple[Entry, Finding], ...]
+    new: tuple[Finding, ...]
+    fixed: tuple[Entry, ...]
+
+
+def judge(
+    baseline: Baseline,
+    findings: Mapping[str, Sequence[Finding]],
+    releases: Mapping[str, str],
+    sources: Sources,
+    in_scope: Callable[[str], bool] = lambda path: True,
+    is_answered: Callable[[str], bool] = lambda path: True,
+) -> dict[str, Verdict]:
+    """Return each target's verdict.
+
+    Everything that mypy has answered for takes part in matching, so that an error which moved
+    into or out of the scope is followed. An entry that it has not answered for excuses nothing.
+    """
+    verdicts: dict[str, Verdict] = {}
+    questions: list[tuple[object, Verdict]] = []  # targets often pose the very same one
+    for version, found in findings.items():
+        entries = [e for e in baseline.entries_for(version) if is_answered(e.signature.path)]
+        upgraded = baseline.used_other_release(version, releases[version])
+        question = (upgraded, entries, found)
+        verdict = next((answer for asked, answer in questions if asked == question), None)
+        if verdict is None:
+            entries = sorted(entries, key=lambda entry: entry.copy)
+            pairs = match([entry.signature for entry in entries], found, sources, upgraded)
+            verdict = _verdict(entries, found, pairs, in_scope)
+            questions.append((question, verdict))
+        verdicts[version] = verdict
+    return verdicts
+
+
+def _verdict(
+    entries: Sequence[Entry],
+    findings: Sequence[Finding],
+    pairs: Mapping[int, int],
+    in_scope: Callable[[str], bool],
+) -> Verdict:
+    used = set(pairs.values())
+    known = ((entries[pairs[index]], findings[index]) for index in sorted(pairs))
+    return Verdict(
+        tuple(p for p in known if in_scope(p[0].signature.path) or in_scope(p[1].signature.path)),
+        tuple(f for i, f in enumerate(findings) if i not in pairs and in_scope(f.signature.path)),
+        tuple(e for i, e in enumerate(entries) if i not in used and in_scope(e.signature.path)),
+    )

@@ -1,0 +1,153 @@
+"""Matching one target's findings to its entries, one to one, from strict evidence to loose.
+
+`match` lists the passes; docs/matching.md explains them.
+"""
+
+from __future__ import annotations
+
+import difflib
+from collections import defaultdict
+from typing import Sequence
+
+from pytest_mypy_gate.findings.model import Finding, Signature
+from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.findings.wording import defect_names
+from pytest_mypy_gate.verdict.edits import heir_score, neighbours
+from pytest_mypy_gate.verdict.pairing import Pairing
+from pytest_mypy_gate.verdict.renames import same_defect
+from pytest_mypy_gate.verdict.successors import ALIKE, moved_files, resemblance, successors
+
+
+def match(
+    entries: Sequence[Signature], findings: Sequence[Finding], sources: Sources, upgraded: bool
+) -> dict[int, int]:
+    """Map the index of each known finding to its entry's. `upgraded`: mypy's release changed."""
+    passes = _Passes(entries, findings, sources, upgraded)
+    for step in (
+        passes.unchanged,
+        passes.changed_in_place,
+        passes.symbol_moved,
+        passes.symbol_renamed,
+        passes.statement_moved,
+        passes.import_moved,
+    ):
+        if passes.pairing.entries and passes.pairing.findings:
+            step()
+    return passes.pairing.pairs
+
+
+class _Passes:
+    def __init__(
+        self,
+        entries: Sequence[Signature],
+        findings: Sequence[Finding],
+        sources: Sources,
+        upgraded: bool,
+    ) -> None:
+        self.pairing = Pairing(entries, findings)
+        self._entries, self._findings = entries, findings
+        self._sources, self._upgraded = sources, upgraded
+
+    def unchanged(self) -> None:
+        """The same statement in the same symbol. Its neighbours tell the original from a copy."""
+        self.pairing.by_key(lambda s: (s.identity, s.fingerprint.before, s.fingerprint.after))
+        self.pairing.by_score(
+            lambda s: s.identity, lambda s, f: 1 + neighbours(s.fingerprint, f.site.fingerprint)
+        )
+        self.pairing.by_key(lambda s: s.identity)
+
+    def changed_in_place(self) -> None:
+        """In the same symbol: a renamed name in the message, new wording, or an edit."""
+        self.pairing.by_score(
+            lambda s: (s.path, s.symbol, s.code, s.fingerprint.statement), self._same_statement
+        )
+        if self._upgraded:
+            self.pairing.by_score(lambda s: (s.path, s.symbol, s.fingerprint.statement), _reworded)
+        failing = defaultdict(set)
+        for finding in self._findings:
+            failing[finding.signature[:4]].add(finding.site.position)
+
+        def edited(entry: Signature, finding: Finding) -> float:
+            if not same_defect(entry, finding, self._sources):
+                return 0
+            return heir_score(entry, finding, self._sources, failing[finding.signature[:4]])
+
+        # The narrower groups come first, so that a symbol with hundreds of errors is no obstacle.
+        self.pairing.by_score(lambda s: (s[:3], s.fingerprint.shape, _sides(s)), edited)
+        self.pairing.by_score(lambda s: s[:4], edited)
+        self.pairing.by_score(lambda s: s[:3], edited)
+        if (
+            self._upgraded
+        ):  # a release may report an error at another statement, such as a decorator
+            self.pairing.by_key(lambda s: (s[:4], s.fingerprint.outline, s.fingerprint.vocabulary))
+
+    def symbol_moved(self) -> None:
+        """An untouched symbol in another file, for choice one with a similar path."""
+        self.pairing.by_key(lambda s: (s[1:], *s.path.split("/")[-2:]))
+        self.pairing.by_key(lambda s: (s[1:], s.path.rpartition("/")[2]))
+        self.pairing.by_key(lambda s: s[1:])
+
+    def symbol_renamed(self) -> None:
+        """A symbol is gone and a similar one has come: readdress its entries, and start over."""
+        pairing = self.pairing
+        recorded = {entry[:2] for entry in self._entries}
+        gone = {
+            entry[:2]: entry
+            for entry in pairing.entries.values()
+            if entry.symbol not in self._sources.symbols(entry.path)
+        }
+        signatures = (finding.signature for finding in pairing.findings.values())
+        fresh = {s[:2]: s for s in signatures if s[:2] not in recorded}
+        moved = moved_files(
+            (self._entries[entry].path, self._findings[finding].signature.path)
+            for finding, entry in pairing.pairs.items()
+        )
+        homes = successors(gone, fresh, moved)
+        for index, entry in pairing.entries.items():
+            path, symbol = homes.get(entry[:2], entry[:2])
+            pairing.entries[index] = entry._replace(path=path, symbol=symbol)
+        if homes:
+            self.unchanged()
+            self.changed_in_place()
+
+    def statement_moved(self) -> None:
+        """The same statement with the same defect anywhere else, for choice in the same file."""
+
+        def moved(entry: Signature, finding: Finding) -> float:
+            alike = resemblance(entry.fingerprint, finding.site.fingerprint)
+            if finding.site.is_def and alike < ALIKE:
+                return 0  # unrelated functions share headers such as `def run(self):`
+            score = self._same_statement(entry, finding)
+            return score and score + alike
+
+        self.pairing.by_score(lambda s: (s.path, s.code, s.fingerprint.statement), moved)
+        self.pairing.by_score(lambda s: (s.code, s.message, s.fingerprint.statement), moved)
+        self.pairing.by_score(lambda s: (s.code, s.fingerprint.statement), moved)
+
+    def import_moved(self) -> None:
+        """mypy reports a missing module once per file, at whichever import of it comes first."""
+        self.pairing.by_key(
+            lambda s: (s.path, s.code, s.message) if s.code.startswith("import") else object()
+        )
+
+    def _same_statement(self, entry: Signature, finding: Finding) -> float:
+        if not same_defect(entry, finding, self._sources):
+            return 0
+        exact = entry.message == finding.signature.message
+        return 1 + exact + neighbours(entry.fingerprint, finding.site.fingerprint)
+
+
+def _sides(signature: Signature) -> str:
+    return signature.fingerprint.before[:2] + signature.fingerprint.after[:2]
+
+
+def _reworded(entry: Signature, finding: Finding) -> float:
+    """Score two messages on one statement as two releases' words for one defect."""
+    old, new = entry, finding.signature
+    names = defect_names(old.message), defect_names(new.message)
+    if all(names) and names[0] != names[1]:
+        return 0
+    alike = difflib.SequenceMatcher(None, old.message.split(), new.message.split()).ratio()
+    if old.code != new.code and alike < 0.5 and "misc" not in (old.code, new.code):
+        return 0
+    return alike + (old.code == new.code) + neighbours(old.fingerprint, new.fingerprint) / 2 + 0.01

@@ -1,0 +1,1 @@
+"""The steps that the command and the pytest plugin share."""
