@@ -19,4 +19,3 @@ class Job(NamedTuple):
     mypy_cache: str = ""
     untyped: dict[str, str] = {}  # noqa: RUF012  (package -> its unreadable file)
     salts: dict[str, str] = {}  # noqa: RUF012  (see Tracker)
-    suspects: list[str] = []  # noqa: RUF012

@@ -7,10 +7,10 @@ import os
 import re
 import shutil
 import sys
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, Callable, Dict
 
-from pytest_mypy_gate.checking import cache, inputs
+from pytest_mypy_gate.checking import cache, inputs, staleness
 from pytest_mypy_gate.checking.job import Job
 from pytest_mypy_gate.checking.processes import Supervisor
 
@@ -67,7 +67,6 @@ class Target:
                     return answer
                 for name in edited:  # there is no telling which content mypy saw
                     answer["inputs"][name] = "unknown"
-                    answer["salts"].pop(name.partition(":")[2], None)
                 last = answer
         return {"end": "unstable"}
 
@@ -83,10 +82,12 @@ class Target:
         self, last: Answer | None, changed: dict[str, str], supervisor: Supervisor, timeout: float
     ) -> Answer:
         """Run mypy, and again where a crash or an unreadable dependency has a remedy."""
-        suspects = _suspects(last["inputs"], changed) if last else None
+        salts = (
+            staleness.trusted_salts(last, changed, self.job.release, self.root) if last else None
+        )
         job, warm = self.job, False
-        if last and suspects is not None:
-            job = job._replace(untyped=last["untyped"], salts=last["salts"], suspects=suspects)
+        if last and salts is not None:
+            job = job._replace(untyped=last["untyped"], salts=salts)
             warm = True
         # Without a record, the next run starts cold: mypy may be killed while it writes its cache.
         self._record.unlink(missing_ok=True)
@@ -143,23 +144,3 @@ def _environment(job: Job) -> dict[str, str]:
     if job.redirect and "MYPYPATH" in env:
         env["MYPYPATH"] = env["MYPYPATH"].replace(job.redirect[0], job.redirect[1])
     return env
-
-
-def _suspects(before: dict[str, str], changed: dict[str, str]) -> list[str] | None:
-    """Name the project's files and folders that came or went; None if mypy must start cold."""
-    paths = set()
-    for name, value in changed.items():
-        kind, _, path = name.partition(":")
-        if kind == "stat":
-            paths.add(PurePosixPath(path))
-        elif kind == "list":
-            entries = set(value.split("/")) ^ set(before[name].split("/"))
-            paths.update(PurePosixPath(path, entry) for entry in entries)
-        elif kind in ("side", "root"):
-            return None
-    if any(inputs.is_dependency(str(path)) for path in paths):
-        return None
-    packages = (
-        path.parent if path.name.startswith(("__init__.", "py.typed")) else path for path in paths
-    )
-    return sorted({re.split(r"[.-]", path.name)[0] for path in packages} - {""})

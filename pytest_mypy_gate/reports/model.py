@@ -113,7 +113,7 @@ class Report:
 
     def next_steps(self) -> list[str]:
         steps = []
-        if self.new and not self.has_baseline:
+        if self.new and self.status == "failed" and not self.has_baseline:
             steps.append(
                 f"There is no baseline yet. Run `mypy-gate update` (or `pytest --mypy-gate-update`)"
                 f" to record today's errors in {self.baseline}."

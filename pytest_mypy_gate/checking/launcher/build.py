@@ -107,6 +107,17 @@ def _build(
         "files": sorted(inputs.portable(path, tracker.root) for path in checked),
         "inputs": tracker.finish(),
         "salts": tracker.salts,
+        "imports": _imports(built.graph, tracker),
+    }
+
+
+def _imports(graph: dict[str, Any], tracker: Tracker) -> dict[str, list[str]]:
+    """Map each of the project's files to those of them that it imports."""
+    paths = {name: inputs.portable(state.xpath, tracker.root) for name, state in graph.items()}
+    own = {name: path for name, path in paths.items() if path in tracker.salts}
+    return {
+        path: [own[other] for other in graph[name].dependencies if other in own]
+        for name, path in own.items()
     }
 
 

@@ -2,8 +2,7 @@
 
 Those releases check every such module, and all that imports it, on every run. Here the flag
 that stops them from writing a module's cache is cleared, and its errors are kept beside the
-cache to be replayed. Everything that imports a rechecked module is still rechecked. These
-releases no longer change, so their internals are safe to rely on.
+cache to be replayed. These releases no longer change, so their internals are safe to rely on.
 """
 
 from __future__ import annotations
@@ -15,6 +14,7 @@ from contextlib import suppress
 from typing import Any
 
 from mypy.build import State
+from mypy.nodes import MypyFile
 
 
 class Replay:
@@ -28,10 +28,10 @@ class Replay:
     def checked(self, path: str, lines: list[str]) -> None:
         """Take a module's errors, just before mypy decides whether to cache it."""
         if not self._states:
-            self._states = {os.path.abspath(state.xpath): state for state in _all_states()}
+            self._states = {os.path.abspath(state.xpath): state for state in _all(State)}
         state = self._states[os.path.abspath(path)]
-        self._lines[state.id] = lines
-        state.externally_same = False
+        if state.meta is None:  # otherwise nothing that it imports has changed; see staleness.py
+            self._lines[state.id] = lines
         if state.transitive_error:
             for other in self._states.values():
                 other.transitive_error = False
@@ -48,15 +48,15 @@ class Replay:
 
 def unwritable_module() -> str | None:
     """Return the file of a checked module that mypy crashes on when it writes the cache."""
-    for state in _all_states():
+    for tree in _all(MypyFile):
         try:
-            if state.tree is not None and state._type_checker is not None:
-                state.tree.serialize()
+            if tree.names:
+                tree.serialize()
         except Exception:
-            return str(state.xpath)
+            return str(tree.path)
     return None
 
 
-def _all_states() -> list[Any]:
-    # mypy hands out its module graph only after the build, and its compiled code cannot be patched.
-    return [item for item in gc.get_objects() if type(item) is State]
+def _all(kind: type) -> list[Any]:
+    # mypy hands out its modules only after the build, and its compiled code cannot be patched.
+    return [item for item in gc.get_objects() if type(item) is kind]

@@ -19,8 +19,8 @@ class Tracker:
     """The inputs of this run.
 
     mypy trusts a cached module whose size and mtime are unchanged, wherever the file now is.
-    So it is shown a size that is a hash of the module's path, content and salt. A module gets
-    a new salt when it mentions a suspect: the name of a file or folder that came or went.
+    So it is shown a size that is a hash of the module's path, content and salt. A module that
+    the job has no salt for gets a new one, and so is checked again.
     """
 
     def __init__(self, job: Job) -> None:
@@ -53,8 +53,7 @@ class Tracker:
         content = self.record("source", path)
         name = inputs.portable(path, self.root)
         if name not in self.salts and not inputs.is_dependency(name):
-            trusted = name in self._job.salts and not self._mentions_suspect(path)
-            self.salts[name] = self._job.salts[name] if trusted else self._new_salt
+            self.salts[name] = self._job.salts.get(name, self._new_salt)
         return int(inputs.digest(ascii((path, content, self.salts.get(name))).encode())[:14], 16)
 
     def finish(self) -> dict[str, str]:
@@ -66,13 +65,6 @@ class Tracker:
             if not standard and name.partition(".")[0] != "mypy":
                 self.record("side", file)
         return {name: value for name, value in self.inputs.items() if name not in self._written}
-
-    def _mentions_suspect(self, path: str) -> bool:
-        if not self._job.suspects:
-            return False
-        with self.quiet(), open(path, "rb") as file:
-            text = file.read()
-        return not text.isascii() or any(os.fsencode(name) in text for name in self._job.suspects)
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         """See the files that config parsing and plugins open behind the file cache's back."""
