@@ -1,0 +1,134 @@
+"""A throw-away project, and the real commands run in it."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from contextlib import suppress
+from pathlib import Path
+
+REPOSITORY = Path(__file__).parent.parent
+GATE = [sys.executable, "-m", "pytest_mypy_gate"]
+PYTEST = [sys.executable, "-m", "pytest"]
+ALL = ["3.8", "3.9", "3.10", "3.11", "3.12"]
+OLD = 'def old() -> int:\n    return "old"\n'
+NEW = "def new() -> int:\n    return missing\n"
+_AMBIENT = (
+    "GITHUB_",
+    "GITLAB_",
+    "TF_BUILD",
+    "PYTEST_",
+    "GIT_",
+    "MYPYPATH",
+    "NO_COLOR",
+    "PY_COLORS",
+)
+
+
+def environment(**extra):
+    env = {k: v for k, v in os.environ.items() if not k.startswith(_AMBIENT) and k != "CI"}
+    for role in ("AUTHOR", "COMMITTER"):
+        env.update({f"GIT_{role}_NAME": "tests", f"GIT_{role}_EMAIL": "tests@example.invalid"})
+    return {**env, "GIT_CONFIG_GLOBAL": os.devnull, **{k: str(v) for k, v in extra.items()}}
+
+
+class Project:
+    def __init__(self, root):
+        self.root = root
+        self.baseline = root / "mypy-gate-baseline.txt"
+        root.mkdir(parents=True, exist_ok=True)
+
+    def configure(self, gate="", mypy="", versions=("3.12",), files="app"):
+        self.write(
+            "pyproject.toml",
+            f'[tool.mypy]\nfiles = ["{files}"]\n{mypy}\n'
+            f"[tool.mypy-gate]\npython_versions = {json.dumps(list(versions))}\n{gate}\n",
+        )
+
+    def write(self, path, content):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(
+            content if isinstance(content, bytes) else textwrap.dedent(content).encode()
+        )
+        return file
+
+    def plugin(self, code, **settings):
+        """Configure a mypy plugin whose import runs `code`."""
+        ending = "\nfrom mypy.plugin import Plugin\ndef plugin(version):\n    return Plugin\n"
+        self.write("hook.py", "import os, sys, time\n" + textwrap.dedent(code) + ending)
+        self.configure(mypy='plugins = ["hook.py"]', **settings)
+
+    def start(self, *command, cwd=".", env=None, **options):
+        return subprocess.Popen(
+            [str(part) for part in command],
+            cwd=self.root / cwd,
+            env=environment(**(env or {})),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            **options,
+        )
+
+    def run(self, *command, expect=0, **options):
+        process = self.start(*command, **options)
+        out, err = process.communicate(timeout=600)
+        assert process.returncode == expect, f"status {process.returncode}\n{out}\n{err}"
+        assert "Traceback" not in err, err
+        return subprocess.CompletedProcess(command, expect, out, err)
+
+    def gate(self, *args, **options):
+        return self.run(*GATE, *args, **options)
+
+    def pytest(self, *args, **options):
+        return self.run(*PYTEST, *args, **options)
+
+    def report(self, *args, command="check", **options):
+        """Return the JSON report, having checked that the exit status agrees with it."""
+        process = self.start(*GATE, command, "--format", "json", *args, **options)
+        out, err = process.communicate(timeout=600)
+        report = json.loads(out)
+        assert process.returncode == ["passed", "failed", "incomplete"].index(report["status"]), err
+        return report
+
+    def git(self, *args, **options):
+        return self.run("git", *args, **options).stdout
+
+    def commit(self, message="change", **options):
+        if not (self.root / ".git").exists():
+            self.git("init", "-q", "-b", "main")
+        self.git("add", "-A")
+        self.git("commit", "-qm", message, **options)
+
+    def entries(self):
+        lines = self.baseline.read_text("utf-8").splitlines()
+        return [line for line in lines if not line.startswith("#")]
+
+
+def places(errors):
+    return [(error["path"], error["line"]) for error in errors]
+
+
+def annotations(output):
+    return [line for line in output.splitlines() if line.startswith("::")]
+
+
+def wait_until(condition, seconds=60):
+    """Wait for a condition that must come; the limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def mypy_processes(root):
+    """Return the ids of the live mypy processes of a project (Linux only)."""
+    found = []
+    for entry in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            line = (entry / "cmdline").read_bytes()
+            if b"start.py" in line and os.fsencode(root) in line:
+                found.append(int(entry.name))
+    return found
