@@ -55,7 +55,8 @@ def test_a_change_is_seen(project, change):
     install(project, "library", LIBRARY)
     project.write(
         "app/b.py",
-        "import absent, library, outside\nfrom . import later\nabsent.f(1)\nlibrary.f(1)\noutside.f(1)\n",
+        "import absent, library, outside\nfrom . import later\n"
+        "absent.f(1)\nlibrary.f(1)\noutside.f(1)\n",
     )
     # 3.8 has the oldest mypy, whose cache the gate completes; 3.12 has the installed one.
     args, env = ("--python", "3.8,3.12"), {"PYTHONPATH": project.root.parent / "site-packages"}
@@ -80,15 +81,15 @@ def test_import_errors_outlive_an_edit_of_something_else_that_is_imported(projec
 
 @pytest.mark.parametrize("edited", ["hook.py", "helper.py", "data.txt"])
 def test_a_change_to_a_plugin_or_to_what_it_reads_is_seen(project, edited):
-    project.write("helper.py", "WORD = 'one'\n")
-    project.write("data.txt", "one")
+    project.write("helper.py", "WORD = 'uno'\n")
+    project.write("data.txt", "uno")
     project.write("app/a.py", "len('')\n")
     project.plugin(
         """
         sys.path.append(".")
         import helper
         from mypy import plugin as api
-        text = "one" + helper.WORD + open("data.txt").read()
+        text = "uno" + helper.WORD + open("data.txt").read()
         class Complainer(api.Plugin):
             def get_function_hook(self, name):
                 def hook(context):
@@ -98,8 +99,8 @@ def test_a_change_to_a_plugin_or_to_what_it_reads_is_seen(project, edited):
         api.Plugin = Complainer
         """
     )
-    assert project.report()["new"][0]["message"] == "oneoneone"
-    edit_keeping_size_and_time(project.root / edited, "one", "two")
+    assert project.report()["new"][0]["message"] == "unounouno"
+    edit_keeping_size_and_time(project.root / edited, "uno", "two")
     assert "two" in project.report()["new"][0]["message"]
 
 

@@ -28,7 +28,7 @@ def lay_out(project, files):
             project.write(folder / "__init__.py", "")
 
 
-@pytest.mark.parametrize(("before", "after"), read_cases())
+@pytest.mark.parametrize(("before", "after"), list(read_cases()))
 def test_exactly_the_marked_lines_are_new(empty, before, after):
     empty.configure(mypy="disallow_untyped_defs = true")
     lay_out(empty, before)

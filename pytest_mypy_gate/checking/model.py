@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 class Message(NamedTuple):
-    """An error as mypy gave it. The column counts from 0, and is -1 where there is none."""
+    """An error from mypy. The column counts characters from 0, and is -1 where there is none."""
 
     path: str
     line: int

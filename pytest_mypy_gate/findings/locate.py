@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Collection, Iterable, Iterator
 
 from pytest_mypy_gate.checking import cache, inputs
-from pytest_mypy_gate.checking.checkers import release_number
 from pytest_mypy_gate.checking.model import Message, Run
 from pytest_mypy_gate.findings.model import Finding, Fingerprint, Signature, Site
 from pytest_mypy_gate.findings.outline import Outline
@@ -30,17 +29,16 @@ class Locator:
         self._store = store
         self._stored: dict[str, dict[str, Any]] = (use_cache and cache.load(store)) or {}
         self._sites: dict[str, dict[str, Site]] = {}
-        self._findings: dict[tuple[Message, bool], Finding] = {}
+        self._findings: dict[Message, Finding] = {}
         self._lexed = False
 
     def findings(self, run: Run, ignore_codes: Collection[str] = ()) -> list[Finding]:
         """Return a run's errors, with repeats within one statement dropped."""
         messages = run.failure.blockers if run.failure else run.messages
-        counts_bytes = release_number(run.release) < (2, 4)
         unique: dict[tuple[object, ...], Finding] = {}
         for path, group in itertools.groupby(messages, lambda message: message.path):
             wanted = (message for message in group if message.code not in ignore_codes)
-            for finding in self._in_file(path, wanted, counts_bytes):
+            for finding in self._in_file(path, wanted):
                 _, _, code, message, _ = finding.signature
                 if code not in ignore_codes:
                     unique.setdefault((path, finding.site.position, code, message), finding)
@@ -50,9 +48,7 @@ class Locator:
         if self._lexed:
             cache.save(self._store, self._sites)
 
-    def _in_file(
-        self, path: str, messages: Iterable[Message], counts_bytes: bool
-    ) -> Iterator[Finding]:
+    def _in_file(self, path: str, messages: Iterable[Message]) -> Iterator[Finding]:
         text = read_source(self._root, path) or ""
         content = inputs.digest(text.encode())
         if content not in self._sites:
@@ -61,15 +57,14 @@ class Locator:
                 for place, row in self._stored.pop(content, {}).items()
             }
         sites, outline = self._sites[content], None
-        counts_bytes = counts_bytes and not text.isascii()
         for message in messages:
-            finding = self._findings.get((message, counts_bytes))
+            finding = self._findings.get(message)
             if finding is None:
-                place = f"{message.line}:{message.column}:{counts_bytes:d}"
+                place = f"{message.line}:{message.column}"
                 if place not in sites:
                     outline, self._lexed = outline or Outline(text), True
-                    sites[place] = outline.site(message.line, message.column, counts_bytes)
-                finding = self._findings[message, counts_bytes] = describe(message, sites[place])
+                    sites[place] = outline.site(message.line, message.column)
+                finding = self._findings[message] = describe(message, sites[place])
             yield finding
 
 

@@ -142,13 +142,11 @@ class Outline:
         line.scope.lines.append(line)
         self.lines.append(line)
 
-    def site(self, line: int, column: int, counts_bytes: bool) -> Site:
+    def site(self, line: int, column: int) -> Site:
         """Resolve a place as mypy gives it: the column counts from 0, or is -1."""
         row = min(line, len(self._rows)) - 1
         source = self._rows[row]
         indent = len(source) - len(source.lstrip())
-        if counts_bytes and column > 0:
-            column = len(source.encode()[:column].decode("utf-8", "ignore"))
         within = len(source) if column < 0 else min(max(column, indent), len(source))
         position = max(bisect.bisect_right(self._offsets, self._starts[row] + within) - 1, 0)
         found = self.lines[position]

@@ -33,6 +33,12 @@ _ARGUMENT_OF = re.compile(r"(?<=has incompatible type )(\w+\[.*\])(; expected )(
 
 @functools.lru_cache(1 << 16)
 def normalise(message: str) -> str:
+    """Baselines are normalised again when read, so text that would not settle is left as it is."""
+    once = _normalise(message)
+    return once if once == message or _normalise(once) == once else message
+
+
+def _normalise(message: str) -> str:
     for pattern, replacement in _REWRITES:
         message = pattern.sub(replacement, message)
     kept = {match.start(1) for match in _DEFECT_NAME.finditer(message)}

@@ -85,7 +85,7 @@ class GateSession:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
         outcome = getattr(report, "mypy_gate", None)
         if outcome and self._outcome.get("passed", True):  # `--dist each` runs it on every worker
-            self._outcome = {**outcome, "shown": report.failed}
+            self._outcome = {**outcome, "failed": report.failed}
         with pytest.MonkeyPatch.context() as patch:
             if outcome:  # or pytest-github-actions-annotate-failures adds an annotation to ours
                 patch.delenv("GITHUB_ACTIONS", raising=False)
@@ -134,8 +134,9 @@ class GateSession:
             return ""
         if not self._outcome:
             return _DID_NOT_RUN
-        as_failure = self._summarised and self._config.option.tbstyle not in ("no", "line")
-        if self._outcome["shown"] and as_failure:
+        option = self._config.option
+        shows_failures = self._summarised and not option.no_summary
+        if self._outcome["failed"] and shows_failures and option.tbstyle not in ("no", "line"):
             return ""
-        colour = wants_colour(sys.stdout) and getattr(self._config.option, "color", "") != "no"
+        colour = wants_colour(sys.stdout) and getattr(option, "color", "") != "no"
         return str(self._outcome["coloured" if colour else "text"])

@@ -35,10 +35,10 @@ def successors(
         if old.symbol == new.symbol and here:
             return 3
         same_name = old.symbol != MODULE and _name(old.symbol) == _name(new.symbol)
-        if old.symbol == new.symbol and (same_name or _file_name(old) == _file_name(new)):
+        if old.symbol == new.symbol and _file_name(old) == _file_name(new):
             needed = 0.4
         elif same_name:
-            needed = 0.5 if here else ALIKE
+            needed = 0.52 if here else ALIKE  # a shared header alone makes up to 0.5
         else:
             needed = ALIKE if here else 0.85
         alike = resemblance(old.fingerprint, new.fingerprint)
@@ -62,13 +62,35 @@ def successors(
             for old, new in candidates(olds, news):
                 if (old, new) not in scores:
                     scores[old, new] = score(gone[old], fresh[new])
-    return dict(best_first((value, old, new) for (old, new), value in scores.items()))
+    found = dict(best_first((value, old, new) for (old, new), value in scores.items()))
+    return {**_members_following(found, gone, fresh.keys() - found.values()), **found}
+
+
+def _members_following(
+    found: Mapping[Home, Home], gone: Iterable[Home], free: set[Home]
+) -> dict[Home, Home]:
+    """Where one method shows what a class became, the others follow it, however edited."""
+    owners = {
+        _owner(old): _owner(new) for old, new in found.items() if _name(old[1]) == _name(new[1])
+    }
+    following = {}
+    for old in gone:
+        path, owner = found.get(_owner(old)) or owners.get(_owner(old), ("", ""))
+        new = (path, f"{owner}.{_name(old[1])}")
+        if old not in found and new in free:
+            free.remove(new)
+            following[old] = new
+    return following
 
 
 def moved_files(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     """From the old and new paths of matched errors, tell where each file's errors mostly went."""
     went = dict(pair for pair, _ in reversed(Counter(pairs).most_common()))
     return {old: new for old, new in went.items() if old != new}
+
+
+def _owner(home: Home) -> Home:
+    return home[0], home[1].rpartition(".")[0]
 
 
 def _name(symbol: str) -> str:

@@ -24,7 +24,7 @@ from mypy.version import __version__ as release
 
 from pytest_mypy_gate.checking import inputs
 from pytest_mypy_gate.checking.job import Job
-from pytest_mypy_gate.checking.launcher import output, replay
+from pytest_mypy_gate.checking.launcher import columns, output, replay
 from pytest_mypy_gate.checking.launcher.options import configure
 from pytest_mypy_gate.checking.launcher.tracking import TrackedFiles, Tracker
 
@@ -92,12 +92,15 @@ def _build(
         kept.save()
     if built is None:
         errors, other = output.parse(blockers or lines, tracker.root)
-        culprits = [error.path for error in errors if error.code == "syntax"]
-        return {"end": "blocked", "messages": errors, "said": other, "culprits": culprits}
+        # After a file's first syntax error, the parser's further complaints are guesses.
+        culprits = {error.path: error for error in reversed(errors) if error.code == "syntax"}
+        errors = [e for e in errors if e.code != "syntax" or culprits[e.path] is e]
+        return {"end": "blocked", "messages": errors, "said": other, "culprits": [*culprits]}
 
     errors, other = output.parse(
         (kept.lines(built.graph) if kept else lines) + blockers, tracker.root
     )
+    errors = columns.in_characters(errors, options, files.read)
     _record_environment(job, built.manager.search_paths.package_path, tracker)
     checked = (state.path for state in built.graph.values() if state.path and not state.ignore_all)
     return {

@@ -1,0 +1,88 @@
+"""Time the gate's own work on 10,000 and 100,000 errors and five targets.
+
+mypy is left out: its answers are made up, and everything after them is the real workflow.
+"""
+
+import gc
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+from unittest import mock
+
+from common import ALL, scratch
+
+from pytest_mypy_gate.checking.model import Message, Run
+from pytest_mypy_gate.checking.runner import Runner
+from pytest_mypy_gate.console import Console
+from pytest_mypy_gate.reports import text
+from pytest_mypy_gate.settings import project
+from pytest_mypy_gate.workflow import gate
+
+PER_FILE = 100
+SHAPES = ["distinct messages", "one message", "one message and statement"]
+
+
+def write_project(root, package, size, shape):
+    messages = []
+    (root / package).mkdir(exist_ok=True)
+    for file in range(size // PER_FILE):
+        path, lines = f"{package}/m{file}.py", []
+        for index in range(PER_FILE):
+            number = file * PER_FILE + index
+            if index % 5 == 0:
+                lines.append(f"def f{index}(a: int) -> None:")
+            lines.append(f"    send(a, {0 if shape == SHAPES[2] else number})")
+            name = f"send{number}" if shape == SHAPES[0] else "send"
+            words = f'Argument 2 to "{name}" has incompatible type "int"; expected "str"'
+            messages.append(Message(path, len(lines), 12, "arg-type", words))
+        (root / path).write_text("\n".join(lines))
+    return tuple(messages)
+
+
+def step(root, command, package, size, shape):
+    """Run one command in this process, and print its seconds and peak MB."""
+    gc.set_threshold(200_000)  # as the command does
+    messages = write_project(root, package, size, shape)
+    files = tuple({message.path for message in messages})
+    runs = (Run(version, "2.5.0", messages=messages, files=files) for version in ALL)
+    start = time.perf_counter()
+    with mock.patch.object(Runner, "run", return_value=runs):
+        report = gate.run(project.load(root), gate.Request(command, use_cache=False), Console())
+    text.render(report)
+    seconds = time.perf_counter() - start
+    assert (report.status, len(report.known), report.fixed) == ("passed", size, ())
+    print(seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+
+
+def main():
+    steps = {
+        "record": ("update", "app"),
+        "check": ("check", "app"),
+        "check, moved": ("check", "new"),
+    }
+    steps["update, moved"] = ("update", "new")
+    print(f"{'':42} 10,000  100,000  growth  peak MB")
+    for shape in SHAPES:
+        with scratch() as small, scratch() as large:
+            for name, args in steps.items():
+                (few, _), (many, peak) = (
+                    map(
+                        float,
+                        subprocess.check_output(
+                            [sys.executable, __file__, root, *args, size, shape]
+                        ).split(),
+                    )
+                    for root, size in ((small, "10000"), (large, "100000"))
+                )
+                print(
+                    f"{shape:27} {name:14} {few:5.2f}s {many:7.2f}s {many / few:7.1f} {peak:8.0f}"
+                )
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        step(Path(sys.argv[1]), sys.argv[2], sys.argv[3], int(sys.argv[4]), sys.argv[5])
+    else:
+        main()

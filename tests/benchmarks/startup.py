@@ -1,0 +1,17 @@
+"""Time what the plugin adds to pytest's start when it is installed but not asked for."""
+
+import statistics
+import sys
+
+from common import measure, scratch
+
+PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+
+if __name__ == "__main__":
+    with scratch() as root:
+        added = [
+            measure(PYTEST, root, (5,))[0]
+            - measure([*PYTEST, "-pno:pytest_mypy_gate"], root, (5,))[0]
+            for _ in range(60)
+        ]
+    print(f"median of {len(added)} pairs: {1000 * statistics.median(added):+.1f} ms")
