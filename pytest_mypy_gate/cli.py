@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import io
 import os
 import sys
@@ -27,7 +26,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = arguments.parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    gc.set_threshold(200_000)  # a large baseline is millions of tuples, and none is garbage
     command = {"prepare": _prepare, "list": _list, "stats": _stats}.get(args.command, _gate)
     try:
         with terminate_like_interrupt():

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import re
+import sys
 from collections import Counter, defaultdict
 from typing import Iterable, Iterator, Tuple
 from urllib.parse import quote, unquote
@@ -59,9 +61,10 @@ def _escape(unsafe: re.Pattern[str], text: str) -> str:
 
 
 def _unescape(text: str) -> str:
-    return unquote(text, errors="surrogatepass")
+    return sys.intern(unquote(text, errors="surrogatepass"))
 
 
+@functools.lru_cache(1)  # an update reads the file twice, and it has seldom changed in between
 def parse(text: str, name: str) -> Baseline:
     """Read a baseline. With conflict markers, it holds the entries of both sides."""
     lines = [line.strip(" \t\r\ufeff") for line in text.split("\n")]
@@ -85,7 +88,7 @@ def parse(text: str, name: str) -> Baseline:
         releases,
         _joined([*sides[""], *sides["<"], *_only_theirs(sides["<"], sides["="])]),
         comments,
-        conflicted=any(map(_MARKER.fullmatch, lines)),
+        conflicted=any(_MARKER.fullmatch(line) for line in lines if line[:1] in "<|=>"),
     )
 
 

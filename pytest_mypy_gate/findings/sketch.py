@@ -16,7 +16,7 @@ def short_hash(text: str, length: int) -> str:
     return binascii.b2a_base64(raw).translate(_WORD_SAFE)[:length].decode()
 
 
-@functools.lru_cache(1 << 16)
+@functools.lru_cache(None)
 def piece(item: str) -> str:
     return short_hash(item, _PIECE)
 
@@ -31,11 +31,15 @@ def pieces(sketched: str) -> frozenset[str]:
     return frozenset(sketched[i : i + _PIECE] for i in range(0, len(sketched), _PIECE))
 
 
+def is_full(sketched: str, size: int) -> bool:
+    return len(sketched) == size * _PIECE
+
+
 def similarity(first: str, second: str, size: int) -> float:
     """Estimate, from 0 to 1, how much of two sketched sets is shared (Dice's coefficient)."""
     if first == second:
         return float(first != "")
     # A full sketch says nothing about hashes above its last.
-    limit = min((s[-_PIECE:] for s in (first, second) if len(s) == size * _PIECE), default="~")
+    limit = min((s[-_PIECE:] for s in (first, second) if is_full(s, size)), default="~")
     a, b = ({p for p in pieces(sketched) if p <= limit} for sketched in (first, second))
     return 2 * len(a & b) / (len(a) + len(b))

@@ -18,6 +18,9 @@ _REWRITES = [
         (r"<nothing>|\bNoReturn\b", "Never"),
     ]
 ]
+# Most messages need neither step, and these two tests are far quicker than the steps.
+_MAY_NEED_REWRITING = re.compile(r"; [md]|\([hp]| line |[@`>]|type param| argument|NoReturn")
+_HAS_COMPOUND_TYPE = re.compile(r"[.\[(|,]|List|Dict|Set|Tuple|Type")
 # Where a message is about a name that is missing, that name is the defect.
 _DEFECT_NAME = re.compile(
     r'(?:^Name(?= "[^"]*" is not defined)|has no attribute|explicitly export attribute'
@@ -31,7 +34,7 @@ _OLD_GENERICS = {
 _ARGUMENT_OF = re.compile(r"(?<=has incompatible type )(\w+\[.*\])(; expected )(\w+\[.*\])$")
 
 
-@functools.lru_cache(1 << 16)
+@functools.lru_cache(None)
 def normalise(message: str) -> str:
     """Baselines are normalised again when read, so text that would not settle is left as it is."""
     once = _normalise(message)
@@ -39,8 +42,11 @@ def normalise(message: str) -> str:
 
 
 def _normalise(message: str) -> str:
-    for pattern, replacement in _REWRITES:
-        message = pattern.sub(replacement, message)
+    if _MAY_NEED_REWRITING.search(message):
+        for pattern, replacement in _REWRITES:
+            message = pattern.sub(replacement, message)
+    if not _HAS_COMPOUND_TYPE.search(message):
+        return message
     kept = {match.start(1) for match in _DEFECT_NAME.finditer(message)}
 
     def quoted(match: re.Match[str]) -> str:
@@ -59,6 +65,7 @@ def defect_names(message: str) -> tuple[str, ...]:
     return tuple(_DEFECT_NAME.findall(message))
 
 
+@functools.lru_cache(None)
 def _respell(text: str) -> str:
     """Write a type with short names, built-in generics and sorted `|` unions."""
     # Each open bracket holds its finished arguments, and the union members of the current one.

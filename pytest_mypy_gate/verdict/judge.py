@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Callable, Mapping, Sequence
 
+from pytest_mypy_gate import versions
 from pytest_mypy_gate.baseline.model import Baseline, Entry
 from pytest_mypy_gate.findings.model import Finding
 from pytest_mypy_gate.findings.sources import Sources
@@ -33,19 +34,19 @@ def judge(
     Everything that mypy has answered for takes part in matching, so that an error which moved
     into or out of the scope is followed. An entry that it has not answered for excuses nothing.
     """
-    verdicts: dict[str, Verdict] = {}
-    questions: list[tuple[object, Verdict]] = []  # targets often pose the very same one
-    for version, found in findings.items():
-        entries = [e for e in baseline.entries_for(version) if is_answered(e.signature.path)]
-        upgraded = baseline.used_other_release(version, releases[version])
-        question = (upgraded, entries, found)
-        verdict = next((answer for asked, answer in questions if asked == question), None)
-        if verdict is None:
-            entries = sorted(entries, key=lambda entry: entry.copy)
-            pairs = match([entry.signature for entry in entries], found, sources, upgraded)
-            verdict = _verdict(entries, found, pairs, in_scope)
-            questions.append((question, verdict))
-        verdicts[version] = verdict
+    questions = {
+        version: (
+            baseline.used_other_release(version, releases[version]),
+            [e for e in baseline.entries_for(version) if is_answered(e.signature.path)],
+            found,
+        )
+        for version, found in findings.items()
+    }
+    verdicts = {}
+    for on, (upgraded, entries, found) in versions.grouped(questions):
+        entries.sort(key=lambda entry: entry.copy)
+        pairs = match([entry.signature for entry in entries], found, sources, upgraded)
+        verdicts.update(dict.fromkeys(on, _verdict(entries, found, pairs, in_scope)))
     return verdicts
 
 

@@ -24,8 +24,7 @@ def match(
     """Map the index of each known finding to its entry's. `upgraded`: mypy's release changed."""
     passes = _Passes(entries, findings, sources, upgraded)
     for step in (
-        passes.unchanged,
-        passes.changed_in_place,
+        passes.in_place,
         passes.symbol_moved,
         passes.symbol_renamed,
         passes.statement_moved,
@@ -47,6 +46,12 @@ class _Passes:
         self.pairing = Pairing(entries, findings)
         self._entries, self._findings = entries, findings
         self._sources, self._upgraded = sources, upgraded
+
+    def in_place(self) -> None:
+        with self.pairing.within_symbols():
+            self.unchanged()
+            if self.pairing.entries and self.pairing.findings:
+                self.changed_in_place()
 
     def unchanged(self) -> None:
         """The same statement in the same symbol. Its neighbours tell the original from a copy."""
@@ -107,8 +112,7 @@ class _Passes:
             path, symbol = homes.get(entry[:2], entry[:2])
             pairing.entries[index] = entry._replace(path=path, symbol=symbol)
         if homes:
-            self.unchanged()
-            self.changed_in_place()
+            self.in_place()
 
     def statement_moved(self) -> None:
         """The same statement with the same defect anywhere else, for choice in the same file."""

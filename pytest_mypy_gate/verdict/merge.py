@@ -43,9 +43,9 @@ def _errors(
     by_version: Mapping[str, Iterable[T]], convert: Callable[[T, tuple[str, ...]], Error]
 ) -> Iterable[Error]:
     seen: dict[T, tuple[str, ...]] = {}
-    for version, items in by_version.items():
+    for on, items in versions.grouped(by_version):
         for item in items:
-            seen[item] = _joined(seen.get(item, ()), (version,))
+            seen[item] = _joined(seen.get(item, ()), on)
     return (convert(item, on) for item, on in seen.items())
 
 

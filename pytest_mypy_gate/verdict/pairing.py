@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from contextlib import contextmanager
 from typing import Callable, Hashable, Iterable, Iterator, Sequence, TypeVar
 
 from pytest_mypy_gate.findings.model import Finding, Signature
@@ -28,6 +29,19 @@ class Pairing:
     def join(self, entry: int, finding: int) -> None:
         del self.entries[entry], self.findings[finding]
         self.pairs[finding] = entry
+
+    @contextmanager
+    def within_symbols(self) -> Iterator[None]:
+        """Set aside, for speed, what has nothing left to pair with in its own symbol."""
+        entries, findings = self.entries, self.findings
+        shared = {s[:2] for s in entries.values()} & {f.signature[:2] for f in findings.values()}
+        self.entries = {i: s for i, s in entries.items() if s[:2] in shared}
+        self.findings = {i: f for i, f in findings.items() if f.signature[:2] in shared}
+        yield
+        for finding, entry in self.pairs.items():
+            entries.pop(entry, None)
+            findings.pop(finding, None)
+        self.entries, self.findings = entries, findings
 
     def by_key(self, key: Key) -> None:
         """Pair entries and findings whose keys are equal."""

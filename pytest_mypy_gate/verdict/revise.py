@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import Callable, Collection, Iterable, Mapping, Tuple
 
+from pytest_mypy_gate import versions
 from pytest_mypy_gate.baseline.model import Baseline, Entry
 from pytest_mypy_gate.findings.model import Finding, Signature
 from pytest_mypy_gate.verdict.judge import Verdict
@@ -28,16 +29,18 @@ def revise(
     """
     header = {v: names for v, names in baseline.releases.items() if v not in drop_targets}
     header.update({version: frozenset([release]) for version, release in releases.items()})
-    lines = _Lines(baseline, drop_targets)
-    pending = {}
-    for version, verdict in verdicts.items():
-        if version not in baseline.releases:
-            lines.grant(version, (entry[:2] for entry in baseline.entries_for(version)))
-        stale = [(entry, finding) for entry, finding in verdict.known if _is_stale(entry, finding)]
-        lines.revoke(version, [*(entry for entry, _ in stale), *verdict.fixed * drop_fixed])
-        pending[version] = [*(finding for _, finding in stale), *filter(accept, verdict.new)]
-    for version, findings in pending.items():
-        lines.add(version, [finding.signature for finding in findings])
+    lines = _Lines(baseline.entries)
+    if drop_targets:
+        lines.revoke(frozenset(drop_targets), baseline.entries)
+    for version in verdicts.keys() - baseline.releases.keys():
+        lines.grant(frozenset([version]), (entry[:2] for entry in baseline.entries_for(version)))
+    pending = []
+    for on, verdict in versions.grouped(verdicts):
+        stale = [pair for pair in verdict.known if _is_stale(*pair)]
+        lines.revoke(frozenset(on), [*(entry for entry, _ in stale), *verdict.fixed * drop_fixed])
+        pending.append((on, [*(finding for _, finding in stale), *filter(accept, verdict.new)]))
+    for on, findings in pending:
+        lines.add(frozenset(on), [finding.signature for finding in findings])
     return Baseline(header, lines.entries(), baseline.comments)
 
 
@@ -51,56 +54,48 @@ def _is_stale(entry: Entry, finding: Finding) -> bool:
 
 
 @functools.lru_cache(None)
-def _toggled(versions: frozenset[str], version: str, holds: bool) -> frozenset[str]:
-    """Few distinct sets exist, and a large baseline shares them."""
-    return versions | {version} if holds else versions - {version}
+def _shared(targets: frozenset[str]) -> frozenset[str]:
+    """Few distinct sets exist, and a large baseline holds each once."""
+    return targets
 
 
 class _Lines:
     """The lines of the baseline, and the targets that each holds for."""
 
-    def __init__(self, baseline: Baseline, without: Collection[str]) -> None:
-        self._holds: dict[_Line, frozenset[str]] = {
-            (entry.signature, entry.copy): entry.versions for entry in baseline.entries
-        }
-        for version in without:
-            self.revoke(version, baseline.entries)
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._holds = {(entry.signature, entry.copy): entry.versions for entry in entries}
 
-    def grant(self, version: str, lines: Iterable[_Line]) -> None:
+    def grant(self, targets: frozenset[str], lines: Iterable[_Line]) -> None:
         for line in lines:
-            self._holds[line] = _toggled(self._holds.get(line, frozenset()), version, True)
+            self._holds[line] = _shared(targets.union(self._holds.get(line, ())))
 
-    def revoke(self, version: str, entries: Iterable[Entry]) -> None:
+    def revoke(self, targets: frozenset[str], entries: Iterable[Entry]) -> None:
         for signature, copy, _ in entries:
-            self._holds[signature, copy] = _toggled(self._holds[signature, copy], version, False)
+            left = self._holds.pop((signature, copy), frozenset()) - targets
+            if left:
+                self._holds[signature, copy] = _shared(left)
 
-    def add(self, version: str, signatures: list[Signature]) -> None:
-        """Give each error the line that another target has for it, or else a new one."""
+    def add(self, targets: frozenset[str], signatures: list[Signature]) -> None:
+        """Give each error the line that other targets have for it, or else a new one."""
         keys: list[Callable[[Signature], object]] = [lambda s: s, lambda s: s.identity]
-        for key in keys:
-            if not signatures:
-                return
+        for key in keys if signatures else ():
             free = defaultdict(list)
-            for line, versions in self._holds.items():
-                if versions and version not in versions:
-                    free[key(line[0])].append(line)
-            for lines in free.values():
-                lines.sort(reverse=True)
+            lacking = (line for line, holds in self._holds.items() if holds.isdisjoint(targets))
+            for line in sorted(lacking, reverse=True):
+                free[key(line[0])].append(line)
             homeless = []
             for signature in signatures:
-                if free.get(key(signature)):
-                    self.grant(version, [free[key(signature)].pop()])
+                if free and free.get(key(signature)):
+                    self.grant(targets, [free[key(signature)].pop()])
                 else:
                     homeless.append(signature)
             signatures = homeless
-        copies: Counter[Signature] = Counter()
+        copies: dict[Signature, int] = {}
         for signature in signatures:
-            copies[signature] += 1
-            while self._holds.get((signature, copies[signature])):
-                copies[signature] += 1
-            self.grant(version, [(signature, copies[signature])])
+            copy = copies.get(signature, 0) + 1
+            while (signature, copy) in self._holds:
+                copy += 1
+            self._holds[signature, copy], copies[signature] = targets, copy
 
     def entries(self) -> frozenset[Entry]:
-        return frozenset(
-            Entry(*line, versions) for line, versions in self._holds.items() if versions
-        )
+        return frozenset(Entry(*line, holds) for line, holds in self._holds.items())

@@ -7,7 +7,7 @@ from typing import Callable, Hashable, Iterable, Mapping, Tuple
 
 from pytest_mypy_gate.findings.model import MODULE, Fingerprint, Signature
 from pytest_mypy_gate.findings.outline import OUTLINE_SIZE, VOCABULARY_SIZE
-from pytest_mypy_gate.findings.sketch import similarity
+from pytest_mypy_gate.findings.sketch import is_full, similarity
 from pytest_mypy_gate.verdict.pairing import best_first, candidates, groups
 
 Home = Tuple[str, str]  # a path and a symbol
@@ -20,6 +20,12 @@ def resemblance(old: Fingerprint, new: Fingerprint) -> float:
     shapes = similarity(old.outline, new.outline, OUTLINE_SIZE)
     words = similarity(old.vocabulary, new.vocabulary, VOCABULARY_SIZE)
     return max(shapes, words) + min(shapes, words) / 10
+
+
+def _is_rewritten(old: Fingerprint, new: Fingerprint) -> bool:
+    """Long functions on one subject share their words, so they must share statements too."""
+    is_long = is_full(old.outline, OUTLINE_SIZE) and is_full(new.outline, OUTLINE_SIZE)
+    return is_long and similarity(old.outline, new.outline, OUTLINE_SIZE) < 0.5
 
 
 def successors(
@@ -39,6 +45,8 @@ def successors(
             needed = 0.4
         elif same_name:
             needed = 0.52 if here else ALIKE  # a shared header alone makes up to 0.5
+        elif _is_rewritten(old.fingerprint, new.fingerprint):
+            return 0
         else:
             needed = ALIKE if here else 0.85
         alike = resemblance(old.fingerprint, new.fingerprint)

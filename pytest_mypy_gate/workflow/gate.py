@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable, Mapping
@@ -51,8 +52,14 @@ def blank_report(settings: Settings) -> Report:
 
 
 def run(settings: Settings, request: Request, console: Console) -> Report:
-    with cache_folder(settings.root) as cache:
-        return _Gate(settings, request, cache, console).run()
+    # A large baseline is millions of tuples; collecting among them would make the time quadratic.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        with cache_folder(settings.root) as cache:
+            return _Gate(settings, request, cache, console).run()
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 class _Gate:
@@ -83,7 +90,7 @@ class _Gate:
         if counts is not None:
             accept = legacy.covered(counts, found.findings).__contains__
         with Supervisor().locked(self._cache / "baseline.lock"):
-            del baseline  # read again, since another target's update may have written
+            # Read again, since another target's update may have written in the meantime.
             return self._revise(store.read(self._file), found, accept)
 
     def _baseline(self) -> Baseline:

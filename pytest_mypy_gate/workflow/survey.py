@@ -39,13 +39,18 @@ def survey(
 ) -> Survey:
     cache_folder.mkdir(parents=True, exist_ok=True)
     locator = Locator(settings.root, cache_folder / "sites", use_cache)
-    runs, found = {}, {}
+    runs: dict[str, Run] = {}
+    found: dict[str, list[Finding]] = {}
     with closing(
         Runner(settings, cache_folder, console, use_cache, redirect).run(targets)
     ) as ended:
         for run in ended:  # one target is fingerprinted while the others still run
+            same = (
+                v for v, other in runs.items() if run.messages and run.messages == other.messages
+            )
+            ignored = () if run.failure else settings.ignore_codes
+            found[run.version] = found.get(next(same, "")) or locator.findings(run, ignored)
             runs[run.version] = run
-            found[run.version] = locator.findings(run, () if run.failure else settings.ignore_codes)
     locator.save()
     files = (file for run in runs.values() for file in run.files)
     return Survey(

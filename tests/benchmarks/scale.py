@@ -3,7 +3,6 @@
 mypy is left out: its answers are made up, and everything after them is the real workflow.
 """
 
-import gc
 import resource
 import subprocess
 import sys
@@ -43,10 +42,11 @@ def write_project(root, package, size, shape):
 
 def step(root, command, package, size, shape):
     """Run one command in this process, and print its seconds and peak MB."""
-    gc.set_threshold(200_000)  # as the command does
     messages = write_project(root, package, size, shape)
     files = tuple({message.path for message in messages})
-    runs = (Run(version, "2.5.0", messages=messages, files=files) for version in ALL)
+    # As in real projects, the three mypy releases agree on most errors but not on all.
+    per_target = zip(ALL, (messages[1:], messages[:-1], messages, messages, messages))
+    runs = (Run(version, "2.5.0", messages=found, files=files) for version, found in per_target)
     start = time.perf_counter()
     with mock.patch.object(Runner, "run", return_value=runs):
         report = gate.run(project.load(root), gate.Request(command, use_cache=False), Console())

@@ -28,7 +28,8 @@ def loop(action, cache, jobs):
         # The provisioned release is imported, and then taken off the path that mypy searches.
         start = (
             f"import sys; sys.path[:0] = {[str(home)] if home else []!r}; "
-            f"from mypy.__main__ import console_entry; del sys.path[:{int(bool(home))}]; console_entry()"
+            "from mypy.__main__ import console_entry; "
+            f"del sys.path[:{int(bool(home))}]; console_entry()"
         )
         mypy = [sys.executable, "-c", start, "--python-version", version, "--cache-dir", cache]
         steps.append(f"{shlex.join(mypy)} | mypy-baseline {action} --baseline-path {version}.txt")
