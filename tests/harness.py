@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -132,3 +133,21 @@ def mypy_processes(root):
             if b"start.py" in line and os.fsencode(root) in line:
                 found.append(int(entry.name))
     return found
+
+
+def interpreters():
+    """Return the Pythons from 3.8 up that pyenv or PATH has, by version."""
+    pyenv = Path(os.environ.get("PYENV_ROOT", "~/.pyenv")).expanduser()
+    folders = [*pyenv.glob("versions/*/bin"), *map(Path, os.get_exec_path())]
+    found = {}
+    for version in [*ALL, "3.13"]:
+        paths = (folder / f"python{version}" for folder in folders if folder.name != "shims")
+        found[version] = next((path for path in paths if path.exists()), None)
+    return {version: path for version, path in found.items() if path}
+
+
+def snippets(language, page="*.md"):
+    """Return the code blocks of one language from the README and the docs."""
+    pages = sorted([*REPOSITORY.glob(page), *REPOSITORY.glob(f"docs/{page}")])
+    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.M | re.S)
+    return [block for path in pages for block in pattern.findall(path.read_text("utf-8"))]

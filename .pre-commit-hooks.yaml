@@ -1,0 +1,9 @@
+- id: mypy-gate
+  name: mypy-gate
+  description: Fail on mypy errors that the baseline does not have
+  entry: mypy-gate check
+  # mypy must see the project's packages, which an environment made by pre-commit would lack.
+  language: system
+  # An edit can break files that it does not touch, and so can a deletion or a new setting.
+  pass_filenames: false
+  always_run: true

@@ -1,0 +1,54 @@
+"""The docs' snippets work as typed."""
+
+import re
+import shlex
+import shutil
+import sys
+
+import pytest
+from harness import REPOSITORY, Project, snippets
+
+from pytest_mypy_gate import arguments
+from pytest_mypy_gate.settings.project import load
+
+PIPELINES = [*snippets("yaml", "ci.md"), (REPOSITORY / ".github/workflows/ci.yml").read_text()]
+
+
+def test_the_example_prints_what_the_readme_shows(tmp_path):
+    example = Project(shutil.copytree(REPOSITORY / "docs/example", tmp_path / "example"))
+    printed = example.gate("check", expect=1).stdout.splitlines()
+    shown = snippets("text", "README.md")[0].splitlines()
+    assert [line.split(" ")[0] for line in printed if line.startswith("shop/")] == [
+        line.split(" ")[0] for line in shown if line.startswith("shop/")
+    ]
+    assert printed[-1] == shown[-1]
+
+
+def test_ci_runs_the_readmes_test_command():
+    (command,) = [block for block in snippets("sh", "README.md") if "[test]" in block]
+    assert command in (REPOSITORY / ".ci/run").read_text()
+
+
+@pytest.mark.parametrize("text", PIPELINES, ids=range(len(PIPELINES)))
+def test_a_pipeline_is_valid_for_its_service(empty, text):
+    schema = "github-workflows" if "runs-on" in text else "gitlab-ci"
+    schema = "azure-pipelines" if "vmImage" in text else schema
+    check = [sys.executable, "-m", "check_jsonschema", "--builtin-schema", f"vendor.{schema}"]
+    assert "ok" in empty.run(*check, empty.write("pipeline.yml", text)).stdout
+
+
+def test_every_documented_command_parses():
+    text = "".join(block for language in ("sh", "yaml", "ini") for block in snippets(language))
+    commands = re.findall(r"(?:^|exec |bin/|- |script: )mypy-gate ([a-z][^)\n]*)", text, re.M)
+    assert len(commands) > 10
+    for command in commands:
+        words = shlex.split(re.sub(r"\$\{\{.*?\}\}", "x", command), comments=True)
+        assert arguments.parser().parse_args(words).command == words[0]
+
+
+@pytest.mark.parametrize("text", snippets("toml"))
+def test_documented_settings_load(empty, text):
+    empty.write("pyproject.toml", text)
+    for folder in ("src", "tests"):
+        (empty.root / folder).mkdir()
+    assert "3.12" in load(empty.root).python_versions

@@ -1,0 +1,110 @@
+"""The installed package among real libraries and tools."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from harness import ALL, NEW, REPOSITORY, Project, annotations, interpreters, snippets
+
+pytestmark = pytest.mark.ecosystem
+
+
+@pytest.fixture
+def published(tmp_path):
+    """A git repository of this package as it stands in the working tree."""
+    copy = Project(tmp_path / "published")
+    shutil.copytree(REPOSITORY / "pytest_mypy_gate", copy.root / "pytest_mypy_gate")
+    for name in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml", ".gitignore"):
+        shutil.copy(REPOSITORY / name, copy.root)
+    copy.commit()
+    return copy
+
+
+def test_current_libraries_check_on_all_targets_beside_other_pytest_plugins(project, published):
+    python = interpreters().get("3.12") or pytest.skip("needs Python 3.12")
+    project.run(python, "-m", "venv", "env")
+    others = [
+        "numpy",
+        "click",
+        "pydantic",
+        "pytest-mypy",
+        "pytest-github-actions-annotate-failures",
+    ]
+    project.run(project.root / "env/bin/pip", "install", f"git+{published.root.as_uri()}", *others)
+    project.configure(versions=ALL, mypy='plugins = ["pydantic.mypy"]')
+    project.write(
+        "app/a.py",
+        """\
+        import click, numpy, pydantic, pytest
+        class Model(pydantic.BaseModel):
+            size: int
+        def f() -> None:
+            print(numpy.zeros(3))
+            click.echo("a", loud=True)
+            pytest.importorskip(1)
+            Model()
+        """,
+    )
+    command = [
+        project.root / "env/bin/pytest",
+        "-p",
+        "pytest_mypy_gate",
+        "--mypy-gate-report=json:r",
+    ]
+    done = project.run(*command, expect=1, env={"GITHUB_ACTIONS": "true"})
+    new = json.loads((project.root / "r").read_text())["new"]
+    assert [(error["line"], error["versions"]) for error in new] == [(n, ALL) for n in (6, 7, 8)]
+    assert len(annotations(done.stdout + done.stderr)) == 3
+
+
+def test_the_documented_tox_setup_passes_on_a_baseline_from_one_python(project, published):
+    pythons = interpreters()
+    if not {"3.8", "3.9", "3.12"} <= pythons.keys():
+        pytest.skip("needs Python 3.8, 3.9 and 3.12")
+    project.configure(versions=ALL, mypy="warn_unused_ignores = true")
+    project.write(
+        "app/b.py",
+        """\
+        from typing import List, Optional, ParamSpec
+        def f(rows: Optional[List[int]] = 1) -> int:
+            return f"{rows!r:>{3}}".removeprefix("a")  # type: ignore[attr-defined]
+        """,
+    )
+    project.gate("update")
+    project.write("tox.ini", snippets("ini", "tox.md")[0])
+    project.write("requirements-dev.txt", f"{published.root}\n")
+    path = os.pathsep.join(
+        [*(str(python.parent) for python in pythons.values()), os.environ["PATH"]]
+    )
+    tox = [sys.executable, "-m", "tox", "run", "--skip-pkg-install", "-e"]
+    out = project.run(*tox, "py38,py39,py312", env={"PATH": path}).stdout
+    for version in ("3.8", "3.9", "3.12"):
+        assert f" known (Python {version})\n" in out
+    assert "fixed" not in out
+
+    project.write("app/c.py", NEW)
+    out = project.run(*tox, "py38", expect=1, env={"PATH": path, "GITHUB_ACTIONS": "true"}).stdout
+    assert len(annotations(out)) == 1
+
+
+def test_the_pre_commit_hook_stops_a_commit_with_a_new_error(adopted, published, tmp_path):
+    hook = {"repo": str(published.root), "rev": published.git("rev-parse", "HEAD").strip()}
+    config = {"repos": [{**hook, "hooks": [{"id": "mypy-gate"}]}]}
+    env = {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PRE_COMMIT_HOME": tmp_path / "pre-commit",
+    }
+    adopted.write(".pre-commit-config.yaml", json.dumps(config))
+    adopted.commit()
+    adopted.run(sys.executable, "-m", "pre_commit", "install", env=env)
+    adopted.write("app/b.py", NEW)
+    adopted.git("add", "-A")
+    assert "app/b.py:2:12" in adopted.run("git", "commit", "-m", "bad", expect=1, env=env).stderr
+
+    adopted.write("app/b.py", "")
+    adopted.write(".pre-commit-config.yaml", snippets("yaml", "pre-commit.md")[0])
+    adopted.git("add", "-A")
+    assert "Passed" in adopted.run("git", "commit", "-m", "good", env=env).stderr

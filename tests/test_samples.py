@@ -1,0 +1,47 @@
+"""Baselines as each released format wrote them. Never regenerate these: users have such files."""
+
+from pathlib import Path
+
+import pytest
+from harness import REPOSITORY, interpreters
+
+from pytest_mypy_gate.baseline import format
+
+SAMPLES = Path(__file__).with_name("samples")
+
+
+@pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=lambda path: path.name)
+def test_a_released_baseline_opens_whole(empty, sample):
+    empty.configure(versions=["3.8", "3.12"])
+    empty.write("app/a: b.py", (sample / "source.txt").read_bytes())
+    empty.baseline.write_bytes((sample / "baseline.txt").read_bytes())
+    report = empty.report()
+    assert (report["new"], report["fixed"], report["known"]) == ([], [], len(empty.entries()))
+
+
+def test_todays_format_is_written_as_its_sample_was(empty):
+    sample = SAMPLES / f"format-{format.FORMAT}"
+    text = (sample / "baseline.txt").read_text("utf-8")
+    assert format.render(format.parse(text, "sample")) == text
+    empty.write("app/a: b.py", (sample / "source.txt").read_bytes())
+    empty.gate("update", "--python", "3.8,3.12")
+    assert empty.entries() == [line for line in text.splitlines() if not line.startswith("#")]
+
+
+def test_fingerprints_are_the_same_on_every_python(empty):
+    pythons = interpreters()
+    if len(pythons) < 2:
+        pytest.skip("needs two Pythons")
+    script = (
+        "import sys; from pytest_mypy_gate.findings.outline import Outline\n"
+        "lines = Outline(open(sys.argv[1], encoding='utf-8').read()).lines\n"
+        "print([(line.scope.symbol, line.scope.fingerprint(line.index)) for line in lines])"
+    )
+    modern = "type X[T] = T\nmatch x:\n    case 1: y = f'{a['k']}'\n"
+    source = empty.write("a.py", (SAMPLES / "format-1/source.txt").read_bytes() + modern.encode())
+    env = {"PYTHONPATH": REPOSITORY}
+    outputs = {
+        empty.run(python, "-Bc", script, source, env=env).stdout for python in pythons.values()
+    }
+    assert len(outputs) == 1
+    assert "Box.fill" in outputs.pop()
