@@ -45,7 +45,9 @@ class Runner:
         with futures.ThreadPoolExecutor(self._settings.jobs or usable_cores()) as pool:
             try:
                 # Oldest first: older targets have older mypy releases, which are slower.
-                waiting = {pool.submit(self._check, v, interpreters[v]) for v in versions}
+                waiting = {
+                    self._start(version, interpreters[version], pool) for version in versions
+                }
                 while waiting:
                     done, waiting = futures.wait(waiting, 0.1, futures.FIRST_COMPLETED)
                     if self._console.abandoned():
@@ -58,35 +60,47 @@ class Runner:
                 self._supervisor.cancel()
                 self._console.finish()
 
-    def _check(self, version: str, interpreter: str | None) -> Run:
-        settings, release = self._settings, ""
+    def _start(
+        self, version: str, interpreter: str | None, pool: futures.Executor
+    ) -> futures.Future[Run]:
+        """The cache is tried here and not in the pool, where threads would slow each other."""
+        settings, config = self._settings, self._settings.config_file
+        at_once: futures.Future[Run] = futures.Future()
         try:
             checker = checkers.choose(version, settings.provision)
-            release = checker.release
-            config = settings.config_file
-            job = Job(
-                version=version,
-                release=release,
-                home=str(checker.home) if checker.home else None,
-                config_file=os.path.relpath(config, settings.root) if config else "",
-                args=list(settings.args),
-                paths=list(settings.paths),
-                interpreter=interpreter,
-                redirect=self._redirect,
-            )
-            target = Target(job, settings.root, self._cache_folder)
-            answer = target.cached(self._probe) if self._use_cache else None
-            if answer is None:
-                self._console.mark(version, "running")
-                provision.ensure(checker, self._supervisor, self._console.say)
-                answer = target.run(self._supervisor, settings.timeout, self._use_cache)
+        except GateError as error:
+            at_once.set_result(Run(version, "", Failure(str(error).rstrip("."), "")))
+            return at_once
+        job = Job(
+            version=version,
+            release=checker.release,
+            home=str(checker.home) if checker.home else None,
+            config_file=os.path.relpath(config, settings.root) if config else "",
+            args=list(settings.args),
+            paths=list(settings.paths),
+            interpreter=interpreter,
+            redirect=self._redirect,
+        )
+        target = Target(job, settings.root, self._cache_folder)
+        answer = target.cached(self._probe) if self._use_cache else None
+        if answer is None:
+            return pool.submit(self._check, checker, target)
+        at_once.set_result(self._complete(version, checker.release, answer))
+        return at_once
+
+    def _check(self, checker: checkers.Checker, target: Target) -> Run:
+        version, release, timeout = target.job.version, checker.release, self._settings.timeout
+        self._console.mark(version, "running")
+        try:
+            provision.ensure(checker, self._supervisor, self._console.say)
+            answer = target.run(self._supervisor, timeout, self._use_cache)
         except GateError as error:
             return Run(version, release, Failure(str(error).rstrip("."), ""))
         except OSError as error:
             remedy = "Check that the disk has room and that the cache folder can be written."
             return Run(version, release, Failure(str(error), remedy))
         if answer["end"] != "complete":
-            return Run(version, release, failures.explain(answer, version, settings.timeout))
+            return Run(version, release, failures.explain(answer, version, timeout))
         return self._complete(version, release, answer)
 
     def _complete(self, version: str, release: str, answer: Answer) -> Run:

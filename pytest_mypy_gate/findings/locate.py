@@ -49,8 +49,7 @@ class Locator:
             cache.save(self._store, self._sites)
 
     def _in_file(self, path: str, messages: Iterable[Message]) -> Iterator[Finding]:
-        text = read_source(self._root, path) or ""
-        content = inputs.digest(text.encode())
+        content = inputs.probe(f"source:{path}", str(self._root))
         if content not in self._sites:
             self._sites[content] = {
                 place: Site(row[0], row[1], row[2], Fingerprint(*row[3]), row[4], row[5])
@@ -62,7 +61,8 @@ class Locator:
             if finding is None:
                 place = f"{message.line}:{message.column}"
                 if place not in sites:
-                    outline, self._lexed = outline or Outline(text), True
+                    outline = outline or Outline(read_source(self._root, path) or "")
+                    self._lexed = True
                     sites[place] = outline.site(message.line, message.column)
                 finding = self._findings[message] = describe(message, sites[place])
             yield finding

@@ -1,6 +1,6 @@
 """Time the gate beside a loop of `mypy | mypy-baseline filter`, on vllm. Usage: speed.py [ROUNDS]
 
-Needs mypy-baseline on PATH. Run it in an environment with few other packages.
+Needs mypy-baseline on PATH.
 """
 
 import shlex
@@ -45,9 +45,13 @@ def main(rounds):
     results = defaultdict(list)
     with scratch() as folder:
         root = Path(folder)
-        package = lay_out(root, "vllm==0.6.3.post1")
+        # With site-packages, plain mypy aborts at 3.8 and 3.9 on the gate's own filelock.
+        package = lay_out(root, "vllm==0.6.3.post1", mypy="no_site_packages = true")
         subprocess.run([*GATE, "update"], cwd=root, check=True, capture_output=True)
         subprocess.run(loop("sync", ".loop_cache", 2), cwd=root, check=True, capture_output=True)
+        for version in ALL:
+            if (root / f"{version}.txt").read_text().count(": error: ") < 800:
+                raise SystemExit(f"the loop's mypy did not finish for {version}")
         for number in range(rounds):
             for cache in root.glob(".*_cache"):
                 shutil.rmtree(cache)
