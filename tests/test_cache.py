@@ -79,6 +79,17 @@ def test_import_errors_outlive_an_edit_of_something_else_that_is_imported(projec
     assert (report["known"], report["fixed"]) == (3, [])
 
 
+@pytest.mark.parametrize("version", ["3.8", "3.12"])
+def test_modules_whose_errors_are_ignored_are_followed_through_edits(project, version):
+    project.configure(mypy='overrides = [{module = "app.quiet", ignore_errors = true}]')
+    project.write("app/quiet.py", "from app import b\n" + NEW)
+    for first_line, expected in [("", 2), ("# mypy: ignore-errors", 1), ("# type: ignore", 1), ("", 2)]:
+        project.write("app/b.py", f"{first_line}\nfrom app import quiet\n{NEW}")
+        assert len(project.report("--python", version)["new"]) == expected
+        project.write("app/c.py", f"# after {first_line}")
+        assert len(project.report("--python", version)["new"]) == expected
+
+
 @pytest.mark.parametrize("edited", ["hook.py", "helper.py", "data.txt"])
 def test_a_change_to_a_plugin_or_to_what_it_reads_is_seen(project, edited):
     project.write("helper.py", "WORD = 'uno'\n")

@@ -29,5 +29,6 @@ class Baseline:
         return [entry for entry in self.entries if entry.versions >= self.releases.keys()]
 
     def used_other_release(self, version: str, release: str) -> bool:
+        """Tell whether the target's entries may be in another mypy release's words."""
         recorded = [self.releases[version]] if version in self.releases else self.releases.values()
-        return any(releases != {release} for releases in recorded)
+        return all(releases != {release} for releases in recorded)

@@ -54,7 +54,8 @@ def _render(report: Report, command: Callable[[str, Error | None], str]) -> str:
     items += at_lines(report.new)
     if report.status == "failed" and not report.new:
         items.append((inert(" ".join(report.next_steps())), None))
-    lines = [command(message[:_LONGEST], error) for message, error in items[:MOST]]
+    shown = [(message[:_LONGEST], error) for message, error in items[:MOST]]
     if len(items) > MOST:
-        lines.append(f"mypy-gate: only the first {MOST} of {len(items)} errors are annotated.")
-    return "".join(line + "\n" for line in lines)
+        total = f"Only the first {MOST} of {len(items)} errors are annotated."
+        shown[-1] = (f"{shown[-1][0]}\n{total}", shown[-1][1])
+    return "".join(command(*item) + "\n" for item in shown)

@@ -89,7 +89,7 @@ def _build(
     except CompileError:
         built = None
     if kept:
-        kept.save()
+        kept.save(built)
     if built is None:
         errors, other = output.parse(blockers or lines, tracker.root)
         # After a file's first syntax error, the parser's further complaints are guesses.

@@ -36,7 +36,11 @@ class Replay:
             for other in self._states.values():
                 other.transitive_error = False
 
-    def save(self) -> None:
+    def save(self, built: Any) -> None:
+        # A module under `ignore_errors` is checked, but its errors are never handed over.
+        for module in built.manager.rechecked_modules if built else ():
+            if built.graph[module].xpath in built.manager.errors.ignored_files:
+                self._lines[module] = []
         with open(self._file, "w", encoding="utf-8") as file:
             file.write(json.dumps(self._lines))
 
