@@ -73,17 +73,24 @@ def test_a_change_is_seen(project, change):
 def test_import_errors_outlive_an_edit_of_something_else_that_is_imported(project, version):
     project.write("app/b.py", "import absent\nfrom app import a\n")
     project.write("app/c.py", NEW)
+    project.write("app/d.py", "import absent  # type: ignore\nfrom app import a\n")
+    project.configure(mypy="warn_unused_ignores = true")
     project.gate("update", "--python", version)
     project.write("app/a.py", OLD + "EXTRA = 1\n")
     report = project.report("--python", version)
-    assert (report["known"], report["fixed"]) == (3, [])
+    assert (report["known"], report["new"], report["fixed"]) == (3, [], [])
 
 
 @pytest.mark.parametrize("version", ["3.8", "3.12"])
 def test_modules_whose_errors_are_ignored_are_followed_through_edits(project, version):
     project.configure(mypy='overrides = [{module = "app.quiet", ignore_errors = true}]')
     project.write("app/quiet.py", "from app import b\n" + NEW)
-    for first_line, expected in [("", 2), ("# mypy: ignore-errors", 1), ("# type: ignore", 1), ("", 2)]:
+    for first_line, expected in [
+        ("", 2),
+        ("# mypy: ignore-errors", 1),
+        ("# type: ignore", 1),
+        ("", 2),
+    ]:
         project.write("app/b.py", f"{first_line}\nfrom app import quiet\n{NEW}")
         assert len(project.report("--python", version)["new"]) == expected
         project.write("app/c.py", f"# after {first_line}")

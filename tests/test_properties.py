@@ -112,7 +112,7 @@ texts = st.lists(awkward | st.characters(), min_size=1, max_size=8).map("".join)
 def test_the_baseline_round_trips_any_path_and_message(path, symbol, code, message, versions):
     fingerprint = Outline(message).site(1, 0).fingerprint
     signature = Signature(path, symbol, code, normalise(message), fingerprint)
-    entries = frozenset(Entry(signature, copy, frozenset(versions)) for copy in (1, 2))
+    entries = tuple(Entry(signature, copy, frozenset(versions)) for copy in (1, 2))
     baseline = Baseline({v: frozenset([name]) for v, name in RELEASES.items()}, entries)
     assert format.parse(format.render(baseline).encode().decode(), "baseline") == baseline
 

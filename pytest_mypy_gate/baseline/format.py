@@ -157,7 +157,7 @@ def _only_theirs(ours: list[Entry], theirs: list[Entry]) -> Iterator[Entry]:
             yield entry._replace(versions=left)
 
 
-def _joined(entries: Iterable[Entry]) -> frozenset[Entry]:
+def _joined(entries: Iterable[Entry]) -> tuple[Entry, ...]:
     """Make one entry of lines that a union merge has repeated."""
     joined: dict[tuple[Signature, int], Entry] = {}
     for entry in entries:
@@ -166,4 +166,4 @@ def _joined(entries: Iterable[Entry]) -> frozenset[Entry]:
             joined[entry.signature, entry.copy] = first._replace(
                 versions=first.versions | entry.versions
             )
-    return frozenset(joined.values())
+    return tuple(sorted(joined.values()))

@@ -18,7 +18,7 @@ class Entry(NamedTuple):
 class Baseline:
     # A target has several releases only after a merge of branches that used different ones.
     releases: Mapping[str, frozenset[str]] = field(default_factory=dict)
-    entries: frozenset[Entry] = frozenset()
+    entries: tuple[Entry, ...] = ()  # sorted
     comments: tuple[str, ...] = ()
     conflicted: bool = False
 

@@ -31,10 +31,14 @@ def trusted_salts(
             came_or_went.update(f"{path}/{entry}" for entry in entries)
     # mypy does not always notice that an import now leads elsewhere, or fails in another way.
     stale = edited | set(_mentioning(_module_names(came_or_went), last["salts"], root))
-    if came_or_went or release_number(release) < (2, 4):
-        # Older releases lose a module's import errors when they check it again only because
-        # something that it imports has changed.
+    if came_or_went or release_number(release) < (1, 19):
         stale = _with_importers(stale, last["imports"])
+    elif release_number(release) < (2, 4):
+        # These lose a module's import errors, silenced or not, when they check it again only
+        # because something that it imports has changed.
+        importers = _with_importers(stale, last["imports"])
+        failing = {row[0] for row in last["messages"] if row[3].startswith(("import", "misc"))}
+        stale |= (importers & failing) | set(_mentioning({b"ignore"}, importers, root))
     return {path: salt for path, salt in last["salts"].items() if path not in stale}
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bisect
 import itertools
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from pytest_mypy_gate.findings import lexer
 from pytest_mypy_gate.findings.model import MODULE, Fingerprint, Site
@@ -31,6 +31,14 @@ def _is_name(token: str) -> bool:
     return token[0].isalpha() or token[0] == "_" or token[0] > "\x7f"
 
 
+@lru_cache(1 << 14)
+def _classify(token: str) -> tuple[str, bool]:
+    """Return what a token adds to a statement's words, and whether it could be a variable."""
+    is_name = _is_name(token) and token not in KEYWORDS
+    word = token.lstrip('"') if is_name or token[0] in '"0123456789' else ""
+    return "" if word in ("self", "cls") else word, is_name and token not in BUILTINS
+
+
 class Line:
     """One statement, reduced to what formatting cannot change."""
 
@@ -39,24 +47,24 @@ class Line:
     def __init__(self, offset: int, position: int, tokens: list[str], scope: Scope) -> None:
         self.offset, self.position = offset, position  # within the file
         self.scope, self.index = scope, len(scope.lines)
-        first = next((token for token in tokens if token not in ("async", "(")), "")
+        first = tokens[tokens[0] == "async" and len(tokens) > 1]
         keyword = first in KEYWORDS or first == "@"
         self.kind = first if keyword else "=" if _assigns(tokens) else "call"
         kept, shape, words, previous = [], [], [], ""
         for token, following in zip(tokens, [*tokens[1:], ""]):
             if token in _LAYOUT:
                 continue
-            is_word = _is_name(token) and token not in KEYWORDS
+            word, may_vary = _classify(token)
             is_declared = previous in ("def", "class")
-            is_variable = is_word and previous != "." and following != "(" and token not in BUILTINS
+            is_variable = may_vary and previous != "." and following != "("
             kept.append(token)
             shape.append("_" if is_variable or is_declared else token)
-            if (is_word or token[0] == '"' or token[0].isdigit()) and not is_declared:
-                words.append(token.lstrip('"'))
+            if word and not is_declared:
+                words.append(word)
             previous = token
         self.statement = short_hash(" ".join(kept), 8)
         self.shape = short_hash(" ".join(shape), 4)
-        self.words = tuple(word for word in words if word not in ("", "self", "cls"))
+        self.words = words
 
 
 def _assigns(tokens: list[str]) -> bool:
@@ -132,7 +140,7 @@ class Outline:
                 self._add(offset, tokens, blocks[-1][1] if blocks else MODULE)
             held = []
         if not self.lines:
-            self._add(0, [], MODULE)
+            self._add(0, ["pass"], MODULE)
         self._offsets = [line.offset for line in self.lines]
 
     def _add(self, offset: int, tokens: list[str], symbol: str) -> None:

@@ -44,7 +44,6 @@ def judge(
     }
     verdicts = {}
     for on, (upgraded, entries, found) in versions.grouped(questions):
-        entries.sort(key=lambda entry: entry.copy)
         pairs = match([entry.signature for entry in entries], found, sources, upgraded)
         verdicts.update(dict.fromkeys(on, _verdict(entries, found, pairs, in_scope)))
     return verdicts

@@ -45,8 +45,20 @@ class Pairing:
 
     def by_key(self, key: Key) -> None:
         """Pair entries and findings whose keys are equal."""
-        for entries, findings in self.groups(key):
-            for entry, finding in zip(entries, findings):
+        if not self.entries or not self.findings:
+            return
+        # Equal keys form chains of indices; a list per key would double the time of a large run.
+        first: dict[Hashable, int] = {}
+        following = {}
+        for entry, signature in reversed(self.entries.items()):
+            value = key(signature)
+            following[entry] = first.get(value, -1)
+            first[value] = entry
+        for finding, found in list(self.findings.items()):
+            value = key(found.signature)
+            entry = first.get(value, -1)
+            if entry >= 0:
+                first[value] = following[entry]
                 self.join(entry, finding)
 
     def by_score(self, key: Key, score: Callable[[Signature, Finding], float]) -> None:

@@ -97,5 +97,5 @@ class _Lines:
                 copy += 1
             self._holds[signature, copy], copies[signature] = targets, copy
 
-    def entries(self) -> frozenset[Entry]:
-        return frozenset(Entry(*line, holds) for line, holds in self._holds.items())
+    def entries(self) -> tuple[Entry, ...]:
+        return tuple(sorted(Entry(*line, holds) for line, holds in self._holds.items()))

@@ -4,6 +4,7 @@ mypy is left out: its answers are made up, and everything after them is the real
 """
 
 import resource
+import statistics
 import subprocess
 import sys
 import time
@@ -20,6 +21,13 @@ from pytest_mypy_gate.settings import project
 from pytest_mypy_gate.workflow import gate
 
 PER_FILE = 100
+ROUNDS = 3
+STEPS = {
+    "record": ("update", "app"),
+    "check": ("check", "app"),
+    "check, moved": ("check", "new"),
+    "update, moved": ("update", "new"),
+}
 SHAPES = ["distinct messages", "one message", "one message and statement"]
 
 
@@ -56,29 +64,25 @@ def step(root, command, package, size, shape):
     print(seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
+def timed(size, shape):
+    """Return the seconds and peak MB of each step, each in a process of its own."""
+    with scratch() as root:
+        commands = (
+            [sys.executable, __file__, root, *args, str(size), shape] for args in STEPS.values()
+        )
+        return [tuple(map(float, subprocess.check_output(command).split())) for command in commands]
+
+
 def main():
-    steps = {
-        "record": ("update", "app"),
-        "check": ("check", "app"),
-        "check, moved": ("check", "new"),
-    }
-    steps["update, moved"] = ("update", "new")
     print(f"{'':42} 10,000  100,000  growth  peak MB")
     for shape in SHAPES:
-        with scratch() as small, scratch() as large:
-            for name, args in steps.items():
-                (few, _), (many, peak) = (
-                    map(
-                        float,
-                        subprocess.check_output(
-                            [sys.executable, __file__, root, *args, size, shape]
-                        ).split(),
-                    )
-                    for root, size in ((small, "10000"), (large, "100000"))
-                )
-                print(
-                    f"{shape:27} {name:14} {few:5.2f}s {many:7.2f}s {many / few:7.1f} {peak:8.0f}"
-                )
+        small, large = zip(*((timed(10_000, shape), timed(100_000, shape)) for _ in range(ROUNDS)))
+        for index, name in enumerate(STEPS):
+            few, many = (
+                statistics.median(run[index][0] for run in runs) for runs in (small, large)
+            )
+            peak = max(run[index][1] for run in large)
+            print(f"{shape:27} {name:14} {few:5.2f}s {many:7.2f}s {many / few:7.1f} {peak:8.0f}")
 
 
 if __name__ == "__main__":
