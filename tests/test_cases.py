@@ -1,42 +1,15 @@
 """The verdict on each before-and-after project in cases/."""
 
-import re
-import shutil
-from pathlib import Path
-
 import pytest
+from casebook import CASES, MYPY, lay_out, marked
 from harness import places
 
-MARK = "  # NEW"
 
-
-def read_cases():
-    for file in sorted(Path(__file__).with_name("cases").iterdir()):
-        for block in re.split(r"^=== ", file.read_text("utf-8"), flags=re.M)[1:]:
-            name, *parts = re.split(r"^--- (\w+) (.+)\n", block, flags=re.M)
-            files = list(zip(parts[::3], parts[1::3], parts[2::3]))
-            before = {path: text for side, path, text in files if side != "after"}
-            after = {path: text for side, path, text in files if side != "before"}
-            yield pytest.param(before, after, id=name.strip())
-
-
-def lay_out(project, files):
-    shutil.rmtree(project.root / "app", ignore_errors=True)
-    for path, text in files.items():
-        project.write(path, text.replace(MARK, ""))
-        for folder in list(Path(path).parents)[:-1]:
-            project.write(folder / "__init__.py", "")
-
-
-@pytest.mark.parametrize(("before", "after"), list(read_cases()))
-def test_exactly_the_marked_lines_are_new(empty, before, after):
-    empty.configure(mypy="disallow_untyped_defs = true")
+@pytest.mark.parametrize("name", CASES)
+def test_exactly_the_marked_lines_are_new(empty, name):
+    before, after = CASES[name]
+    empty.configure(mypy=MYPY)
     lay_out(empty, before)
     assert empty.report(command="update")["known"]
     lay_out(empty, after)
-    assert set(places(empty.report()["new"])) == {
-        (path, number)
-        for path, text in after.items()
-        for number, line in enumerate(text.splitlines(), 1)
-        if line.endswith(MARK)
-    }
+    assert set(places(empty.report()["new"])) == marked(after)
