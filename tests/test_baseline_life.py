@@ -126,7 +126,9 @@ def test_prune_repairs_a_merge_conflict_without_accepting_a_new_error(project, s
     project.git("-c", f"merge.conflictStyle={style}", "merge", "left", expect=1)
     project.write("app/c.py", NEW)
     assert "Run `mypy-gate prune`" in project.gate("check", expect=2).stderr
-    assert places(project.report(command="prune")["new"]) == [("app/c.py", 2)]
+    out = project.gate("prune", expect=1).stdout
+    assert "app/c.py:2:12: error" in out
+    assert "repaired the merge conflict" in out
     assert [line.split(":")[0] for line in project.entries()] == ["app/a1.py", "app/a2.py"]
 
 

@@ -22,7 +22,7 @@ _TARGET = re.compile(rf"# Python ({versions.PATTERN}): mypy (\S+)")
 _ENTRY = re.compile(
     r"(?P<path>[^:]+): (?P<symbol>[^ ]+) \[(?P<code>[^] ]+)\] (?P<message>.*) "
     rf"\{{(?:only (?P<versions>{versions.PATTERN}(?:,{versions.PATTERN})*); )?"
-    r"(?P<fingerprint>[\w-]{8}(?:\.[\w-]{4}){3}(?:\.(?:[\w-]{2}){0,10}){3})"
+    r"(?P<fingerprint>[\w-]{8}(?:\.[\w-]{4}){3}(?:\.(?:[\w-]{2}){0,12}){3})"
     r"(?: #(?P<copy>[1-9]\d{0,8}))?\}",
     re.A,
 )

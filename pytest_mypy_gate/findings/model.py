@@ -16,7 +16,7 @@ class Fingerprint(NamedTuple):
     after: str  # the next one
     words: str  # a sketch of its names and literals
     outline: str  # a sketch of the shapes of the symbol's statements
-    vocabulary: str  # a sketch of the symbol's names and literals
+    vocabulary: str  # a sketch of the symbol's names, literals and pairs of tokens
 
 
 class Signature(NamedTuple):

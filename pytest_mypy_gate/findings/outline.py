@@ -10,7 +10,7 @@ from pytest_mypy_gate.findings import lexer
 from pytest_mypy_gate.findings.model import MODULE, Fingerprint, Site
 from pytest_mypy_gate.findings.sketch import piece, short_hash, sketch
 
-WORDS_SIZE, OUTLINE_SIZE, VOCABULARY_SIZE = 6, 6, 10
+WORDS_SIZE, OUTLINE_SIZE, VOCABULARY_SIZE = 6, 6, 12
 _NO_NEIGHBOUR = "----"
 _LONGEST_QUOTE = 200
 
@@ -42,7 +42,17 @@ def _classify(token: str) -> tuple[str, bool]:
 class Line:
     """One statement, reduced to what formatting cannot change."""
 
-    __slots__ = ("index", "kind", "offset", "position", "scope", "shape", "statement", "words")
+    __slots__ = (
+        "index",
+        "kind",
+        "offset",
+        "position",
+        "scope",
+        "shape",
+        "statement",
+        "tokens",
+        "words",
+    )
 
     def __init__(self, offset: int, position: int, tokens: list[str], scope: Scope) -> None:
         self.offset, self.position = offset, position  # within the file
@@ -64,7 +74,7 @@ class Line:
             previous = token
         self.statement = short_hash(" ".join(kept), 8)
         self.shape = short_hash(" ".join(shape), 4)
-        self.words = words
+        self.tokens, self.words = kept, words
 
 
 def _assigns(tokens: list[str]) -> bool:
@@ -94,7 +104,11 @@ class Scope:
     @cached_property
     def _sketches(self) -> tuple[str, str]:
         shapes = (line.shape for line in self.lines)
-        return sketch(shapes, OUTLINE_SIZE), sketch(self.words, VOCABULARY_SIZE)
+        # Words alone would make `w * h` and `2 * (w + h)` look alike; pairs of tokens do not.
+        body = (line.tokens for line in self.lines if line.kind not in ("def", "class"))
+        rows = ([token for token in tokens if token != "."] for tokens in body)
+        pairs = {f"{a} {b}" for row in rows for a, b in zip(row, row[1:])}
+        return sketch(shapes, OUTLINE_SIZE), sketch(pairs | self.words, VOCABULARY_SIZE)
 
     def fingerprint(self, index: int) -> Fingerprint:
         if index not in self._fingerprints:

@@ -16,7 +16,7 @@ def short_hash(text: str, length: int) -> str:
     return binascii.b2a_base64(raw).translate(_WORD_SAFE)[:length].decode()
 
 
-@functools.lru_cache(None)
+@functools.lru_cache(1 << 14)
 def piece(item: str) -> str:
     return short_hash(item, _PIECE)
 

@@ -9,7 +9,11 @@ from typing import Callable, Iterable
 
 from pytest_mypy_gate.findings.outline import Outline
 
-_DEFINITION = re.compile(r"^[ \t]*(?:async[ \t]+)?(def|class)[ \t]+(\w+)", re.M)
+_DEFINITION = re.compile(
+    r"^[ \t]*(?:(?:async[ \t]+)?(def|class)[ \t]+(\w+)"
+    r"|(\w+) *= *[\w.]*(?:TypeVar|NewType|ParamSpec|NamedTuple|namedtuple|TypedDict|Enum)\()",
+    re.M,
+)
 
 
 class Sources:
@@ -29,9 +33,15 @@ class Sources:
         return frozenset(self.outline(path).scopes if path in self.files else ())
 
     def _mentions(self, path: str, name: str) -> bool:
-        """Tell whether a file's code, comments aside, uses or defines a name."""
-        scopes = self.outline(path).scopes
-        return any(name in s.words or name in s.symbol.split(".") for s in scopes.values())
+        """Tell whether a file's code, comments aside, uses or defines a name.
+
+        `Old = New` does not count: it is what a rename leaves behind for old callers.
+        """
+        outline = self.outline(path)
+        uses = (line for line in outline.lines if name in line.words)
+        return any(name in symbol.split(".") for symbol in outline.scopes) or any(
+            (line.kind, len(line.words), line.words[0]) != ("=", 2, name) for line in uses
+        )
 
     def defining(self, kind: str, name: str) -> list[str]:
         """Return the files with a `class`, `def` or `module` of this name."""
@@ -43,6 +53,6 @@ class Sources:
         for path in sorted(self.files):
             for part in path.split("/"):
                 found["module", part.partition(".")[0]].append(path)
-            for kind, name in set(_DEFINITION.findall(self._read(path) or "")):
-                found[kind, name].append(path)
+            for kind, name, made in set(_DEFINITION.findall(self._read(path) or "")):
+                found[kind or "class", name or made].append(path)
         return found

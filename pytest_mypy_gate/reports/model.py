@@ -28,6 +28,7 @@ class Change:
     added: tuple[Error, ...]
     removed: tuple[Error, ...]
     written: bool
+    repaired: bool  # a merge conflict
 
 
 @dataclass(frozen=True)

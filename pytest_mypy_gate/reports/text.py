@@ -68,6 +68,7 @@ def _changed_errors(change: Change) -> Iterator[str]:
 def _change_summary(change: Change, name: str) -> str:
     if not change.written:
         return f"{name} is up to date."
-    parts = [f"added {count(change.added, 'error')}"] if change.added else []
+    parts = ["repaired the merge conflict"] if change.repaired else []
+    parts += [f"added {count(change.added, 'error')}"] if change.added else []
     parts += [f"removed {count(change.removed, 'fixed error')}"] if change.removed else []
     return f"Wrote {name}" + (f": {', '.join(parts)}." if parts else ".")

@@ -10,13 +10,14 @@ from pytest_mypy_gate.findings.sketch import pieces, similarity
 from pytest_mypy_gate.findings.sources import Sources
 
 _ENOUGH = 0.35  # one unchanged neighbour, or about a third of the words
+_MARGIN = 0.15
 _REACH = 25
 
 
 def neighbours(old: Fingerprint, new: Fingerprint) -> float:
-    """Score the statements on either side: 0.2 for each shape, and 0.2 more if it is unchanged."""
+    """Score the statements on either side: 0.1 for each shape, 0.3 more if it is unchanged."""
     sides = ((old.before, new.before), (old.after, new.after))
-    return sum(0.2 * (a[:2] == b[:2]) + 0.2 * (a == b) for a, b in sides)
+    return sum(0.1 * (a[:2] == b[:2]) + 0.3 * (a == b) for a, b in sides)
 
 
 def heir_score(
@@ -24,7 +25,7 @@ def heir_score(
 ) -> float:
     """Score the finding's statement as an edit of the entry's, or return 0.
 
-    It is not one if a statement nearby without this error is as good a candidate: then the
+    It is not one if a statement nearby without this error is nearly as good a match: then the
     old error was fixed there, and this one is new. `failing` holds the positions that have it.
     """
     lines = sources.outline(finding.signature.path).lines
@@ -34,9 +35,11 @@ def heir_score(
         return score + _ENOUGH  # a symbol has one header, however it was edited
     if score < _ENOUGH:
         return 0
+    if entry.message != finding.signature.message:
+        return score  # the new message follows a rename, which a fix elsewhere would not explain
     for rival in line.scope.lines[max(line.index - _REACH, 0) : line.index + _REACH]:
         competes = rival.kind == line.kind and rival.position not in failing
-        if competes and _likeness(entry.fingerprint, line.scope, rival.index) >= score:
+        if competes and _likeness(entry.fingerprint, line.scope, rival.index) > score - _MARGIN:
             return 0
     return score
 

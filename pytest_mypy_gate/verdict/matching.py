@@ -10,6 +10,7 @@ from collections import defaultdict
 from typing import Sequence
 
 from pytest_mypy_gate.findings.model import Finding, Signature
+from pytest_mypy_gate.findings.sketch import pieces
 from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.findings.wording import defect_names
 from pytest_mypy_gate.verdict.edits import heir_score, neighbours
@@ -28,6 +29,7 @@ def match(
         passes.symbol_moved,
         passes.symbol_renamed,
         passes.statement_moved,
+        passes.statement_reworked,
         passes.import_moved,
     ):
         if passes.pairing.entries and passes.pairing.findings:
@@ -96,11 +98,7 @@ class _Passes:
         """A symbol is gone and a similar one has come: readdress its entries, and start over."""
         pairing = self.pairing
         recorded = {entry[:2] for entry in self._entries}
-        gone = {
-            entry[:2]: entry
-            for entry in pairing.entries.values()
-            if entry.symbol not in self._sources.symbols(entry.path)
-        }
+        gone = {entry[:2]: entry for entry in pairing.entries.values() if self._is_gone(entry)}
         signatures = (finding.signature for finding in pairing.findings.values())
         fresh = {s[:2]: s for s in signatures if s[:2] not in recorded}
         moved = moved_files(
@@ -119,8 +117,10 @@ class _Passes:
 
         def moved(entry: Signature, finding: Finding) -> float:
             alike = resemblance(entry.fingerprint, finding.site.fingerprint)
-            if finding.site.is_def and alike < ALIKE:
-                return 0  # unrelated functions share headers such as `def run(self):`
+            # Unrelated functions share headers such as `def run(self):`, and nameless messages.
+            is_specific = '"' in entry.message and self._is_gone(entry)
+            if finding.site.is_def and alike < ALIKE and not is_specific:
+                return 0
             score = self._same_statement(entry, finding)
             return score and score + alike
 
@@ -128,11 +128,38 @@ class _Passes:
         self.pairing.by_score(lambda s: (s.code, s.message, s.fingerprint.statement), moved)
         self.pairing.by_score(lambda s: (s.code, s.fingerprint.statement), moved)
 
+    def statement_reworked(self) -> None:
+        """A statement that both moved and changed, where the code shows the connection."""
+
+        def extracted(entry: Signature, finding: Finding) -> float:
+            """Its old function now calls the one that it is in."""
+            if self._is_gone(entry) or finding.signature.symbol == entry.symbol:
+                return 0
+            caller = self._sources.outline(entry.path).scopes[entry.symbol]
+            if any(line.shape == entry.fingerprint.shape for line in caller.lines):
+                return 0  # it was fixed where it stands
+            alike = resemblance(entry.fingerprint, finding.site.fingerprint)
+            calls = finding.signature.symbol.rpartition(".")[2] in caller.words
+            return 1 + alike if calls and (alike >= ALIKE or not finding.site.is_def) else 0
+
+        def renamed_twice(entry: Signature, finding: Finding) -> float:
+            """Its function is gone, and its message follows another rename."""
+            if entry.message == finding.signature.message or not self._is_gone(entry):
+                return 0
+            shared = pieces(entry.fingerprint.words) & pieces(finding.site.fingerprint.words)
+            return len(shared) and len(shared) * same_defect(entry, finding, self._sources)
+
+        self.pairing.by_score(lambda s: (s.path, s.code, s.message, s.fingerprint.shape), extracted)
+        self.pairing.by_score(lambda s: (s.path, s.code), renamed_twice)
+
     def import_moved(self) -> None:
         """mypy reports a missing module once per file, at whichever import of it comes first."""
         self.pairing.by_key(
             lambda s: (s.path, s.code, s.message) if s.code.startswith("import") else object()
         )
+
+    def _is_gone(self, entry: Signature) -> bool:
+        return entry.symbol not in self._sources.symbols(entry.path)
 
     def _same_statement(self, entry: Signature, finding: Finding) -> float:
         if not same_defect(entry, finding, self._sources):

@@ -6,6 +6,7 @@ import functools
 import itertools
 import re
 from collections import Counter
+from typing import Iterator
 
 from pytest_mypy_gate.findings.model import Finding, Signature
 from pytest_mypy_gate.findings.outline import BUILTINS
@@ -14,6 +15,7 @@ from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.findings.wording import defect_names, normalise
 
 _NAME = re.compile(r"[^\W\d]\w*")
+_CALLEE = re.compile(r'(?:Argument \S+|in call) to "(\w+)"')
 _MOST_NAMES = 3
 
 
@@ -52,13 +54,18 @@ def _was_renamed(old: str, new: str, entry: Signature, finding: Finding, sources
     path = finding.signature.path
     if homes := sources.defining("class", new):
         # Many modules may each have a `Config`, but a lone one is the class that was meant.
-        lone = len(sources.defining("class", old)) == 1
+        lone = len(sources.defining("class", old)) == 1 and path not in homes
         return not lone and not any(sources.mentions(file, old) for file in (path, *homes))
-    if _function_replaced(old, new, sources):
+    callee = _CALLEE.search(finding.signature.message)
+    if callee and callee[1] != new:
+        parameters = [names for names in _parameters(callee[1], sources) if new in names]
+        if parameters or callee[0].startswith(f'Argument "{new}"'):
+            return any(old not in names for names in parameters)
+    if _function_replaced(old, new, path, sources):
         return True
     if sources.defining("module", new) and not sources.defining("module", old):
         return True
-    # What is left are variables, attributes and parameters, which the statement itself names.
+    # What is left are variables and attributes, which the statement itself names.
     line = sources.outline(path).lines[finding.site.position]
     was_there = entry.fingerprint.shape == line.shape or piece(old) in pieces(
         entry.fingerprint.words
@@ -67,8 +74,19 @@ def _was_renamed(old: str, new: str, entry: Signature, finding: Finding, sources
     return was_there and not is_function and new in line.words and old not in line.scope.words
 
 
-def _function_replaced(old: str, new: str, sources: Sources) -> bool:
+def _parameters(callee: str, sources: Sources) -> Iterator[frozenset[str]]:
+    """Yield the names in the header of each function, or the fields of each class, so called."""
+    for file in {*sources.defining("def", callee), *sources.defining("class", callee)}:
+        for symbol, scope in sources.outline(file).scopes.items():
+            if f".{symbol}".endswith((f".{callee}", f".{callee}.__init__")):
+                headers = [line for line in scope.lines if line.kind == "def"]
+                yield frozenset(word for line in headers or scope.lines for word in line.words)
+
+
+def _function_replaced(old: str, new: str, path: str, sources: Sources) -> bool:
     """Tell whether some function is called `new`, and has no `old` beside it."""
+    if new in sources.symbols(path) and not sources.mentions(path, old):
+        return True
     for file in sources.defining("def", new):
         symbols = sources.symbols(file)
         for symbol in sorted(symbols):

@@ -48,7 +48,7 @@ def successors(
         elif _is_rewritten(old.fingerprint, new.fingerprint):
             return 0
         else:
-            needed = ALIKE if here else 0.85
+            needed = ALIKE if here else 0.8
         alike = resemblance(old.fingerprint, new.fingerprint)
         return alike + (1 - needed) if alike >= needed else 0
 

@@ -178,5 +178,7 @@ class _Gate:
             new=merge.of_findings(left),
             known=merge.of_findings(known),
             warnings=(*before.warnings, *notes),
-            change=Change(merge.of_findings(accepted), merge.of_entries(removed), new != old),
+            change=Change(
+                merge.of_findings(accepted), merge.of_entries(removed), new != old, old.conflicted
+            ),
         ).settled()
