@@ -83,9 +83,8 @@ class _Passes:
         self.pairing.by_score(lambda s: (s[:3], s.fingerprint.shape, _sides(s)), edited)
         self.pairing.by_score(lambda s: s[:4], edited)
         self.pairing.by_score(lambda s: s[:3], edited)
-        if (
-            self._upgraded
-        ):  # a release may report an error at another statement, such as a decorator
+        if self._upgraded:
+            # A release may report an error at another statement, such as a decorator.
             self.pairing.by_key(lambda s: (s[:4], s.fingerprint.outline, s.fingerprint.vocabulary))
 
     def symbol_moved(self) -> None:

@@ -62,6 +62,8 @@ def successors(
         lambda s: _name(s.symbol),
         lambda s: s.fingerprint.outline,
         lambda s: s.fingerprint.vocabulary,
+        lambda s: s.fingerprint.vocabulary[:2],  # similar sets tend to share their smallest hash
+        lambda s: None,
     ]
     scores: dict[tuple[Home, Home], float] = {}
     for key in keys:

@@ -58,35 +58,35 @@ EDITS = {
 }
 
 
+def essence(report):
+    """Leave out the notes, which mypy words differently on a warm run."""
+    kinds = ("new", "fixed", "known_errors")
+    return {report["status"], *(k + str({**e, "notes": ""}) for k in kinds for e in report[k])}
+
+
 def main(edits="100", seed="1", requirement="kombu==5.4.2"):
     rng, different, statuses = random.Random(int(seed)), 0, Counter()
     with scratch() as folder, scratch() as other:
         root, twin = Path(folder), Path(other) / "twin"
         package = lay_out(root, requirement, versions=["3.8", "3.9", "3.12"])
         report(root, "update")
-        for number in range(int(edits)):
+        while statuses["passed"] + statuses["failed"] < int(edits):
             name, file = rng.choice(list(EDITS)), rng.choice(sorted(package.rglob("*.py")))
+            before = file.read_bytes()
             EDITS[name](rng, file)
             # The uncached run is made on a copy, so that the cache lives through every edit.
             shutil.rmtree(twin, ignore_errors=True)
             shutil.copytree(root, twin, ignore=shutil.ignore_patterns(".mypy_gate_cache"))
-            reports = [report(root, "check"), report(twin, "check", "--no-cache")]
-            cached, fresh = (
-                {
-                    str({**e, "notes": ""}) + kind
-                    for kind in ("new", "fixed", "known_errors")
-                    for e in r[kind]
-                }
-                | {r["status"]}
-                for r in reports
-            )
-            statuses[reports[0]["status"]] += 1
-            if cached != fresh:
+            cached, fresh = report(root, "check"), report(twin, "check", "--no-cache")
+            statuses[fresh["status"]] += 1
+            if differences := sorted(essence(cached) ^ essence(fresh)):
                 different += 1
-                print(
-                    f"edit {number} ({name}, {file.name}): {sorted(cached ^ fresh)[:4]}", flush=True
-                )
-    print(f"{different} of {edits} edits gave different reports; verdicts: {dict(statuses)}")
+                print(f"{name}, {file.name}: {differences[:4]}", flush=True)
+            if fresh["status"] == "incomplete":
+                file.write_bytes(before)  # or its blocker would hide every later edit
+            if statuses["incomplete"] > int(edits):
+                return "most runs were incomplete, so the comparison shows nothing"
+    print(f"{different} edits gave different reports; verdicts: {dict(statuses)}")
     return different > 0
 
 
