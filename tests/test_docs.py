@@ -26,7 +26,7 @@ def test_the_example_prints_what_the_readme_shows(tmp_path):
 
 def test_ci_runs_the_readmes_test_command():
     (command,) = [block for block in snippets("sh", "README.md") if "[test]" in block]
-    assert command in (REPOSITORY / ".ci/run").read_text()
+    assert command.strip() in (REPOSITORY / ".ci/run").read_text()
 
 
 @pytest.mark.parametrize("text", PIPELINES, ids=range(len(PIPELINES)))
