@@ -44,6 +44,19 @@ def heir_score(
     return score
 
 
+def fixed_in_place(entry: Signature, finding: Finding, scope: Scope, helper: str) -> bool:
+    """Tell whether the entry's statement still stands in its scope, rather than in the helper."""
+    old = entry.fingerprint
+    if any(line.shape == old.shape for line in scope.lines):
+        return True
+    needed = similarity(old.words, finding.site.fingerprint.words, WORDS_SIZE) - _MARGIN
+    return not finding.site.is_def and any(
+        similarity(old.words, scope.fingerprint(line.index).words, WORDS_SIZE) > needed
+        for line in scope.lines
+        if line.kind != "def" and helper not in line.words
+    )
+
+
 def _likeness(old: Fingerprint, scope: Scope, index: int) -> float:
     new = scope.fingerprint(index)
     words = similarity(old.words, new.words, WORDS_SIZE)

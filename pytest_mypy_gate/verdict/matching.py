@@ -13,7 +13,7 @@ from pytest_mypy_gate.findings.model import Finding, Signature
 from pytest_mypy_gate.findings.sketch import pieces
 from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.findings.wording import defect_names
-from pytest_mypy_gate.verdict.edits import heir_score, neighbours
+from pytest_mypy_gate.verdict.edits import fixed_in_place, heir_score, neighbours
 from pytest_mypy_gate.verdict.pairing import Pairing
 from pytest_mypy_gate.verdict.renames import same_defect
 from pytest_mypy_gate.verdict.successors import ALIKE, moved_files, resemblance, successors
@@ -135,11 +135,11 @@ class _Passes:
             if self._is_gone(entry) or finding.signature.symbol == entry.symbol:
                 return 0
             caller = self._sources.outline(entry.path).scopes[entry.symbol]
-            if any(line.shape == entry.fingerprint.shape for line in caller.lines):
-                return 0  # it was fixed where it stands
+            helper = finding.signature.symbol.rpartition(".")[2]
+            if helper not in caller.words or fixed_in_place(entry, finding, caller, helper):
+                return 0
             alike = resemblance(entry.fingerprint, finding.site.fingerprint)
-            calls = finding.signature.symbol.rpartition(".")[2] in caller.words
-            return 1 + alike if calls and (alike >= ALIKE or not finding.site.is_def) else 0
+            return 1 + alike if alike >= ALIKE or not finding.site.is_def else 0
 
         def renamed_twice(entry: Signature, finding: Finding) -> float:
             """Its function is gone, and its message follows another rename."""
