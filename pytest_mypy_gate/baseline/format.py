@@ -56,10 +56,12 @@ def _render_entry(entry: Entry, baseline: Baseline) -> str:
     )
 
 
+@functools.lru_cache(1 << 10)  # neighbouring lines share paths, symbols and codes
 def _escape(unsafe: re.Pattern[str], text: str) -> str:
     return unsafe.sub(lambda match: quote(match[0], safe="", errors="surrogatepass"), text)
 
 
+@functools.lru_cache(1 << 10)
 def _unescape(text: str) -> str:
     return sys.intern(unquote(text, errors="surrogatepass"))
 

@@ -89,9 +89,16 @@ class _Passes:
 
     def symbol_moved(self) -> None:
         """An untouched symbol in another file, for choice one with a similar path."""
-        self.pairing.by_key(lambda s: (s[1:], *s.path.split("/")[-2:]))
-        self.pairing.by_key(lambda s: (s[1:], s.path.rpartition("/")[2]))
-        self.pairing.by_key(lambda s: s[1:])
+        for depth in (2, 1, 0):
+            self._moved_keeping(depth)
+
+    def _moved_keeping(self, depth: int) -> None:
+        """Pair equal symbols in files whose paths end in the same `depth` names."""
+        old = {entry.path for entry in self.pairing.entries.values()}
+        new = {finding.signature.path for finding in self.pairing.findings.values()}
+        tail = {path: "/".join(path.split("/")[::-1][:depth]) for path in old | new}
+        if not {tail[path] for path in old}.isdisjoint(tail[path] for path in new):
+            self.pairing.by_key(lambda s: (s[1:], tail[s.path]))
 
     def symbol_renamed(self) -> None:
         """A symbol is gone and a similar one has come: readdress its entries, and start over."""
