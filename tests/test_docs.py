@@ -29,6 +29,14 @@ def test_ci_runs_the_readmes_test_command():
     assert command.strip() in (REPOSITORY / ".ci/run").read_text()
 
 
+def test_tox_reads_our_own_environments(empty):
+    shutil.copy(REPOSITORY / "tox.ini", empty.root)
+    config = [sys.executable, "-m", "tox", "config", "-e", "ALL", "-k", "pass_env", "commands"]
+    environments = empty.run(*config).stdout.split("[testenv:")
+    (types,) = [text for text in environments if text.startswith("types]")]
+    assert {"MYPY_GATE_CACHE_DIR", "GITHUB_*"} <= set(types.split())
+
+
 @pytest.mark.parametrize("text", PIPELINES, ids=range(len(PIPELINES)))
 def test_a_pipeline_is_valid_for_its_service(empty, text):
     schema = "github-workflows" if "runs-on" in text else "gitlab-ci"
