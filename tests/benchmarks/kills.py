@@ -1,4 +1,7 @@
-"""Signal `update` at random moments, and check what it leaves (Linux). Usage: kills.py [KILLS]"""
+"""Signal `update` at random moments, and check what it leaves (Linux).
+
+Usage: kills.py [KILLS [command|pytest|xdist]]
+"""
 
 import random
 import signal
@@ -11,12 +14,17 @@ from pathlib import Path
 from common import GATE, measure, report, scratch
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from harness import Project, mypy_processes
+from harness import PYTEST, Project, mypy_processes
 
 ERRORS = 300
+UPDATES = {
+    "command": [*GATE, "update"],
+    "pytest": [*PYTEST, "--mypy-gate-update"],
+    "xdist": [*PYTEST, "--mypy-gate-update", "-n2"],
+}
 
 
-def main(kills=200):
+def main(kills="200", way="command"):
     rng, seen, slowest = random.Random(1), Counter(), 0.0
     with scratch() as folder:
         project = Project(Path(folder))
@@ -27,13 +35,13 @@ def main(kills=200):
 
         for number in (-2, -1):
             edit(number)
-            warm, _ = measure([*GATE, "update"], project.root)
-        for number in range(kills):
+            warm, _ = measure(UPDATES[way], project.root)
+        for number in range(int(kills)):
             old = project.baseline.read_bytes()
             edit(number)
             sent = rng.choice([signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
             process = project.start(
-                *GATE, "update", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+                *UPDATES[way], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
             )
             time.sleep(rng.uniform(0, 1.2 * warm))
             process.send_signal(sent)
@@ -57,4 +65,4 @@ def main(kills=200):
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main(*sys.argv[1:]))
