@@ -133,3 +133,14 @@ def test_mypy_runs_only_when_it_must_even_in_a_fresh_checkout(project, tmp_path)
     assert runs.read_text() == "x"
     project.gate("check", "--no-cache")
     assert runs.read_text() == "xx"
+
+
+@pytest.mark.parametrize("version", ["3.9", "3.12"])
+def test_a_change_to_a_grandparent_class_is_seen(project, version):
+    method = "    def run(self) -> None: ...\n"
+    project.write("app/base.py", "class Base:\n" + method)
+    project.write("app/mid.py", "import app.base\nclass Mid(app.base.Base): ...\n")
+    project.write("app/leaf.py", "import app.mid\nclass Leaf(app.mid.Mid):\n" + method)
+    project.gate("update", "--python", version)
+    project.write("app/base.py", "class Base:\n" + method.replace("self", "self, force: bool"))
+    assert [error["code"] for error in project.report("--python", version)["new"]] == ["override"]

@@ -10,11 +10,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Iterable, Iterator, Mapping
 
 from pytest_mypy_gate.checking import inputs
-from pytest_mypy_gate.checking.checkers import release_number
 
 
 def trusted_salts(
-    last: Mapping[str, Any], changed: Mapping[str, str], release: str, root: Path
+    last: Mapping[str, Any], changed: Mapping[str, str], root: Path
 ) -> dict[str, str] | None:
     """Return the salts of the modules that mypy may take from its cache. None: start cold."""
     edited, came_or_went = set(), set()
@@ -31,14 +30,8 @@ def trusted_salts(
             came_or_went.update(f"{path}/{entry}" for entry in entries)
     # mypy does not always notice that an import now leads elsewhere, or fails in another way.
     stale = edited | set(_mentioning(_module_names(came_or_went), last["salts"], root))
-    if came_or_went or release_number(release) < (1, 19):
-        stale = _with_importers(stale, last["imports"])
-    elif release_number(release) < (2, 4):
-        # These lose a module's import errors, silenced or not, when they check it again only
-        # because something that it imports has changed.
-        importers = _with_importers(stale, last["imports"])
-        failing = {row[0] for row in last["messages"] if row[3].startswith(("import", "misc"))}
-        stale |= (importers & failing) | set(_mentioning({b"ignore"}, importers, root))
+    # mypy misses errors that arrive through an indirect import, such as a grandparent class.
+    stale = _with_importers(stale, last["imports"])
     return {path: salt for path, salt in last["salts"].items() if path not in stale}
 
 

@@ -82,9 +82,7 @@ class Target:
         self, last: Answer | None, changed: dict[str, str], supervisor: Supervisor, timeout: float
     ) -> Answer:
         """Run mypy, and again where a crash or an unreadable dependency has a remedy."""
-        salts = (
-            staleness.trusted_salts(last, changed, self.job.release, self.root) if last else None
-        )
+        salts = staleness.trusted_salts(last, changed, self.root) if last else None
         job, warm = self.job, False
         if last and salts is not None:
             job = job._replace(untyped=last["untyped"], salts=salts)
