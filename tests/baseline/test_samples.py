@@ -1,13 +1,11 @@
 """Baselines as each released format wrote them. Never regenerate these: users have such files."""
 
-from pathlib import Path
-
 import pytest
 from harness import REPOSITORY, interpreters
 
 from pytest_mypy_gate.baseline import format
 
-SAMPLES = Path(__file__).with_name("samples")
+SAMPLES = REPOSITORY / "tests/samples"
 
 
 @pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=lambda path: path.name)
