@@ -12,6 +12,8 @@ from typing import Iterator
 
 from pytest_mypy_gate.errors import GateError
 
+_DEEPEN = "Run `git fetch --unshallow` (on GitHub, check out with fetch-depth: 0)."
+
 
 def top(root: Path) -> Path | None:
     """Return the top of the repository that holds the project."""
@@ -33,31 +35,52 @@ def head(root: Path) -> str | None:
         return next(filter(None, map(os.environ.get, names)), None)
 
 
-def merge_base(root: Path, ref: str) -> str:
+def merge_base(root: Path, ref: str, flag: str = "--base") -> str:
+    """Return the commit at which HEAD left `ref`. `flag` is the option that asked, for messages."""
     if top(root) is None:
-        raise GateError(f"--base needs a git repository, and {root} is not in one.")
-    shallow = _text(root, "rev-parse", "--is-shallow-repository") == "true"
-    deepen = "Run `git fetch --unshallow` (on GitHub, check out with fetch-depth: 0)."
+        raise GateError(f"{flag} needs a git repository, and {root} is not in one.")
+    is_shallow = _text(root, "rev-parse", "--is-shallow-repository") == "true"
     try:
         commit = _text(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     except GateError:
-        branch = ref[len("origin/") :] if ref.startswith("origin/") else ref
-        fetch = shlex.quote(f"+refs/heads/{branch}:refs/remotes/origin/{branch}")
-        raise GateError(
-            f"--base: git does not know {ref!r}. Run `git fetch {'--unshallow ' * shallow}origin"
-            f" {fetch}` and use --base {shlex.quote(f'origin/{branch}')}."
-            + " This clone is shallow; on GitHub, check out with fetch-depth: 0."
-            * shallow
-        ) from None
+        remedy = _how_to_fetch(ref, flag, is_shallow)
+        raise GateError(f"{flag}: git does not know {ref!r}. {remedy}") from None
     try:
         base = _text(root, "merge-base", commit, "HEAD")
     except GateError:
-        why = f"this clone is too shallow. {deepen}" if shallow else "they share no history."
-        raise GateError(f"--base: {ref!r} and HEAD have no merge base: {why}") from None
+        why = f"this clone is too shallow. {_DEEPEN}" if is_shallow else "they share no history."
+        raise GateError(f"{flag}: {ref!r} and HEAD have no merge base: {why}") from None
     # Where history is cut off above the commit found, a nearer merge base may be hidden.
-    if shallow and _text(root, "rev-list", "--max-parents=0", commit, "HEAD", f"^{base}"):
-        raise GateError(f"--base: this clone is too shallow to be sure of the merge base. {deepen}")
+    if is_shallow and _text(root, "rev-list", "--max-parents=0", commit, "HEAD", f"^{base}"):
+        raise GateError(
+            f"{flag}: this clone is too shallow to be sure of the merge base. {_DEEPEN}"
+        )
     return base
+
+
+def _how_to_fetch(ref: str, flag: str, is_shallow: bool) -> str:
+    branch = re.sub(r"^origin/", "", ref)
+    refspec = shlex.quote(f"+refs/heads/{branch}:refs/remotes/origin/{branch}")
+    use = f"use {flag} {shlex.quote(f'origin/{branch}')}"
+    if not is_shallow:
+        return f"Run `git fetch origin {refspec}` and {use}."
+    return (
+        f"Run `git fetch --unshallow origin {refspec}` and {use}."
+        " This clone is shallow; on GitHub, check out with fetch-depth: 0."
+    )
+
+
+def file_at(root: Path, commit: str, path: str) -> bytes | None:
+    """Return what a file held in a commit, or None if it had none. `path` starts at `root`."""
+    if not _paths(root, "ls-tree", "-z", commit, "--", f":(literal){path}"):
+        return None
+    name = f"{commit}:./{Path(os.path.relpath(root / path, root)).as_posix()}"
+    answer = _run(root, "cat-file", "--batch", "--follow-symlinks", stdin=os.fsencode(f"{name}\n"))
+    heading, _, content = answer.partition(b"\n")
+    blob = re.fullmatch(rb"\w+ blob (?P<size>\d+)", heading)
+    if blob is None:
+        raise GateError(f"{path} is not a file that git can read in commit {commit[:12]}.")
+    return content[: int(blob["size"])]
 
 
 def export(repository: Path, commit: str, tree: Path) -> None:
@@ -101,12 +124,16 @@ def _text(folder: Path, *args: str) -> str:
     return os.fsdecode(_run(folder, *args)).strip()
 
 
-def _run(folder: Path, *args: str, env: dict[str, str] | None = None) -> bytes:
+def _run(folder: Path, *args: str, env: dict[str, str] | None = None, stdin: bytes = b"") -> bytes:
     # A git hook sets these for its own folder, which need not be ours.
     clean = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_INDEX_FILE")}
     try:
         done = subprocess.run(
-            ["git", *args], cwd=folder, env={**clean, **(env or {})}, capture_output=True
+            ["git", *args],
+            cwd=folder,
+            env={**clean, **(env or {})},
+            input=stdin,
+            capture_output=True,
         )
     except OSError as error:
         raise GateError(f"git cannot be run: {error.strerror}") from None
