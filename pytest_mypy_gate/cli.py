@@ -18,7 +18,7 @@ from pytest_mypy_gate.reports import json_report, stats, stats_page, text
 from pytest_mypy_gate.reports.escape import inert
 from pytest_mypy_gate.reports.model import Report, count
 from pytest_mypy_gate.settings import project
-from pytest_mypy_gate.settings.project import Settings
+from pytest_mypy_gate.settings.model import Settings
 from pytest_mypy_gate.workflow import gate, other
 
 

@@ -22,8 +22,11 @@ class Console:
     `abandoned` is polled during a run, and tells that nobody waits for the answer any more.
     """
 
-    def __init__(self, abandoned: Callable[[], bool] = lambda: False) -> None:
+    def __init__(
+        self, abandoned: Callable[[], bool] = lambda: False, verbose: bool = False
+    ) -> None:
         self.abandoned = abandoned
+        self.verbose = verbose
         self._states: dict[str, str] = {}
         self._width = 0
         self._lock = threading.Lock()

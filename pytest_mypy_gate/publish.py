@@ -13,7 +13,7 @@ from pytest_mypy_gate.reports import json_report, markdown, scanning, services, 
 from pytest_mypy_gate.reports.escape import inert
 from pytest_mypy_gate.reports.model import Report
 from pytest_mypy_gate.settings import project
-from pytest_mypy_gate.settings.project import Settings
+from pytest_mypy_gate.settings.model import Settings
 
 
 def _summed_up(annotate: Callable[[Report], str]) -> Callable[[Report], str]:

@@ -86,7 +86,7 @@ class Target:
         job, warm = self.job, False
         if last and salts is not None:
             job = job._replace(untyped=last["untyped"], salts=salts)
-            warm = True
+            warm = False
         # Without a record, the next run starts cold: mypy may be killed while it writes its cache.
         self._record.unlink(missing_ok=True)
         for _ in range(_ATTEMPTS):

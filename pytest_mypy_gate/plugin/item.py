@@ -17,6 +17,7 @@ from pytest_mypy_gate.reports import text
 from pytest_mypy_gate.reports.escape import inert
 from pytest_mypy_gate.reports.model import Report
 from pytest_mypy_gate.settings import project
+from pytest_mypy_gate.settings.model import Settings
 from pytest_mypy_gate.workflow import gate
 
 NAME = "mypy-gate"
@@ -75,7 +76,7 @@ class GateItem(pytest.Item):
         here, root = self.config.invocation_params.dir, self.config.rootpath
         return root if self.config.inipath and root not in here.parents else here
 
-    def _work(self, settings: project.Settings) -> Report:
+    def _work(self, settings: Settings) -> Report:
         option = self.config.option
         request = gate.Request(
             self.command,

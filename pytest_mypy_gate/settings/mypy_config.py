@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import configparser
 from pathlib import Path
-from typing import Sequence
+from typing import Iterator, Mapping, Sequence
 
 from pytest_mypy_gate.errors import GateError
 from pytest_mypy_gate.files import read_text
@@ -47,41 +47,75 @@ def refusal(arg: str) -> str | None:
     return None
 
 
-def find_config(root: Path, args: Sequence[str]) -> Path | None:
-    """Return the config that current mypy would use in `root`, short of per-user files."""
-    named = _named_in(args)
+def expanded(args: Sequence[str], folder: Path, within: tuple[Path, ...] = ()) -> Iterator[str]:
+    """Replace each `@file` by its lines, as mypy would, so that the flags in it are seen."""
+    for arg in args:
+        if not arg.startswith("@"):
+            yield arg
+            continue
+        file = folder / arg[1:]
+        if file in within:
+            raise GateError(f"{file}: includes itself. Remove its line {arg!r}.")
+        lines = [line for line in read_text(file).splitlines() if line.strip()]
+        yield from expanded(lines, folder, (*within, file))
+
+
+def find_config(folder: Path, args: Sequence[str]) -> Path | None:
+    """Return the config that current mypy would use in `folder`, short of per-user files."""
+    named = flag_value(args, "--config-file")
     if named == "":
         return None
     if named is not None:
-        if not _configures_mypy(root / named):
-            raise GateError(f"{root / named}: named in args, but missing or without mypy settings")
-        return root / named
-    for folder in (root, *root.parents):
-        for name in _OWN_FILES + _SHARED_FILES:
-            if _configures_mypy(folder / name):
-                return folder / name
-        if (folder / ".git").exists() or (folder / ".hg").exists():
-            break
+        if read_section(folder / named) is None:
+            raise GateError(
+                f"{folder / named}: named in args, but missing or without mypy settings"
+            )
+        return folder / named
+    for place in (folder, *folder.parents):
+        config = own_config(place)
+        if config or is_repository(place):
+            return config
     return None
 
 
-def _named_in(args: Sequence[str]) -> str | None:
-    named = None
+def own_config(folder: Path) -> Path | None:
+    files = (folder / name for name in _OWN_FILES + _SHARED_FILES)
+    return next((file for file in files if read_section(file) is not None), None)
+
+
+def is_repository(folder: Path) -> bool:
+    return (folder / ".git").exists() or (folder / ".hg").exists()
+
+
+def option(name: str, args: Sequence[str], config: Path | None) -> str | None:
+    """Return the value that a global option has from its flag, or else from the config."""
+    value: object = flag_value(args, "--" + name.replace("_", "-"))
+    if value is None and config:
+        value = (read_section(config) or {}).get(name)
+    return None if value is None else str(value)
+
+
+def flag_value(args: Sequence[str], flag: str) -> str | None:
+    """Return the last value that is given to a flag, which mypy lets users abbreviate."""
+    found = None
     for arg, following in zip(args, [*args[1:], ""]):
-        flag, equals, value = arg.partition("=")
-        if len(flag) > 4 and "--config-file".startswith(flag):
-            named = value if equals else following
-    return named
+        typed, equals, value = arg.partition("=")
+        if len(typed) > len("--co") and flag.startswith(typed):
+            found = value if equals else following
+    return found
 
 
-def _configures_mypy(path: Path) -> bool:
+def read_section(path: Path) -> Mapping[str, object] | None:
+    """Return mypy's global options from a file, or None if the file does not configure mypy."""
     if path.suffix == ".toml":
-        return read_table(path, "tool", "mypy") is not None
+        return read_table(path, "tool", "mypy")
     if not path.is_file():
-        return False
+        return None
     parser = configparser.RawConfigParser()
     try:
         parser.read_string(read_text(path), path.name)
     except configparser.Error as error:
         raise GateError(f"{path}: not a valid INI file: {' '.join(str(error).split())}") from None
-    return parser.has_section("mypy") or path.name not in _SHARED_FILES
+    if parser.has_section("mypy"):
+        return parser["mypy"]
+    return None if path.name in _SHARED_FILES else {}

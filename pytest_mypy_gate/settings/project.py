@@ -2,127 +2,123 @@
 
 from __future__ import annotations
 
-import difflib
 import os
-import re
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Callable, Iterable, Mapping
+from typing import Any, Iterable, Iterator, Mapping
 
-from pytest_mypy_gate import versions
+from pytest_mypy_gate import targets, versions
 from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.settings import mypy_config
+from pytest_mypy_gate.settings import checks, mypy_config, schema
+from pytest_mypy_gate.settings.model import DEFAULT_BASELINE, Check, Settings
 from pytest_mypy_gate.settings.toml import read_table
 
-DEFAULT_BASELINE = "mypy-gate-baseline.txt"
 _ROOT_MARKERS = (
     *("pyproject.toml", DEFAULT_BASELINE, "mypy.ini", ".mypy.ini"),
     *("setup.cfg", "setup.py", ".git", ".hg"),
 )
-
-
-@dataclass(frozen=True)
-class Settings:
-    root: Path
-    config_file: Path | None
-    python_versions: tuple[str, ...]
-    baseline: str = DEFAULT_BASELINE
-    paths: tuple[str, ...] = ()
-    args: tuple[str, ...] = ()
-    ignore_codes: tuple[str, ...] = ()
-    fail_on_fixed: bool = False
-    provision: bool = True
-    jobs: int | None = None
-    timeout: float = 1800
-    environments: Mapping[str, str] = field(default_factory=dict)
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and value != "" and "\0" not in value
-
-
-def _is_texts(value: object) -> bool:
-    return isinstance(value, list) and all(map(_is_text, value))
-
-
-_TYPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
-    "python_versions": (
-        'a list such as ["3.9", "3.10"]',
-        lambda v: isinstance(v, list) and v != [],
-    ),
-    "baseline": ("a file name", _is_text),
-    "paths": ("a list of one or more paths", lambda v: _is_texts(v) and v != []),
-    "args": ("a list of strings", _is_texts),
-    "ignore_codes": ("a list of error codes", _is_texts),
-    "fail_on_fixed": ("true or false", lambda v: isinstance(v, bool)),
-    "provision": ("true or false", lambda v: isinstance(v, bool)),
-    "jobs": ("a whole number from 1 up", lambda v: type(v) is int and v > 0),
-    "timeout": ("a number of seconds above 0", lambda v: type(v) in (int, float) and v > 0),
-    "environments": (
-        'a table such as "3.8" = ".tox/py38/bin/python", with the version in quotes',
-        lambda v: isinstance(v, dict) and all(map(_is_text, v.values())),
-    ),
-}
+_PLAIN_KEYS = ("baseline", "fail_on_fixed", "track_ignores", "provision", "jobs", "timeout")
 
 
 def find_root(start: Path) -> Path:
-    """Return the nearest folder at or above `start` that looks like the top of a project."""
+    """Return the nearest folder at or above `start` that looks like the top of a project.
+
+    A member of a workspace looks like one, but belongs to the project whose `checks` gate it.
+    """
     start = start.resolve()
-    for folder in (start, *start.parents):
-        if any((folder / name).exists() for name in _ROOT_MARKERS):
+    tops = [f for f in (start, *start.parents) if any((f / n).exists() for n in _ROOT_MARKERS)]
+    for folder in tops:
+        try:
+            table = own_table(folder)
+        except GateError:
+            return folder  # loading it will name the fault
+        if table is not None and "checks" in table:
             return folder
-    return start
+        is_gated = table is not None or (folder / DEFAULT_BASELINE).exists()
+        if is_gated or mypy_config.is_repository(folder):
+            break
+    return tops[0] if tops else start
+
+
+def own_table(root: Path) -> dict[str, Any] | None:
+    return read_table(root / "pyproject.toml", "tool", "mypy-gate")
 
 
 def load(root: Path) -> Settings:
     source = root / "pyproject.toml"
-    table = read_table(source, "tool", "mypy-gate") or {}
     if read_table(source, "tool", "mypy_gate") is not None:
         raise GateError(f"{source}: [tool.mypy_gate] is not read. Name it [tool.mypy-gate].")
+    return from_table(root, own_table(root) or {})
+
+
+def from_table(root: Path, table: Mapping[str, Any]) -> Settings:
+    source = root / "pyproject.toml"
+    with _naming(source, ""):
+        schema.validate(table, schema.TOP_KEYS)
+    found: list[Check] = []
+    for name, own in table.get("checks", {"": {}}).items():
+        with _naming(source, name):
+            schema.validate(own, schema.CHECK_KEYS)
+            found += checks.of_table(name, own, table, root)
+    platforms = targets.parse_platforms(table.get("platforms", ()))
+    if not platforms and len({check.platforms for check in found}) == 1:
+        # What all checks share is the project's own set, which --platform may replace.
+        platforms = found[0].platforms
+        found = [replace(check, platforms=()) for check in found]
+    return Settings(
+        root,
+        tuple(found),
+        python_versions=versions.ordered(table.get("python_versions") or _admitted(source)),
+        platforms=platforms,
+        ignore_codes=tuple(table.get("ignore_codes", ())),
+        **{key: table[key] for key in _PLAIN_KEYS if key in table},
+    )
+
+
+@contextmanager
+def _naming(source: Path, check: str) -> Iterator[None]:
+    """Put the table at fault in front of an error."""
     try:
-        _validate(table, root)
+        yield
     except GateError as error:
-        raise GateError(f"{source}: [tool.mypy-gate] {error}") from None
-    values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in table.items()}
-    values["python_versions"] = versions.ordered(table.get("python_versions") or _admitted(source))
-    return Settings(root, mypy_config.find_config(root, table.get("args", ())), **values)
+        table = f"tool.mypy-gate.checks.{check}" if check else "tool.mypy-gate"
+        raise GateError(f"{source}: [{table}] {error}") from None
 
 
 def relative_paths(root: Path, start: Path, paths: Iterable[str]) -> tuple[str, ...]:
     """Turn paths typed in the folder `start` into the project's own spelling."""
+    start = start.resolve()
+    listings: dict[str, set[str]] = {}
     found = []
     for path in paths:
-        typed = Path(os.path.abspath(start.resolve() / path))
-        inside = [p for p in (typed, typed.resolve()) if p == root or root in p.parents]
-        if not inside:
+        typed = Path(os.path.abspath(start / path))
+        inside = _parts_below(root, typed)
+        if inside is None:
+            inside = _parts_below(root, typed.resolve())
+        if inside is None:
             raise GateError(f"{path} is outside the project in {root}")
-        found.append(inside[0].relative_to(root).as_posix())
-    return () if "." in found else tuple(found)
+        found.append("/".join(_as_on_disk(str(root), inside, listings)))
+    return () if "" in found else tuple(found)
 
 
-def _validate(table: Mapping[str, Any], root: Path) -> None:
-    for key, value in table.items():
-        if key not in _TYPES:
-            nearest = difflib.get_close_matches(key, list(_TYPES), n=1, cutoff=0)[0]
-            raise GateError(f"has an unknown key {key!r}. Did you mean {nearest!r}?")
-        wanted, accepts = _TYPES[key]
-        if not accepts(value):
-            raise GateError(f"{key} must be {wanted}, not {value!r}")
-    for key in ("python_versions", "environments"):
-        for version in table.get(key, ()):
-            if not isinstance(version, str):
-                raise GateError(
-                    f'{key}: put each version in quotes, like "3.10". Unquoted, 3.10 reads as 3.1.'
-                )
-            if not re.fullmatch(versions.PATTERN, version):
-                raise GateError(f'{key}: {version!r} is not a version from 3.8 up, like "3.10"')
-    for path in table.get("paths", ()):
-        if not (root / path).exists():
-            raise GateError(f"paths: {path!r} does not exist")
-    for arg in table.get("args", ()):
-        reason = mypy_config.refusal(arg)
-        if reason:
-            raise GateError(f"args: remove {arg!r}: {reason}")
+def _parts_below(root: Path, path: Path) -> tuple[str, ...] | None:
+    depth = len(root.parts)
+    top = Path(*path.parts[:depth])
+    is_root = top == root or (str(top).lower() == str(root).lower() and top.exists())
+    return path.parts[depth:] if is_root and top.samefile(root) else None
+
+
+def _as_on_disk(folder: str, names: Iterable[str], listings: dict[str, set[str]]) -> Iterator[str]:
+    """A disk that ignores case finds `App/a.py`, but mypy and the baseline say `app/a.py`."""
+    for name in names:
+        if os.path.exists(os.path.join(folder, name)):
+            if folder not in listings:
+                listings[folder] = set(os.listdir(folder))
+            if name not in listings[folder]:
+                name = next((n for n in listings[folder] if n.lower() == name.lower()), name)
+        yield name
+        folder = os.path.join(folder, name)
 
 
 def _admitted(source: Path) -> list[str]:

@@ -6,19 +6,21 @@ import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Sequence
 
 from pytest_mypy_gate import git, versions
 from pytest_mypy_gate.baseline.model import Baseline
+from pytest_mypy_gate.checking.model import Redirect
 from pytest_mypy_gate.checking.processes import Supervisor
 from pytest_mypy_gate.console import Console
 from pytest_mypy_gate.errors import GateError
 from pytest_mypy_gate.settings import project
-from pytest_mypy_gate.settings.project import Settings
+from pytest_mypy_gate.settings.model import Settings
+from pytest_mypy_gate.settings.plan import plan
 from pytest_mypy_gate.settings.toml import read_table
 from pytest_mypy_gate.verdict.judge import Verdict
 from pytest_mypy_gate.verdict.revise import revise
-from pytest_mypy_gate.workflow.survey import survey
+from pytest_mypy_gate.workflow.survey import Survey, survey
 
 _COMMITS_KEPT = 4
 
@@ -49,8 +51,10 @@ def baseline_at(
         then = _settings_then(settings, repository, tree)
         if then is None:
             return Baseline()
-        found = survey(then, targets, folder, console, use_cache, [str(repository), str(tree)])
-    failed = {run.version: run.failure for run in found.runs if run.failure}
+        redirect = Redirect(str(repository), str(tree))
+        asked = plan(then, ",".join(targets))
+        found = by_version(survey(then, asked, folder, console, use_cache, redirect=redirect))
+    failed = {run.target.version: run.failure for run in found.runs if run.failure}
     for failure in failed.values():
         places = "".join(f" {b.path}:{b.line}: {b.text}." for b in failure.blockers[:1])
         raise GateError(
@@ -58,7 +62,17 @@ def baseline_at(
             f" {failure.cause}.{places} Use a base that mypy can check, or a baseline file."
         )
     verdicts = {version: Verdict((), tuple(new), ()) for version, new in found.findings.items()}
-    return revise(Baseline(), verdicts, found.releases, accept=lambda finding: True)
+    return revise(Baseline(), verdicts, releases(found), accept=lambda finding: True)
+
+
+def by_version(found: Survey) -> Any:
+    findings: Any = {target.version: errors for target, errors in found.findings.items()}
+    blockers: Any = {target.version: errors for target, errors in found.blockers.items()}
+    return replace(found, findings=findings, blockers=blockers)
+
+
+def releases(found: Survey) -> dict[str, str]:
+    return {run.target.version: run.release for run in found.runs}
 
 
 def _settings_then(now: Settings, repository: Path, tree: Path) -> Settings | None:
@@ -70,27 +84,21 @@ def _settings_then(now: Settings, repository: Path, tree: Path) -> Settings | No
     root = tree / now.root.relative_to(repository)
     if not any(root.rglob("*.py")) and not any(root.rglob("*.pyi")):
         return None
-    then = project.load(root)
+    then, today = project.load(root).checks[0], now.checks[0]
     if read_table(root / "pyproject.toml", "tool", "mypy-gate") is None:
-        paths = tuple(path for path in now.paths if (root / path).exists())
-        if now.paths and not paths:
+        paths = tuple(path for path in today.paths if (root / path).exists())
+        if today.paths and not paths:
             return None
-        then = replace(then, paths=paths, args=now.args)
+        then = replace(then, paths=paths, args=today.args)
     config = then.config_file
-    if config is None and now.config_file and repository in now.config_file.parents:
-        config = tree / now.config_file.relative_to(repository)
+    if config is None and today.config_file and repository in today.config_file.parents:
+        config = tree / today.config_file.relative_to(repository)
         config = config.with_name(f".mypy-gate{config.suffix}")
         config.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(now.config_file, config)
+        shutil.copyfile(today.config_file, config)
     environments = {
         version: str(now.root / named) if (now.root / named).exists() else named
-        for version, named in now.environments.items()
+        for version, named in today.environments.items()
     }
-    return replace(
-        now,
-        root=root,
-        config_file=config,
-        paths=then.paths,
-        args=then.args,
-        environments=environments,
-    )
+    check = replace(then, config_file=config, environments=environments)
+    return replace(now, root=root, checks=(check,))

@@ -18,7 +18,8 @@ from pytest_mypy_gate.errors import GateError
 from pytest_mypy_gate.files import is_under, read_text
 from pytest_mypy_gate.findings.model import Finding
 from pytest_mypy_gate.reports.model import Change, Report
-from pytest_mypy_gate.settings.project import Settings
+from pytest_mypy_gate.settings.model import Settings
+from pytest_mypy_gate.settings.plan import plan
 from pytest_mypy_gate.verdict import merge
 from pytest_mypy_gate.verdict.judge import Verdict, judge
 from pytest_mypy_gate.verdict.revise import revise
@@ -76,7 +77,6 @@ class _Gate:
         self._in_scope = functools.lru_cache(None)(
             lambda path: any(is_under(path, folder) for folder in request.paths or (".",))
         )
-        self._surveyed_all = True
 
     def run(self) -> Report:
         request = self._request
@@ -124,24 +124,19 @@ class _Gate:
         for path in set(request.paths) - set(present):
             if not any(is_under(entry.signature.path, path) for entry in baseline.entries):
                 raise GateError(f"{path} does not exist, in the project or in its baseline.")
-        found = survey(settings, self._targets, self._cache, self._console, request.use_cache)
-        if all(any(is_under(file, path) for file in found.sources.files) for path in present):
-            return found
-        # The paths lie outside what is configured, or an error elsewhere stops mypy.
-        self._surveyed_all = False
-        narrowed = replace(settings, paths=present)
-        return survey(
-            narrowed, self._targets, self._cache / "paths", self._console, request.use_cache
+        targets = plan(settings, request.python)
+        return base.by_version(
+            survey(settings, targets, self._cache, self._console, request.use_cache, request.paths)
         )
 
     def _judge(self, baseline: Baseline, found: Survey) -> dict[str, Verdict]:
-        @functools.lru_cache(None)
-        def is_answered(path: str) -> bool:
-            is_deleted = not (self._settings.root / path).exists()
-            return self._surveyed_all or self._in_scope(path) or is_deleted
-
         return judge(
-            baseline, found.findings, found.releases, found.sources, self._in_scope, is_answered
+            baseline,
+            found.findings,
+            base.releases(found),
+            found.sources,
+            self._in_scope,
+            found.covers,
         )
 
     def _report(self, found: Survey, baseline: Baseline, verdicts: Mapping[str, Verdict]) -> Report:
@@ -156,7 +151,9 @@ class _Gate:
         }
         # Entries outside the paths keep the old release's words, so the header keeps its name.
         releases = {
-            v: found.releases[v] for v in revised if not request.paths or v not in old.releases
+            v: base.releases(found)[v]
+            for v in revised
+            if not request.paths or v not in old.releases
         }
         is_full_update = request.command == "update" and not request.paths and not request.python
         dropped = old.releases.keys() - set(self._targets) if is_full_update else set()

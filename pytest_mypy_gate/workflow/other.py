@@ -17,7 +17,7 @@ from pytest_mypy_gate.reports import json_report
 from pytest_mypy_gate.reports.combine import combine
 from pytest_mypy_gate.reports.model import Report
 from pytest_mypy_gate.reports.stats import Debt, Point, measure
-from pytest_mypy_gate.settings.project import Settings
+from pytest_mypy_gate.settings.model import Settings
 from pytest_mypy_gate.workflow.gate import blank_report, targets_of
 
 

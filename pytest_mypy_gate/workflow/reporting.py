@@ -41,7 +41,7 @@ def report(
 
 def _target(run: Run) -> TargetResult:
     why = (run.failure.cause, run.failure.remedy) if run.failure else ()
-    return TargetResult(run.version, run.release, *why)
+    return TargetResult(run.target.version, run.release, *why)
 
 
 def _warnings(runs: tuple[Run, ...], baseline: Baseline) -> Iterator[str]:
@@ -49,10 +49,10 @@ def _warnings(runs: tuple[Run, ...], baseline: Baseline) -> Iterator[str]:
     for run in runs:
         yield from run.warnings
         if run.untyped:
-            untyped[", ".join(run.untyped)].append(run.version)
-        others = baseline.releases.get(run.version, frozenset()) - {run.release}
+            untyped[", ".join(run.untyped)].append(run.target.version)
+        others = baseline.releases.get(run.target.version, frozenset()) - {run.release}
         if others and not run.failure:
-            upgraded[" and ".join(sorted(others)), run.release].append(run.version)
+            upgraded[" and ".join(sorted(others)), run.release].append(run.target.version)
     for packages, on in untyped.items():
         yield (
             f"mypy cannot read {packages} for Python {versions.describe(on)}, so it is untyped"

@@ -100,6 +100,7 @@ def _build(
     errors, other = output.parse(
         (kept.lines(built.graph) if kept else lines) + blockers, tracker.root
     )
+    errors = output.with_spans(errors, built.manager.errors, tracker.root)
     errors = columns.in_characters(errors, options, files.read)
     _record_environment(job, built.manager.search_paths.package_path, tracker)
     checked = (state.path for state in built.graph.values() if state.path and not state.ignore_all)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Iterable
+from typing import Any, Iterable
 
 from pytest_mypy_gate.checking.inputs import portable
 from pytest_mypy_gate.checking.model import Message
@@ -43,3 +43,19 @@ def parse(lines: Iterable[str], root: str) -> tuple[list[Message], list[str]]:
             notes = "\n".join(filter(None, (errors[-1].notes, row["message"], hint)))
             errors[-1] = errors[-1]._replace(notes=notes)
     return errors, other
+
+
+def with_spans(messages: list[Message], errors: Any, root: str) -> list[Message]:
+    spans: dict[tuple[str, int, str], dict[tuple[int, int, int], None]] = {}
+    for file, infos in errors.error_info_map.items():
+        path = portable(file, root)
+        for info in infos:
+            span = (info.column, info.end_line, info.end_column)
+            spans.setdefault((path, info.line, info.message), {})[span] = None
+    return [
+        m._replace(column=column, end_line=end_line, end_column=end_column)
+        for m in messages
+        for column, end_line, end_column in spans.get(
+            (m.path, m.line, m.text), [(m.column, -1, -1)]
+        )
+    ]

@@ -1,0 +1,78 @@
+"""Turning a table of settings into the checks that it stands for."""
+
+from __future__ import annotations
+
+import glob
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Iterator, Mapping
+
+from pytest_mypy_gate import targets, versions
+from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.settings import mypy_config
+from pytest_mypy_gate.settings.model import Check
+
+
+def of_table(name: str, own: Mapping[str, Any], top: Mapping[str, Any], root: Path) -> list[Check]:
+    """`own` is the check's table, whose keys replace those of `top`."""
+    table = {**top, **own}
+    args = tuple(mypy_config.expanded(table.get("args", ()), root))
+    for arg in args:
+        reason = mypy_config.refusal(arg)
+        if reason:
+            raise GateError(f"args: remove {arg!r}: {reason}")
+    if "platforms" in table and mypy_config.flag_value(args, "--platform") is not None:
+        raise GateError("args: remove '--platform': list it in this table's platforms instead")
+    check = Check(
+        name,
+        folder=root,
+        config_file=mypy_config.find_config(root, args),
+        args=args,
+        python_versions=versions.ordered(own.get("python_versions", ())),
+        platforms=targets.parse_platforms(own.get("platforms", ())),
+        environments=table.get("environments", {}),
+    )
+    if "each" in table:
+        found = [_for_match(check, match) for match in _matches(table["each"], root)]
+    else:
+        missing = [path for path in table.get("paths", ()) if not (root / path).exists()]
+        if missing:
+            raise GateError(f"paths: {missing[0]!r} does not exist")
+        found = [replace(check, paths=tuple(table.get("paths", ())))]
+    return found if "platforms" in table else [_on_mypys_platform(check) for check in found]
+
+
+def _matches(patterns: list[str], root: Path) -> list[str]:
+    found: list[str] = []
+    for pattern in patterns:
+        paths = glob.glob(os.path.join(glob.escape(str(root)), pattern), recursive=True)
+        with_code = sorted(path for path in paths if any(_python_files(Path(path))))
+        if not with_code:
+            raise GateError(f"each: {pattern!r} matches no Python file, and no folder with one")
+        found += [Path(os.path.relpath(path, root)).as_posix() for path in with_code]
+    return list(dict.fromkeys(found))
+
+
+def _python_files(path: Path) -> Iterator[Path]:
+    candidates = path.rglob("*.py*") if path.is_dir() else [path]
+    return (file for file in candidates if file.suffix in (".py", ".pyi"))
+
+
+def _for_match(check: Check, match: str) -> Check:
+    """A match that is a project of its own is checked as if mypy were started there."""
+    folder = Path(os.path.normpath(check.folder / match))
+    check = replace(check, name=f"{check.name} ({match})")
+    config = mypy_config.own_config(folder)
+    if not config and not (folder / "pyproject.toml").is_file():
+        return replace(check, paths=(match,))
+    if config and mypy_config.flag_value(check.args, "--config-file") is None:
+        return replace(check, folder=folder, config_file=config)
+    return replace(check, folder=folder, discover=True)  # the root's `files` are not about it
+
+
+def _on_mypys_platform(check: Check) -> Check:
+    platform = mypy_config.option("platform", check.args, check.config_file)
+    if platform is None:
+        return check
+    return replace(check, platforms=targets.parse_platforms([platform]))

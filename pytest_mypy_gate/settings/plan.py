@@ -1,0 +1,44 @@
+"""Which checks run for which targets."""
+
+from __future__ import annotations
+
+from typing import Collection, Mapping, Tuple
+
+from pytest_mypy_gate import targets, versions
+from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.settings.model import Check, Settings
+from pytest_mypy_gate.targets import Target
+
+Plan = Mapping[Target, Tuple[Check, ...]]  # in the order of the targets
+
+
+def plan(
+    settings: Settings,
+    python: str | None = None,
+    platform: str | None = None,
+    recorded_platforms: Collection[str] = (),
+) -> Plan:
+    """`python` and `platform` are sets as the user typed them; the last is the baseline's."""
+    asked_versions = None if python is None else versions.parse_set(python)
+    asked_platforms = None if platform is None else targets.parse_platforms(platform.split(","))
+    found: dict[Target, list[Check]] = {}
+    usual_platforms = settings.platforms or recorded_platforms or [targets.HOST_PLATFORM]
+    for check in settings.checks:
+        for version in _chosen(asked_versions, check.python_versions, settings.python_versions):
+            for name in _chosen(asked_platforms, check.platforms, usual_platforms):
+                found.setdefault(Target(version, name), []).append(check)
+    if not found:
+        raise GateError(
+            "no check runs for the versions and platforms that were asked for."
+            " See python_versions and platforms in [tool.mypy-gate.checks]."
+        )
+    return {target: tuple(found[target]) for target in targets.ordered(found)}
+
+
+def _chosen(
+    asked: Collection[str] | None, own: Collection[str], usual: Collection[str]
+) -> Collection[str]:
+    """A flag replaces the project's usual set, but only narrows a set that a check names."""
+    if not own:
+        return asked or usual
+    return [item for item in own if asked is None or item in asked]
