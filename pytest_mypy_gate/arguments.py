@@ -12,6 +12,11 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "files": {"nargs": "+", "metavar": "FILE", "help": "reports written by --report json:FILE"},
     "file": {"metavar": "FILE", "help": "a mypy-baseline.txt"},
     "--python": {"metavar": "SET", "help": "the versions: 3.8-3.12, 3.9,3.12 or current"},
+    "--platform": {"metavar": "SET", "help": "the platforms: linux,win32,darwin or current"},
+    "--verbose": {
+        "action": "store_true",
+        "help": "show each mypy command, and why it ran",
+    },
     "--base": {"metavar": "REF", "help": "compare with the merge base of REF, not the baseline"},
     "--format": {"metavar": "NAME", "help": "text, json, github, azure, gitlab, sarif or markdown"},
     "--report": {"metavar": "NAME:FILE", "action": "append", "help": "also write a report file"},
@@ -20,15 +25,18 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "--history": {"action": "store_true", "help": "add the total at each commit of the baseline"},
     "--html": {"metavar": "FILE", "help": "write a page with the burn-down chart"},
 }
-_GATE = ["--python", "--format", "--report", "--no-cache"]
+_TARGETS = ["--python", "--platform"]
+_RUNNING = [*_TARGETS, "--no-cache", "--verbose"]
+_OUTPUT = ["--format", "--report"]
+_GATE = [*_RUNNING, *_OUTPUT]
 _COMMANDS = {
     "check": ("fail on errors that the baseline does not have", ["paths", "--base", *_GATE]),
     "update": ("record today's errors in the baseline", ["paths", *_GATE]),
     "prune": ("drop fixed entries and repair a merge conflict; never add", ["paths", *_GATE]),
     "import": ("adopt the errors that a mypy-baseline file covers", ["file", *_GATE]),
-    "combine": ("one verdict from a CI matrix's JSON reports", ["files", *_GATE[:3]]),
+    "combine": ("one verdict from a CI matrix's JSON reports", ["files", *_TARGETS, *_OUTPUT]),
     "prepare": ("install the mypy releases that the targets need", ["--python"]),
-    "list": ("show known errors at their lines", ["paths", "--code", "--python", "--no-cache"]),
+    "list": ("show known errors at their lines", ["paths", "--code", *_RUNNING]),
     "stats": ("count the baseline's errors, without running mypy", ["--history", "--html"]),
 }
 
@@ -40,7 +48,7 @@ def parser() -> argparse.ArgumentParser:
         epilog="Exit status: 0 passed, 1 new errors, 2 could not check.",
     )
     top.add_argument("--version", action="version", version=f"mypy-gate {__version__}")
-    top.set_defaults(paths=[], base=None, file=None, report=None)
+    top.set_defaults(paths=[], base=None, baseline_at=None, file=None, report=None)
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (summary, arguments) in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)

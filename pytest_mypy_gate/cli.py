@@ -9,7 +9,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Sequence
 
-from pytest_mypy_gate import arguments, git, versions
+from pytest_mypy_gate import arguments, git
 from pytest_mypy_gate.checking.processes import Terminated, terminate_like_interrupt
 from pytest_mypy_gate.console import Console, wants_colour
 from pytest_mypy_gate.errors import GateError
@@ -19,7 +19,7 @@ from pytest_mypy_gate.reports.escape import inert
 from pytest_mypy_gate.reports.model import Report, count
 from pytest_mypy_gate.settings import project
 from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.workflow import gate, other
+from pytest_mypy_gate.workflow import debt, gate, matrix, prepare
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,9 +49,17 @@ def _settings() -> Settings:
 
 
 def _request(args: Namespace, settings: Settings, command: str) -> gate.Request:
-    paths = project.relative_paths(settings.root, Path.cwd(), args.paths)
-    legacy_file = args.file and Path(args.file)
-    return gate.Request(command, paths, args.python, args.base, not args.no_cache, legacy_file)
+    return gate.Request(
+        command,
+        project.relative_paths(settings.root, Path.cwd(), args.paths),
+        python=args.python,
+        platform=args.platform,
+        base=args.base,
+        baseline_at=args.baseline_at,
+        use_cache=not args.no_cache,
+        legacy_file=Path(args.file) if args.file else None,
+        verbose=args.verbose,
+    )
 
 
 def _gate(args: Namespace) -> int:
@@ -59,11 +67,11 @@ def _gate(args: Namespace) -> int:
 
     def work(settings: Settings) -> Report:
         if args.command == "combine":
-            return other.combine_files(settings, args.python, args.files)
-        return gate.run(settings, _request(args, settings, args.command), Console())
+            return matrix.combine_files(settings, args.files, args.python, args.platform)
+        return gate.run(settings, _request(args, settings, args.command))
 
     report = publisher.report_of(Path.cwd(), work)
-    if report.problems and not report.targets:
+    if report.problems and not report.results:
         sys.stderr.writelines(inert(f"mypy-gate: {problem}") + "\n" for problem in report.problems)
     elif publisher.format in (None, "text"):
         sys.stdout.write(text.render(report, wants_colour(sys.stdout)))
@@ -75,35 +83,36 @@ def _gate(args: Namespace) -> int:
 
 
 def _prepare(args: Namespace) -> int:
-    for line in other.prepare(_settings(), args.python, Console()):
+    for line in prepare.prepare(_settings(), args.python, Console()):
         print(inert(line))
     return 0
 
 
 def _list(args: Namespace) -> int:
     settings = _settings()
-    report = gate.run(settings, _request(args, settings, "check"), Console())
+    report = gate.run(settings, _request(args, settings, "check"))
     if report.status == "incomplete":
         sys.stderr.write(text.render(report))
         return 2
     codes = {code for value in args.code or () for code in value.split(",")}
     errors = [error for error in report.known if not codes or error.code in codes]
     if args.format == "json":
-        known = [json_report.error_data(error) for error in errors]
+        known = json_report.errors_data(errors)
         sys.stdout.write(json_report.dumps({"format": json_report.FORMAT, "known": known}))
         return 0
     for error in errors:
-        only = f"  ({versions.describe(error.versions)} only)" if report.where(error) else ""
+        subset = report.subset(error)
+        only = f"  ({subset} only)" if subset else ""
         print(inert(text.one_line(error) + only))
-    print(count(errors, "known error"), file=sys.stderr)
+    print(count(len(errors), "known error"), file=sys.stderr)
     return 0
 
 
 def _stats(args: Namespace) -> int:
     settings = _settings()
-    debt = other.debt(settings, args.history or bool(args.html and git.top(settings.root)))
+    counted = debt.debt(settings, args.history or bool(args.html and git.top(settings.root)))
     if args.html:
         Path(args.html).parent.mkdir(parents=True, exist_ok=True)
-        Path(args.html).write_text(stats_page.render(debt, settings.root.name), "utf-8")
-    sys.stdout.write(stats.as_json(debt) if args.format == "json" else stats.as_text(debt))
+        Path(args.html).write_text(stats_page.render(counted, settings.root.name), "utf-8")
+    sys.stdout.write(stats.as_json(counted) if args.format == "json" else stats.as_text(counted))
     return 0

@@ -37,3 +37,9 @@ def write_atomically(path: Path, data: bytes, scratch: Path | None = None) -> No
 def is_under(path: str, folder: str) -> bool:
     """Tell whether one project-relative path is another, or lies inside it."""
     return folder in (".", path) or path.startswith(folder + "/")
+
+
+def with_parents(path: str) -> list[str]:
+    """Return a project-relative path and the folders that it lies in, up to `.`."""
+    names = path.split("/")
+    return [".", *("/".join(names[:depth]) for depth in range(1, len(names) + 1))]

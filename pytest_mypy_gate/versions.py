@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import re
 import sys
-from typing import Iterable, Mapping, TypeVar
+from typing import Iterable
 
 from pytest_mypy_gate.errors import GateError
-
-T = TypeVar("T")
 
 DEFAULT = ("3.8", "3.9", "3.10", "3.11", "3.12")
 PATTERN = r"3\.(?:[89]|[1-9][0-9])"
@@ -21,18 +19,6 @@ def minor(version: str) -> int:
 
 def ordered(versions: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(versions), key=minor))
-
-
-def grouped(by_version: Mapping[str, T]) -> list[tuple[tuple[str, ...], T]]:
-    """Gather the versions that have equal values, so that work on a value is done once."""
-    groups: list[tuple[list[str], T]] = []
-    for version, value in by_version.items():
-        members = next((members for members, other in groups if other == value), None)
-        if members is None:
-            groups.append(([version], value))
-        else:
-            members.append(version)
-    return [(ordered(members), value) for members, value in groups]
 
 
 def parse_set(text: str) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from typing import Mapping, Sequence
 from pytest_mypy_gate.errors import GateError
 from pytest_mypy_gate.findings.model import Finding
 from pytest_mypy_gate.findings.wording import defect_names, normalise
+from pytest_mypy_gate.targets import Target
 
 _LINE = re.compile(
     r"(?P<path>.+?)(?::\d+)*: (?P<severity>error|note|warning): (?P<message>.*?)(?:  \[[\w-]+\])?"
@@ -29,7 +30,7 @@ def parse(text: str, name: str) -> Counter[tuple[str, str]]:
 
 
 def covered(
-    counts: Counter[tuple[str, str]], findings: Mapping[str, Sequence[Finding]]
+    counts: Counter[tuple[str, str]], findings: Mapping[Target, Sequence[Finding]]
 ) -> set[Finding]:
     """Return the findings that the old file excuses. It has no lines, so the first ones win."""
     found = set()

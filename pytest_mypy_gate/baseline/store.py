@@ -12,8 +12,8 @@ from pytest_mypy_gate.files import read_text, write_atomically
 MAX_BYTES = 128 * 2**20  # about 600,000 entries
 
 
-def read(path: Path) -> Baseline:
-    """A missing file is an empty baseline."""
+def read(path: Path, assumed_platform: str) -> Baseline:
+    """A missing file is an empty baseline. `assumed_platform` is for a file that names none."""
     if not path.exists():
         return Baseline()
     if not path.is_file():
@@ -23,7 +23,7 @@ def read(path: Path) -> Baseline:
             f"{path}: too large: the limit for a baseline is {MAX_BYTES >> 20} MiB."
             " Check that `baseline` names the right file."
         )
-    return format.parse(read_text(path), str(path))
+    return format.parse(read_text(path), str(path), assumed_platform)
 
 
 def write(path: Path, baseline: Baseline) -> None:

@@ -3,45 +3,66 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Mapping, Sequence
+from typing import Iterable, Mapping
 
-from pytest_mypy_gate import versions
+from pytest_mypy_gate import targets
 from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.reports.model import Report, TargetResult
+from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.targets import Target
+from pytest_mypy_gate.verdict.across import Tally, TargetResult, settle
 from pytest_mypy_gate.verdict.merge import merge
 
 
-def combine(reports: Mapping[str, Report], expected: Sequence[str], blank: Report) -> Report:
-    """Merge reports, by file name, into `blank`. Each expected version needs a complete one."""
-    commits = {report.commit: name for name, report in reports.items() if report.targets}
-    if len(commits) > 1:
-        named = ", ".join(f"{name} ({commit or 'none'})" for commit, name in commits.items())
-        raise GateError(f"the reports are from different commits: {named}. Run all jobs on one.")
-    problems = list(blank.problems)
-    targets: dict[str, TargetResult] = {}
-    for name, report in reports.items():
-        problems += [f"{name}: {problem}" for problem in report.problems]
-        if report.paths:
-            problems.append(f"{name}: covers only {', '.join(report.paths)}. Check with no paths.")
-        for target in report.targets:
-            if target.cause or target.version not in targets:
-                targets[target.version] = target
-    for version in expected:
-        missing = ("there is no report for it", "Its job may have been cancelled; run it again.")
-        targets.setdefault(version, TargetResult(version, "", *missing))
+def combine(reports: Mapping[str, Report], expected: Iterable[Target], blank: Report) -> Report:
+    """Merge reports, by file name, into `blank`. Each expected target needs a complete one."""
     parts = reports.values()
-    baseline = next((report.baseline for report in parts if report.targets), blank.baseline)
-    return replace(
-        blank,
-        targets=tuple(targets[version] for version in versions.ordered(targets)),
+    problems = (*blank.problems, *_problems(reports))
+    results = _results(parts, expected)
+    tally = Tally(
         new=merge(error for report in parts for error in report.new),
         known=merge(error for report in parts for error in report.known),
         fixed=merge(error for report in parts for error in report.fixed),
+        unchecked=merge(error for report in parts for error in report.unchecked),
+    )
+    is_complete = not problems and not any(result.cause for result in results)
+    baseline = next((report.baseline for report in parts if report.results), blank.baseline)
+    return replace(
+        blank,
+        **settle(tally, results, is_complete)._asdict(),
+        results=results,
         blockers=merge(error for report in parts for error in report.blockers),
-        problems=tuple(problems),
+        problems=problems,
         warnings=tuple(dict.fromkeys(warning for report in parts for warning in report.warnings)),
-        commit=next(iter(commits), None),
+        commit=_commit(reports),
         baseline=baseline,
         has_baseline=blank.has_baseline or not baseline,
         fail_on_fixed=blank.fail_on_fixed and bool(baseline),
-    ).settled()
+    )
+
+
+def _commit(reports: Mapping[str, Report]) -> str | None:
+    commits = {report.commit: name for name, report in reports.items() if report.results}
+    if len(commits) > 1:
+        named = ", ".join(f"{name} ({commit or 'none'})" for commit, name in commits.items())
+        raise GateError(f"the reports are from different commits: {named}. Run all jobs on one.")
+    return next(iter(commits), None)
+
+
+def _problems(reports: Mapping[str, Report]) -> Iterable[str]:
+    for name, report in reports.items():
+        yield from (f"{name}: {problem}" for problem in report.problems)
+        if report.paths:
+            yield f"{name}: covers only {', '.join(report.paths)}. Check with no paths."
+
+
+def _results(reports: Iterable[Report], expected: Iterable[Target]) -> tuple[TargetResult, ...]:
+    """Return one result for each target. Of two, an incomplete one stands."""
+    found: dict[Target, TargetResult] = {}
+    for report in reports:
+        for result in report.results:
+            if result.cause or result.target not in found:
+                found[result.target] = result
+    for target in set(expected) - found.keys():
+        remedy = "Its job may have been cancelled; run it again."
+        found[target] = TargetResult(target, "", "there is no report for it", remedy)
+    return tuple(found[target] for target in targets.ordered(found))

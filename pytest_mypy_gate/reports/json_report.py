@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import re
-from typing import Any
+from typing import Any, Iterable
 
-from pytest_mypy_gate import versions
+from pytest_mypy_gate import targets, versions
 from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.reports.model import Report, TargetResult
+from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.targets import Target
+from pytest_mypy_gate.verdict.across import TargetResult
 from pytest_mypy_gate.verdict.merge import Error
 
 FORMAT = 1
@@ -23,44 +26,69 @@ def render(report: Report) -> str:
     data = {
         "format": FORMAT,
         "status": report.status,
-        "targets": [_target_data(target) for target in report.targets],
-        "new": [error_data(error) for error in report.new],
-        "fixed": [error_data(error) for error in report.fixed],
+        "targets": [_result_data(result) for result in report.results],
+        "new": errors_data(report.new),
+        "fixed": errors_data(report.fixed),
+        "unchecked": errors_data(report.unchecked),
         "known": len(report.known),
-        "blockers": [error_data(error) for error in report.blockers],
+        "blockers": errors_data(report.blockers),
         "problems": report.problems,
         "warnings": report.warnings,
         "commit": report.commit,
         "paths": report.paths,
         "baseline": report.baseline,
-        "known_errors": [error_data(error._replace(source="", notes="")) for error in report.known],
+        "known_errors": errors_data(error._replace(source="", notes="") for error in report.known),
     }
     if report.change:
-        data["added"] = [error_data(error) for error in report.change.added]
-        data["removed"] = [error_data(error) for error in report.change.removed]
+        data["added"] = errors_data(report.change.added)
+        data["removed"] = errors_data(report.change.removed)
     return dumps(data)
 
 
-def _target_data(target: TargetResult) -> dict[str, str]:
-    why = {"cause": target.cause, "remedy": target.remedy} if target.cause else {}
-    return {"version": target.version, "mypy": target.mypy, "status": target.status, **why}
+def errors_data(errors: Iterable[Error]) -> list[dict[str, Any]]:
+    found = []
+    for error in errors:
+        data = {key: value for key, value in error._asdict().items() if value or key == "message"}
+        del data["targets"]
+        found.append({**data, **_targets_data(error.targets)})
+    return found
 
 
-def error_data(error: Error) -> dict[str, Any]:
-    return {name: value for name, value in error._asdict().items() if value or name == "message"}
+@functools.lru_cache(None)
+def _targets_data(on: tuple[Target, ...]) -> dict[str, object]:
+    """The targets are listed only where they are not each of the versions on each platform."""
+    data = {"versions": targets.versions_of(on), "platforms": targets.platforms_of(on)}
+    if len(targets.blocks(on)) > 1:
+        return {**data, "targets": [target._asdict() for target in on]}
+    return {**data}
 
 
-def parse(text: str, name: str) -> Report:
+def _result_data(result: TargetResult) -> dict[str, object]:
+    data = {**result.target._asdict(), "mypy": result.mypy, "status": result.status}
+    if result.cause:
+        data.update(cause=result.cause, remedy=result.remedy)
+    if result.files is not None:
+        data.update(files=sorted(result.files))
+    return data
+
+
+def parse(text: str, name: str, assumed_platform: str) -> Report:
+    """Read a report. One that names no platform is taken to be for `assumed_platform`."""
+
+    def errors(items: Any) -> tuple[Error, ...]:
+        return tuple(_error(item, assumed_platform) for item in items)
+
     try:
         data = json.loads(text)
         if data["format"] != FORMAT:
             raise GateError(f"{name}: a report of another format. Use one release for all jobs.")
         report = Report(
-            targets=tuple(map(_target, data["targets"])),
-            new=tuple(map(_error, data["new"])),
-            known=tuple(map(_error, data["known_errors"])),
-            fixed=tuple(map(_error, data["fixed"])),
-            blockers=tuple(map(_error, data["blockers"])),
+            results=tuple(_result(item, assumed_platform) for item in data["targets"]),
+            new=errors(data["new"]),
+            known=errors(data["known_errors"]),
+            fixed=errors(data["fixed"]),
+            unchecked=errors(data.get("unchecked", ())),
+            blockers=errors(data["blockers"]),
             problems=tuple(map(str, data["problems"])),
             warnings=tuple(map(str, data["warnings"])),
             commit=data["commit"] and str(data["commit"]),
@@ -69,29 +97,48 @@ def parse(text: str, name: str) -> Report:
         )
         if data["status"] != "passed" and report.status == "passed" and not report.fixed:
             raise ValueError("its status disagrees with its content")
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise GateError(f"{name}: not a whole mypy-gate JSON report ({error!r}).") from None
     return report
 
 
-def _version(value: str) -> str:
-    if not re.fullmatch(versions.PATTERN, value):
-        raise ValueError(value)
-    return value
+def _target(version: str, platform: str) -> Target:
+    if not re.fullmatch(versions.PATTERN, version):
+        raise ValueError(version)
+    if not re.fullmatch(targets.PLATFORM_PATTERN, platform):
+        raise ValueError(platform)
+    return Target(version, platform)
 
 
-def _target(data: Any) -> TargetResult:
+def _result(data: Any, assumed_platform: str) -> TargetResult:
     cause = "" if data["status"] == "complete" else data.get("cause") or "its job did not finish"
-    remedy = data.get("remedy", "")
-    return TargetResult(_version(data["version"]), str(data["mypy"]), str(cause), str(remedy))
+    return TargetResult(
+        _target(data["version"], data.get("platform", assumed_platform)),
+        str(data["mypy"]),
+        str(cause),
+        str(data.get("remedy", "")),
+        frozenset(data["files"]) if "files" in data else None,
+    )
 
 
-def _error(data: Any) -> Error:
-    on = versions.ordered(map(_version, data["versions"]))
+def _error(data: Any, assumed_platform: str) -> Error:
+    if "targets" in data:
+        on = [_target(item["version"], item["platform"]) for item in data["targets"]]
+    else:
+        platforms = data.get("platforms", [assumed_platform])
+        on = [_target(version, platform) for version in data["versions"] for platform in platforms]
     if not on:
-        raise ValueError("an error has no versions")
-    line, column = int(data.get("line", 0)), int(data.get("column", 0))
-    extras: dict[str, Any] = {name: str(data.get(name, "")) for name in Error._field_defaults}
+        raise ValueError("an error has no targets")
+    optional: dict[str, Any] = {
+        name: type(default)(data.get(name, default))
+        for name, default in Error._field_defaults.items()
+    }
     return Error(
-        str(data["path"]), line, column, str(data["code"]), str(data["message"]), on, **extras
+        path=str(data["path"]),
+        line=int(data.get("line", 0)),
+        column=int(data.get("column", 0)),
+        code=str(data["code"]),
+        message=str(data["message"]),
+        targets=targets.ordered(on),
+        **optional,
     )

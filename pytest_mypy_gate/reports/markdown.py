@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Iterator
 
-from pytest_mypy_gate import versions
+from pytest_mypy_gate import targets
 from pytest_mypy_gate.reports.escape import inert
 from pytest_mypy_gate.reports.model import Report
 from pytest_mypy_gate.reports.text import place
@@ -26,23 +26,35 @@ def _lines(report: Report) -> Iterator[str]:
     yield f"## mypy-gate: {report.status}"
     for paragraph in (report.summary(), *report.failures(), *report.warnings, *report.next_steps()):
         yield f"\n{_plain(paragraph)}"
-    if report.targets:
-        yield "\n| Python | mypy | Status | New | Known | Fixed |\n|---|---|---|--:|--:|--:|"
-    for target in report.targets:
-        groups = (report.new, report.known, report.fixed)
-        numbers = (sum(target.version in error.versions for error in group) for group in groups)
-        cells = ["-" if target.cause else str(number) for number in numbers]
-        yield f"| {' | '.join([target.version, _plain(target.mypy), target.status, *cells])} |"
+    if report.results:
+        yield from _targets_table(report)
     sections = {"Blocking": report.blockers, "New": report.new, "Fixed": report.fixed}
     for title, errors in sections.items():
         if errors:
             yield f"\n### {title} errors\n\n| Place | Error | Code | Python |\n|---|---|---|---|"
-            yield from (_row(error, report.prefix) for error in errors)
+            yield from (_row(_error_cells(error, report)) for error in errors)
 
 
-def _row(error: Error, prefix: str) -> str:
-    cells = [_code(prefix + place(error)), _code(error.message), _code(error.code)]
-    return f"| {' | '.join(cells)} | {versions.describe(error.versions)} |"
+def _targets_table(report: Report) -> Iterator[str]:
+    groups = {"New": report.new, "Known": report.known, "Fixed": report.fixed}
+    if report.unchecked:
+        groups["Unchecked"] = report.unchecked
+    yield "\n" + _row(["Python", "mypy", "Status", *groups])
+    yield "|---|---|---|" + "--:|" * len(groups)
+    for result in report.results:
+        numbers = (sum(result.target in e.targets for e in group) for group in groups.values())
+        cells = ["-" if result.cause else str(number) for number in numbers]
+        name = targets.describe([result.target], among=report.targets)
+        yield _row([_plain(name), _plain(result.mypy), result.status, *cells])
+
+
+def _error_cells(error: Error, report: Report) -> list[str]:
+    on = _plain(targets.describe(error.targets, among=report.targets))
+    return [_code(report.prefix + place(error)), _code(error.message), _code(error.code), on]
+
+
+def _row(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 def _code(text: str) -> str:

@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Iterable
 
-from pytest_mypy_gate import versions
+from pytest_mypy_gate import targets, versions
+from pytest_mypy_gate.targets import Target
+from pytest_mypy_gate.verdict.across import TargetResult
 from pytest_mypy_gate.verdict.merge import Error
 
-
-@dataclass(frozen=True)
-class TargetResult:
-    version: str
-    mypy: str
-    cause: str = ""  # why it is incomplete
-    remedy: str = ""
-
-    @property
-    def status(self) -> str:
-        return "incomplete" if self.cause else "complete"
+_EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
 
 
 @dataclass(frozen=True)
@@ -33,10 +25,11 @@ class Change:
 
 @dataclass(frozen=True)
 class Report:
-    targets: tuple[TargetResult, ...] = ()
+    results: tuple[TargetResult, ...] = ()
     new: tuple[Error, ...] = ()
     known: tuple[Error, ...] = ()
     fixed: tuple[Error, ...] = ()
+    unchecked: tuple[Error, ...] = ()
     blockers: tuple[Error, ...] = ()
     problems: tuple[str, ...] = ()  # reasons for no answer that belong to no one target
     warnings: tuple[str, ...] = ()
@@ -50,67 +43,75 @@ class Report:
 
     @property
     def status(self) -> str:
-        if self.problems or not self.targets or any(target.cause for target in self.targets):
+        if self.problems or not self.results or self.unanswered:
             return "incomplete"
         return "failed" if self.new or (self.fixed and self.fail_on_fixed) else "passed"
 
     @property
     def exit_status(self) -> int:
-        return ("passed", "failed", "incomplete").index(self.status)
+        return _EXIT_STATUS[self.status]
 
-    def settled(self) -> Report:
-        """Apply the two rules that look across targets."""
-        report = replace(self, fixed=()) if self.status == "incomplete" else self
-        # A `type: ignore` is unused only if no target needs it.
-        unused: dict[tuple[str, int], list[Error]] = {}
-        for error in (*self.new, *self.known):
-            if error.code == "unused-ignore":
-                unused.setdefault((error.path, error.line), []).append(error)
+    @property
+    def targets(self) -> list[Target]:
+        return [result.target for result in self.results]
 
-        def counts(error: Error) -> bool:
-            if error.code != "unused-ignore":
-                return True
-            alike = (e for e in unused[error.path, error.line] if e.message == error.message)
-            return {v for e in alike for v in e.versions} >= {t.version for t in self.targets}
+    @property
+    def unanswered(self) -> list[Target]:
+        return [result.target for result in self.results if result.cause]
 
-        return replace(
-            report, new=tuple(filter(counts, self.new)), known=tuple(filter(counts, self.known))
-        )
+    @property
+    def has_several_platforms(self) -> bool:
+        return len(targets.platforms_of(self.targets)) > 1
+
+    def describe(self, some: Iterable[Target]) -> str:
+        return f"Python {targets.describe(some, among=self.targets)}"
 
     def failures(self) -> list[str]:
         """Say why there is no answer, with each cause once."""
-        causes: dict[tuple[str, str], list[str]] = {}
-        for target in self.targets:
-            if target.cause:
-                causes.setdefault((target.cause, target.remedy), []).append(target.version)
+        causes: dict[tuple[str, str], list[Target]] = {}
+        for result in self.results:
+            if result.cause:
+                causes.setdefault((result.cause, result.remedy), []).append(result.target)
         return [
             *self.problems,
             *(
-                f"Could not check Python {versions.describe(on)}: {cause}. {remedy}".rstrip()
+                f"Could not check {self.describe(on)}: {cause}. {remedy}".rstrip()
                 for (cause, remedy), on in causes.items()
             ),
         ]
 
-    def where(self, error: Error) -> str:
-        """Name an error's versions if they are not all that were checked, and else nothing."""
-        checked = {target.version for target in self.targets if not target.cause}
-        if set(error.versions) >= checked and len(checked) == len(self.targets):
+    def subset(self, error: Error) -> str:
+        """Name an error's targets by what sets them apart, or not at all if they are all."""
+        if set(error.targets) >= set(self.targets):
             return ""
-        releases = sorted({t.mypy for t in self.targets if t.version in error.versions})
-        only = " only" if len(checked) == len(self.targets) else ""
-        return f"{versions.describe(error.versions)}{only}, mypy {' and '.join(releases)}"
+        its_versions = targets.versions_of(error.targets)
+        its_platforms = targets.platforms_of(error.targets)
+        if set(error.targets) == {t for t in self.targets if t.version in its_versions}:
+            return versions.describe(its_versions)
+        if set(error.targets) == {t for t in self.targets if t.platform in its_platforms}:
+            return ", ".join(its_platforms)
+        return targets.describe(error.targets, among=self.targets)
+
+    def where(self, error: Error) -> str:
+        """Name an error's targets and their mypy releases, if it is not on all."""
+        subset = self.subset(error)
+        if not subset:
+            return ""
+        releases = sorted({r.mypy for r in self.results if r.target in error.targets})
+        only = "" if self.unanswered else " only"
+        return f"{subset}{only}, mypy {' and '.join(releases)}"
 
     def summary(self) -> str:
-        on = f"Python {versions.describe(target.version for target in self.targets)}"
-        on += f", in {', '.join(self.paths)}" if self.paths else ""
-        counts = [count(self.new, "new error") if self.new else "No new errors"]
-        counts += [f"{len(self.known)} known"] if self.known else []
-        counts += [f"{len(self.fixed)} fixed"] if self.fixed else []
-        if self.status != "incomplete":
-            return f"{', '.join(counts)} ({on})"
-        missing = versions.describe(target.version for target in self.targets if target.cause)
-        so_far = f"; {count(self.new, 'new error')} on the other versions" if self.new else ""
-        return "Incomplete: no answer" + (f" for Python {missing}" if missing else "") + so_far
+        if self.status == "incomplete":
+            missing = f" for {self.describe(self.unanswered)}" if self.unanswered else ""
+            others = "targets" if self.has_several_platforms else "versions"
+            so_far = f"; {count(len(self.new), 'new error')} on the other {others}"
+            return f"Incomplete: no answer{missing}{so_far if self.new else ''}"
+        counts = [count(len(self.new), "new error") if self.new else "No new errors"]
+        rest = {"known": self.known, "fixed": self.fixed, "unchecked": self.unchecked}
+        counts += [f"{len(errors)} {name}" for name, errors in rest.items() if errors]
+        scope = f", in {', '.join(self.paths)}" if self.paths else ""
+        return f"{', '.join(counts)} ({self.describe(self.targets)}{scope})"
 
     def next_steps(self) -> list[str]:
         steps = []
@@ -120,13 +121,13 @@ class Report:
                 f" to record today's errors in {self.baseline}."
             )
         if self.fixed and self.baseline:
+            why = " (fail_on_fixed is set)" if self.fail_on_fixed else ""
             steps.append(
-                f"Run `mypy-gate prune` to drop the {count(self.fixed, 'fixed error')}"
-                f" from {self.baseline}{' (fail_on_fixed is set)' * self.fail_on_fixed}."
+                f"Run `mypy-gate prune` to drop the {count(len(self.fixed), 'fixed error')}"
+                f" from {self.baseline}{why}."
             )
         return steps
 
 
-def count(items: Iterable[object], noun: str) -> str:
-    number = sum(1 for _ in items)
-    return f"{number} {noun}{'s' * (number != 1)}"
+def count(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"

@@ -11,7 +11,7 @@ from collections import Counter
 from typing import Any, Iterator
 from urllib.parse import quote
 
-from pytest_mypy_gate import __version__, versions
+from pytest_mypy_gate import __version__
 from pytest_mypy_gate.findings.wording import normalise
 from pytest_mypy_gate.reports.json_report import dumps
 from pytest_mypy_gate.reports.model import Report
@@ -25,7 +25,7 @@ def gitlab(report: Report) -> str:
     return dumps(
         [
             {
-                "description": _description(error),
+                "description": _description(error, report),
                 "check_name": error.code,
                 "fingerprint": fingerprint,
                 "severity": "blocker" if error.code == _INCOMPLETE else "major",
@@ -49,7 +49,7 @@ def sarif(report: Report) -> str:
         "tool": {"driver": {"name": "mypy-gate", "version": __version__, "rules": rules}},
         "invocations": [invocation],
         "columnKind": "unicodeCodePoints",
-        "results": [_result(error, fingerprint, report.prefix) for error, fingerprint in findings],
+        "results": [_result(error, fingerprint, report) for error, fingerprint in findings],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return dumps({"$schema": schema, "version": "2.1.0", "runs": [run]})
@@ -67,8 +67,8 @@ def _findings(report: Report) -> Iterator[tuple[Error, str]]:
         yield error, hashlib.sha256(f"{key}{seen[key]}".encode()).hexdigest()
 
 
-def _description(error: Error) -> str:
-    return error.message + (f" (Python {versions.describe(error.versions)})" * bool(error.versions))
+def _description(error: Error, report: Report) -> str:
+    return f"{error.message} ({report.describe(error.targets)})" if error.targets else error.message
 
 
 def _rule(code: str) -> dict[str, Any]:
@@ -83,16 +83,16 @@ def _rule(code: str) -> dict[str, Any]:
     }
 
 
-def _result(error: Error, fingerprint: str, prefix: str) -> dict[str, Any]:
+def _result(error: Error, fingerprint: str, report: Report) -> dict[str, Any]:
     location = {
-        "artifactLocation": {"uri": quote(prefix + error.path, errors="surrogateescape")},
+        "artifactLocation": {"uri": quote(report.prefix + error.path, errors="surrogateescape")},
         "region": {"startLine": error.line, "startColumn": error.column},
     }
     return {
         "ruleId": error.code,
         "level": "error",
         # In SARIF's plain text, `[a](b)` is a link.
-        "message": {"text": _description(error).replace("](", "] (")},
+        "message": {"text": _description(error, report).replace("](", "] (")},
         "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"mypyGate/v1": fingerprint},
     }

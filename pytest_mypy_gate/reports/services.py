@@ -44,12 +44,12 @@ def azure(report: Report) -> str:
 
 def _render(report: Report, command: Callable[[str, Error | None], str]) -> str:
     def at_lines(errors: tuple[Error, ...]) -> list[tuple[str, Error | None]]:
-        return [("\n".join(text.annotation(error)), error) for error in errors]
+        return [("\n".join(text.annotation(error, report)), error) for error in errors]
 
     # What keeps the run from an answer comes first, so that the limit never hides it.
     items = at_lines(report.blockers)
-    explained = {version for blocker in report.blockers for version in blocker.versions}
-    if report.problems or any(t.cause and t.version not in explained for t in report.targets):
+    explained = {target for blocker in report.blockers for target in blocker.targets}
+    if report.problems or not explained.issuperset(report.unanswered):
         items.insert(0, ("\n".join(map(inert, report.failures())), None))
     items += at_lines(report.new)
     if report.status == "failed" and not report.new:

@@ -1,4 +1,4 @@
-"""The size of the debt, by code, folder and version, and over time."""
+"""The size of the debt, by code, folder and target, and over time."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Iterable, Mapping
 
-from pytest_mypy_gate import versions
+from pytest_mypy_gate import targets
 from pytest_mypy_gate.baseline.model import Baseline
 from pytest_mypy_gate.reports.escape import inert
 from pytest_mypy_gate.reports.json_report import dumps
+from pytest_mypy_gate.reports.model import count
 from pytest_mypy_gate.verdict import merge
 
 
@@ -27,21 +28,34 @@ class Debt:
     by_code: Mapping[str, int]
     by_folder: Mapping[str, int]
     by_version: Mapping[str, int]
+    by_platform: Mapping[str, int]
     history: tuple[Point, ...] = ()
     unreadable: tuple[str, ...] = ()  # commits whose baseline could not be counted
 
     def tables(self) -> dict[str, Mapping[str, int]]:
-        return {"Code": self.by_code, "Folder": self.by_folder, "Python": self.by_version}
+        tables = {"Code": self.by_code, "Folder": self.by_folder, "Python": self.by_version}
+        if len(self.by_platform) > 1:
+            tables["Platform"] = self.by_platform
+        return tables
 
 
 def measure(baseline: Baseline) -> Debt:
-    targets = versions.ordered(baseline.releases)
-    errors = merge.of_entries({version: baseline.entries_for(version) for version in targets})
+    errors = merge.of_entries(
+        {target: baseline.entries_for(target) for target in baseline.releases}
+    )
+    by_version = dict.fromkeys(targets.versions_of(baseline.releases), 0)
+    by_platform = dict.fromkeys(targets.platforms_of(baseline.releases), 0)
+    for on, number in Counter(error.targets for error in errors).items():
+        for version in targets.versions_of(on):
+            by_version[version] += number
+        for platform in targets.platforms_of(on):
+            by_platform[platform] += number
     return Debt(
         len(errors),
         _ranked(error.code for error in errors),
         _ranked(posixpath.dirname(error.path) or "." for error in errors),
-        {version: sum(version in error.versions for error in errors) for version in targets},
+        by_version,
+        by_platform,
     )
 
 
@@ -54,7 +68,7 @@ def as_json(debt: Debt) -> str:
 
 
 def as_text(debt: Debt) -> str:
-    lines = [f"{debt.total} known error{'s' * (debt.total != 1)}"]
+    lines = [count(debt.total, "known error")]
     for title, table in debt.tables().items():
         if table:
             lines += ["", f"Errors  {title}", *(f"{n:6}  {name}" for name, n in table.items())]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Iterator
 
-from pytest_mypy_gate import versions
 from pytest_mypy_gate.reports.escape import inert
 from pytest_mypy_gate.reports.model import Change, Report, count
 from pytest_mypy_gate.verdict.merge import Error
@@ -52,9 +51,9 @@ def details(error: Error) -> list[str]:
     return [line for line in (error.source, *error.notes.split("\n")) if line]
 
 
-def annotation(error: Error) -> list[str]:
+def annotation(error: Error, report: Report) -> list[str]:
     """Return the lines of a message that stands at the error's place in a review."""
-    heading = f"{error.message}  [{error.code}]  (Python {versions.describe(error.versions)})"
+    heading = f"{error.message}  [{error.code}]  ({report.describe(error.targets)})"
     return [inert(line) for line in (heading, *error.notes.split("\n")) if line]
 
 
@@ -69,6 +68,6 @@ def _change_summary(change: Change, name: str) -> str:
     if not change.written:
         return f"{name} is up to date."
     parts = ["repaired the merge conflict"] if change.repaired else []
-    parts += [f"added {count(change.added, 'error')}"] if change.added else []
-    parts += [f"removed {count(change.removed, 'fixed error')}"] if change.removed else []
+    parts += [f"added {count(len(change.added), 'error')}"] if change.added else []
+    parts += [f"removed {count(len(change.removed), 'fixed error')}"] if change.removed else []
     return f"Wrote {name}" + (f": {', '.join(parts)}." if parts else ".")

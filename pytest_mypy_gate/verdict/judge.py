@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Callable, Mapping, Sequence
 
-from pytest_mypy_gate import versions
+from pytest_mypy_gate import targets
 from pytest_mypy_gate.baseline.model import Baseline, Entry
 from pytest_mypy_gate.findings.model import Finding
 from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.targets import Target
 from pytest_mypy_gate.verdict.matching import match
 
 
@@ -23,27 +24,27 @@ class Verdict:
 
 def judge(
     baseline: Baseline,
-    findings: Mapping[str, Sequence[Finding]],
-    releases: Mapping[str, str],
+    findings: Mapping[Target, Sequence[Finding]],
+    releases: Mapping[Target, str],
     sources: Sources,
     in_scope: Callable[[str], bool] = lambda path: True,
-    is_answered: Callable[[str], bool] = lambda path: True,
-) -> dict[str, Verdict]:
+    is_answered: Callable[[Target, Entry], bool] = lambda target, entry: True,
+) -> dict[Target, Verdict]:
     """Return each target's verdict.
 
     Everything that mypy has answered for takes part in matching, so that an error which moved
     into or out of the scope is followed. An entry that it has not answered for excuses nothing.
     """
     questions = {
-        version: (
-            baseline.used_other_release(version, releases[version]),
-            [e for e in baseline.entries_for(version) if is_answered(e.signature.path)],
+        target: (
+            baseline.used_other_release(target, releases[target]),
+            [e for e in baseline.entries_for(target) if is_answered(target, e)],
             found,
         )
-        for version, found in findings.items()
+        for target, found in findings.items()
     }
     verdicts = {}
-    for on, (upgraded, entries, found) in versions.grouped(questions):
+    for on, (upgraded, entries, found) in targets.grouped(questions):
         pairs = match([entry.signature for entry in entries], found, sources, upgraded)
         verdicts.update(dict.fromkeys(on, _verdict(entries, found, pairs, in_scope)))
     return verdicts

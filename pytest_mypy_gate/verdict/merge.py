@@ -6,11 +6,12 @@ import functools
 from collections import defaultdict
 from typing import Callable, Hashable, Iterable, Mapping, NamedTuple, TypeVar
 
-from pytest_mypy_gate import versions
+from pytest_mypy_gate import targets, versions
 from pytest_mypy_gate.baseline.model import Entry
 from pytest_mypy_gate.findings.model import Finding
 from pytest_mypy_gate.findings.sketch import short_hash
 from pytest_mypy_gate.findings.wording import defect_names, normalise
+from pytest_mypy_gate.targets import Target
 
 T = TypeVar("T", bound=Hashable)
 
@@ -23,48 +24,49 @@ class Error(NamedTuple):
     column: int
     code: str
     message: str
-    versions: tuple[str, ...]
+    targets: tuple[Target, ...]  # in order
     symbol: str = ""
     statement: str = ""  # equal for the errors of one statement, within one commit
     fingerprint: str = ""  # of that statement's text
     source: str = ""
     notes: str = ""
+    reason: str = ""  # why it is unchecked
 
 
-def of_findings(by_version: Mapping[str, Iterable[Finding]]) -> tuple[Error, ...]:
-    return merge(_errors(by_version, _of_finding))
+def of_findings(by_target: Mapping[Target, Iterable[Finding]]) -> tuple[Error, ...]:
+    return merge(_errors(by_target, _of_finding))
 
 
-def of_entries(by_version: Mapping[str, Iterable[Entry]]) -> tuple[Error, ...]:
-    return merge(_errors(by_version, _of_entry))
+def of_entries(by_target: Mapping[Target, Iterable[Entry]]) -> tuple[Error, ...]:
+    return merge(_errors(by_target, _of_entry))
 
 
 def _errors(
-    by_version: Mapping[str, Iterable[T]], convert: Callable[[T, tuple[str, ...]], Error]
+    by_target: Mapping[Target, Iterable[T]], convert: Callable[[T, tuple[Target, ...]], Error]
 ) -> Iterable[Error]:
-    seen: dict[T, tuple[str, ...]] = {}
-    for on, items in versions.grouped(by_version):
+    seen: dict[T, tuple[Target, ...]] = {}
+    for on, items in targets.grouped(by_target):
         for item in items:
             seen[item] = _joined(seen.get(item, ()), on)
     return (convert(item, on) for item, on in seen.items())
 
 
-def _of_finding(finding: Finding, on: tuple[str, ...]) -> Error:
+def _of_finding(finding: Finding, on: tuple[Target, ...]) -> Error:
     path, symbol, code, _, fingerprint = finding.signature
     site = finding.site
     place = (path, finding.line, site.column, code, finding.text, on, symbol)
     return Error(*place, str(site.position), fingerprint.statement, site.source, finding.notes)
 
 
-def _of_entry(entry: Entry, on: tuple[str, ...]) -> Error:
+def _of_entry(entry: Entry, on: tuple[Target, ...]) -> Error:
     path, symbol, code, message, fingerprint = entry.signature
     statement = short_hash(f"{symbol} {fingerprint[:4]} {entry.copy}", 8)
     return Error(path, 0, 0, code, message, on, symbol, statement, fingerprint.statement)
 
 
 @functools.lru_cache(None)
-def _joined(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
-    return versions.ordered(first + second)
+def _joined(first: tuple[Target, ...], second: tuple[Target, ...]) -> tuple[Target, ...]:
+    return targets.ordered(first + second)
 
 
 def merge(errors: Iterable[Error]) -> tuple[Error, ...]:
@@ -76,7 +78,7 @@ def merge(errors: Iterable[Error]) -> tuple[Error, ...]:
     for group in statements.values():
         if len(group) > 1:
             # The newest target comes first, and its wording is the one that is shown.
-            group.sort(key=lambda error: (-versions.minor(error.versions[-1]), error))
+            group.sort(key=lambda error: (-versions.minor(error.targets[-1].version), error))
             for same in (_equal, _same_column, _same_line, _same_message):
                 group = _join(group, same)
         merged += group
@@ -88,8 +90,8 @@ def _join(errors: list[Error], key: Callable[[Error], Hashable]) -> list[Error]:
     for error in errors:
         group = kept[key(error)]
         for index, other in enumerate(group):
-            if key is _equal or set(error.versions).isdisjoint(other.versions):
-                group[index] = other._replace(versions=_joined(other.versions, error.versions))
+            if key is _equal or set(error.targets).isdisjoint(other.targets):
+                group[index] = other._replace(targets=_joined(other.targets, error.targets))
                 break
         else:
             group.append(error)

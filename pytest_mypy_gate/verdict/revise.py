@@ -6,42 +6,43 @@ import functools
 from collections import defaultdict
 from typing import Callable, Collection, Iterable, Mapping, Tuple
 
-from pytest_mypy_gate import versions
+from pytest_mypy_gate import targets
 from pytest_mypy_gate.baseline.model import Baseline, Entry
 from pytest_mypy_gate.findings.model import Finding, Signature
+from pytest_mypy_gate.targets import Target
 from pytest_mypy_gate.verdict.judge import Verdict
 from pytest_mypy_gate.verdict.successors import ALIKE, resemblance
 
-_Line = Tuple[Signature, int]  # an entry without its versions
+_Line = Tuple[Signature, int]  # an entry without its targets
 
 
 def revise(
     baseline: Baseline,
-    verdicts: Mapping[str, Verdict],
-    releases: Mapping[str, str],
-    accept: Callable[[Finding], bool],
-    drop_fixed: bool = True,
-    drop_targets: Collection[str] = (),
+    verdicts: Mapping[Target, Verdict],
+    releases: Mapping[Target, str],
+    drop_targets: Collection[Target] = (),
 ) -> Baseline:
-    """Refresh the entries that moved, and add the new findings that `accept` takes.
+    """Refresh the verdicts' known entries, add their new findings and drop their fixed entries.
 
-    `releases` holds the targets whose header line is to be written; others keep theirs.
+    What a command must leave alone, it takes out of the verdicts. `releases` holds the targets
+    whose header line is to be written; others keep theirs.
     """
-    header = {v: names for v, names in baseline.releases.items() if v not in drop_targets}
-    header.update({version: frozenset([release]) for version, release in releases.items()})
+    header = {t: names for t, names in baseline.releases.items() if t not in drop_targets}
+    header.update({target: frozenset([release]) for target, release in releases.items()})
     lines = _Lines(baseline.entries)
     if drop_targets:
         lines.revoke(frozenset(drop_targets), baseline.entries)
-    for version in verdicts.keys() - baseline.releases.keys():
-        lines.grant(frozenset([version]), (entry[:2] for entry in baseline.entries_for(version)))
+    for target in verdicts.keys() - baseline.releases.keys():
+        inherited = baseline.entries_for(target)
+        lines.grant(frozenset([target]), ((entry.signature, entry.copy) for entry in inherited))
     pending = []
-    for on, verdict in versions.grouped(verdicts):
+    for on, verdict in targets.grouped(verdicts):
         stale = [pair for pair in verdict.known if _is_stale(*pair)]
-        lines.revoke(frozenset(on), [*(entry for entry, _ in stale), *verdict.fixed * drop_fixed])
-        pending.append((on, [*(finding for _, finding in stale), *filter(accept, verdict.new)]))
+        lines.revoke(frozenset(on), [*(entry for entry, _ in stale), *verdict.fixed])
+        pending.append((on, [*(finding for _, finding in stale), *verdict.new]))
     for on, findings in pending:
         lines.add(frozenset(on), [finding.signature for finding in findings])
-    return Baseline(header, lines.entries(), baseline.comments)
+    return Baseline(header, lines.entries(), baseline.comments, baseline.packages)
 
 
 def _is_stale(entry: Entry, finding: Finding) -> bool:
@@ -54,7 +55,7 @@ def _is_stale(entry: Entry, finding: Finding) -> bool:
 
 
 @functools.lru_cache(None)
-def _shared(targets: frozenset[str]) -> frozenset[str]:
+def _shared(targets: frozenset[Target]) -> frozenset[Target]:
     """Few distinct sets exist, and a large baseline holds each once."""
     return targets
 
@@ -63,19 +64,19 @@ class _Lines:
     """The lines of the baseline, and the targets that each holds for."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        self._holds = {(entry.signature, entry.copy): entry.versions for entry in entries}
+        self._holds = {(entry.signature, entry.copy): entry.targets for entry in entries}
 
-    def grant(self, targets: frozenset[str], lines: Iterable[_Line]) -> None:
+    def grant(self, targets: frozenset[Target], lines: Iterable[_Line]) -> None:
         for line in lines:
             self._holds[line] = _shared(targets.union(self._holds.get(line, ())))
 
-    def revoke(self, targets: frozenset[str], entries: Iterable[Entry]) -> None:
+    def revoke(self, targets: frozenset[Target], entries: Iterable[Entry]) -> None:
         for signature, copy, _ in entries:
             left = self._holds.pop((signature, copy), frozenset()) - targets
             if left:
                 self._holds[signature, copy] = _shared(left)
 
-    def add(self, targets: frozenset[str], signatures: list[Signature]) -> None:
+    def add(self, targets: frozenset[Target], signatures: list[Signature]) -> None:
         """Give each error the line that other targets have for it, or else a new one."""
         keys: list[Callable[[Signature], object]] = [lambda s: s, lambda s: s.identity]
         for key in keys if signatures else ():

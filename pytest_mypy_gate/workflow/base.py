@@ -6,9 +6,8 @@ import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Sequence
 
-from pytest_mypy_gate import git, versions
+from pytest_mypy_gate import git, targets
 from pytest_mypy_gate.baseline.model import Baseline
 from pytest_mypy_gate.checking.model import Redirect
 from pytest_mypy_gate.checking.processes import Supervisor
@@ -16,11 +15,11 @@ from pytest_mypy_gate.console import Console
 from pytest_mypy_gate.errors import GateError
 from pytest_mypy_gate.settings import project
 from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.settings.plan import plan
+from pytest_mypy_gate.settings.plan import Plan, plan
 from pytest_mypy_gate.settings.toml import read_table
 from pytest_mypy_gate.verdict.judge import Verdict
 from pytest_mypy_gate.verdict.revise import revise
-from pytest_mypy_gate.workflow.survey import Survey, survey
+from pytest_mypy_gate.workflow.survey import survey
 
 _COMMITS_KEPT = 4
 
@@ -28,7 +27,7 @@ _COMMITS_KEPT = 4
 def baseline_at(
     ref: str,
     settings: Settings,
-    targets: Sequence[str],
+    planned: Plan,
     cache_folder: Path,
     console: Console,
     use_cache: bool,
@@ -52,27 +51,20 @@ def baseline_at(
         if then is None:
             return Baseline()
         redirect = Redirect(str(repository), str(tree))
-        asked = plan(then, ",".join(targets))
-        found = by_version(survey(then, asked, folder, console, use_cache, redirect=redirect))
-    failed = {run.target.version: run.failure for run in found.runs if run.failure}
+        asked = plan(
+            then, ",".join(targets.versions_of(planned)), ",".join(targets.platforms_of(planned))
+        )
+        found = survey(then, asked, folder, console, use_cache, redirect=redirect)
+    failed = {run.target: run.failure for run in found.runs if run.failure}
     for failure in failed.values():
         places = "".join(f" {b.path}:{b.line}: {b.text}." for b in failure.blockers[:1])
         raise GateError(
-            f"Could not check the merge base {commit[:12]} on Python {versions.describe(failed)}:"
-            f" {failure.cause}.{places} Use a base that mypy can check, or a baseline file."
+            f"Could not check the merge base {commit[:12]} on Python"
+            f" {targets.describe(failed, among=planned)}: {failure.cause}.{places}"
+            " Use a base that mypy can check, or a baseline file."
         )
-    verdicts = {version: Verdict((), tuple(new), ()) for version, new in found.findings.items()}
-    return revise(Baseline(), verdicts, releases(found), accept=lambda finding: True)
-
-
-def by_version(found: Survey) -> Any:
-    findings: Any = {target.version: errors for target, errors in found.findings.items()}
-    blockers: Any = {target.version: errors for target, errors in found.blockers.items()}
-    return replace(found, findings=findings, blockers=blockers)
-
-
-def releases(found: Survey) -> dict[str, str]:
-    return {run.target.version: run.release for run in found.runs}
+    verdicts = {target: Verdict((), tuple(new), ()) for target, new in found.findings.items()}
+    return revise(Baseline(), verdicts, found.releases)
 
 
 def _settings_then(now: Settings, repository: Path, tree: Path) -> Settings | None:

@@ -20,6 +20,7 @@ from pytest_mypy_gate.checking.runner import Runner
 from pytest_mypy_gate.console import Console
 from pytest_mypy_gate.reports import text
 from pytest_mypy_gate.settings import project
+from pytest_mypy_gate.targets import HOST_PLATFORM, Target
 from pytest_mypy_gate.workflow import gate
 
 PER_FILE = 100
@@ -56,7 +57,10 @@ def step(root, command, package, size, shape, unit):
     files = tuple({message.path for message in messages})
     # As in real projects, the three mypy releases agree on most errors but not on all.
     per_target = zip(ALL, (messages[1:], messages[:-1], messages, messages, messages))
-    runs = (Run(version, "2.5.0", messages=found, files=files) for version, found in per_target)
+    runs = (
+        Run(Target(version, HOST_PLATFORM), "2.5.0", messages=found, files=files)
+        for version, found in per_target
+    )
     profile = cProfile.Profile() if unit == "calls" else None
     start = time.perf_counter()
     with mock.patch.object(Runner, "run", return_value=runs), profile or nullcontext():

@@ -140,7 +140,7 @@ def test_a_file_edited_during_the_run_is_checked_again(project):
     [
         (lambda data: b"app/a.py:0: error: Something  [misc]\n", "not a mypy-gate baseline"),
         (lambda data: data[:-9], "baseline.txt:3: this line is damaged"),
-        (lambda data: data.replace(b"format 1", b"format 2"), "upgrade pytest-mypy-gate"),
+        (lambda data: data.replace(b"format 2", b"format 3"), "upgrade pytest-mypy-gate"),
         (lambda data: data.decode().encode("utf-16"), "not UTF-8"),
     ],
 )

@@ -10,7 +10,9 @@ import pytest
 from harness import ALL, GATE, NEW, Project, annotations, environment, places
 
 from pytest_mypy_gate.reports import markdown
-from pytest_mypy_gate.reports.model import Report, TargetResult
+from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.targets import Target
+from pytest_mypy_gate.verdict.across import TargetResult
 from pytest_mypy_gate.verdict.merge import Error
 
 FILES = ["json", "sarif", "gitlab", "markdown", "azure", "github", "text"]
@@ -60,8 +62,9 @@ def test_a_subproject_gets_ten_annotations_and_a_summary_of_all(empty):
 
 
 def test_a_summary_is_cut_to_its_limit_at_a_line():
-    errors = tuple(Error("a.py", n, 1, "misc", "é" * 50, ("3.12",)) for n in range(1, 200))
-    page = markdown.render(Report((TargetResult("3.12", "2.5.0"),), errors), most_bytes=2000)
+    target = Target("3.12", "linux")
+    errors = tuple(Error("a.py", n, 1, "misc", "é" * 50, (target,)) for n in range(1, 200))
+    page = markdown.render(Report((TargetResult(target, "2.5.0"),), errors), most_bytes=2000)
     assert 1800 < len(page.encode()) <= 2000
     assert "199 new errors" in page
     assert page.endswith("|\n\n_Cut short to fit. The log has every new error._\n")

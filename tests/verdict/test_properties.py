@@ -1,6 +1,7 @@
 """Properties of the pure core, on generated projects and baselines."""
 
 import itertools
+from dataclasses import replace
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,10 +14,11 @@ from pytest_mypy_gate.findings.model import Signature
 from pytest_mypy_gate.findings.outline import Outline
 from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.findings.wording import normalise
+from pytest_mypy_gate.targets import Target
 from pytest_mypy_gate.verdict.judge import judge
 from pytest_mypy_gate.verdict.revise import revise
 
-RELEASES = {"3.8": "1.14.1", "3.12": "2.5.0"}
+RELEASES = {Target("3.8", "linux"): "1.14.1", Target("3.12", "linux"): "2.5.0"}
 # Few choices, so that duplicates, moves and look-alikes are common.
 statements = st.tuples(
     st.sampled_from(["send(a)", "send(b)", "x = a", "return a.b", "pass"]),
@@ -28,19 +30,19 @@ projects = st.dictionaries(st.sampled_from(["a.py", "b.py", "c/a.py"]), function
 
 
 def survey(project):
-    texts, findings = {}, {version: [] for version in RELEASES}
+    texts, findings = {}, {target: [] for target in RELEASES}
     for path, defined in project.items():
         lines, errors = [], []
         for name, body in defined.items():
             lines.append(f"def {name}(a, b):")
-            for text, message, versions in body:
+            for text, message, targets in body:
                 lines.append(f"    {text}")
-                errors.append((Message(path, len(lines), 4, "misc", message), versions))
+                errors.append((Message(path, len(lines), 4, "misc", message), targets))
         texts[path] = "\n".join(lines)
         outline = Outline(texts[path])
-        for error, versions in errors:
-            for version in versions:
-                findings[version].append(describe(error, outline.site(error.line, error.column)))
+        for error, targets in errors:
+            for target in targets:
+                findings[target].append(describe(error, outline.site(error.line, error.column)))
     return findings, Sources(texts.get, texts)
 
 
@@ -51,7 +53,9 @@ def verdicts(baseline, project):
 
 def revised(baseline, project, accept=True, only=tuple(RELEASES)):
     chosen = {v: verdict for v, verdict in verdicts(baseline, project).items() if v in only}
-    new = revise(baseline, chosen, {v: RELEASES[v] for v in only}, lambda finding: accept)
+    if not accept:
+        chosen = {target: replace(verdict, new=()) for target, verdict in chosen.items()}
+    new = revise(baseline, chosen, {v: RELEASES[v] for v in only})
     return format.parse(format.render(new), "baseline")
 
 
@@ -65,11 +69,11 @@ def test_after_an_update_nothing_is_new_or_fixed_and_another_changes_nothing(bef
 @given(projects, projects)
 def test_no_entry_excuses_two_errors_and_nothing_is_lost(before, after):
     baseline = revised(Baseline(), before)
-    for version, verdict in verdicts(baseline, after).items():
+    for target, verdict in verdicts(baseline, after).items():
         entries = [*(entry for entry, _ in verdict.known), *verdict.fixed]
         findings = [*(finding for _, finding in verdict.known), *verdict.new]
-        assert len(set(entries)) == len(entries) == len(survey(before)[0][version])
-        assert sorted(findings) == sorted(survey(after)[0][version])
+        assert len(set(entries)) == len(entries) == len(survey(before)[0][target])
+        assert sorted(findings) == sorted(survey(after)[0][target])
 
 
 @given(projects, projects, st.randoms(use_true_random=False))
@@ -80,25 +84,25 @@ def test_the_order_of_lines_and_of_errors_does_not_matter(before, after, random)
     for items in (lines, *findings.values()):
         random.shuffle(items)
     shuffled = judge(format.parse("\n".join(lines), "baseline"), findings, RELEASES, sources)
-    for version, verdict in verdicts(baseline, after).items():
-        assert set(verdict.known) == set(shuffled[version].known)
+    for target, verdict in verdicts(baseline, after).items():
+        assert set(verdict.known) == set(shuffled[target].known)
 
 
 @given(projects, projects)
 def test_prune_never_adds(before, after):
     baseline = revised(Baseline(), before)
     pruned = revised(baseline, after, accept=False)
-    for version, verdict in verdicts(baseline, after).items():
-        assert len(pruned.entries_for(version)) == len(verdict.known)
-        assert len(verdicts(pruned, after)[version].new) == len(verdict.new)
+    for target, verdict in verdicts(baseline, after).items():
+        assert len(pruned.entries_for(target)) == len(verdict.known)
+        assert len(verdicts(pruned, after)[target].new) == len(verdict.new)
 
 
 @given(projects)
 def test_single_target_updates_in_any_order_pass_like_a_full_one(project):
     for order in itertools.permutations(RELEASES):
         baseline = Baseline()
-        for version in order:
-            baseline = revised(baseline, project, only=[version])
+        for target in order:
+            baseline = revised(baseline, project, only=[target])
         assert all(not v.new and not v.fixed for v in verdicts(baseline, project).values())
 
 
@@ -109,10 +113,10 @@ texts = st.lists(awkward | st.characters(), min_size=1, max_size=8).map("".join)
 
 
 @given(texts, texts, texts, texts, st.sets(st.sampled_from(list(RELEASES)), min_size=1))
-def test_the_baseline_round_trips_any_path_and_message(path, symbol, code, message, versions):
+def test_the_baseline_round_trips_any_path_and_message(path, symbol, code, message, targets):
     fingerprint = Outline(message).site(1, 0).fingerprint
     signature = Signature(path, symbol, code, normalise(message), fingerprint)
-    entries = tuple(Entry(signature, copy, frozenset(versions)) for copy in (1, 2))
+    entries = tuple(Entry(signature, copy, frozenset(targets)) for copy in (1, 2))
     baseline = Baseline({v: frozenset([name]) for v, name in RELEASES.items()}, entries)
     assert format.parse(format.render(baseline).encode().decode(), "baseline") == baseline
 

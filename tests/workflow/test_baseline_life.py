@@ -164,9 +164,7 @@ def test_new_wording_is_known_only_after_the_release_changed(adopted):
     reworded = adopted.baseline.read_text().replace("Incompatible return value", "Bad return value")
     adopted.baseline.write_text(reworded)
     adopted.gate("check", expect=1)
-    adopted.baseline.write_text(
-        reworded.replace("3.12: mypy ", "3.12: mypy 0.").replace("return-", "")
-    )
+    adopted.baseline.write_text(reworded.replace(": mypy ", ": mypy 0.").replace("return-", ""))
     adopted.write("app/b.py", NEW)
     report = adopted.report()
     assert (places(report["new"]), report["known"]) == ([("app/b.py", 2)], 1)

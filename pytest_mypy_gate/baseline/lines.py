@@ -1,0 +1,64 @@
+"""One entry's line in a baseline file."""
+
+from __future__ import annotations
+
+import functools
+import re
+import sys
+from urllib.parse import quote, unquote
+
+from pytest_mypy_gate.baseline import only
+from pytest_mypy_gate.baseline.model import Entry
+from pytest_mypy_gate.findings.model import Fingerprint, Signature
+from pytest_mypy_gate.findings.wording import normalise
+from pytest_mypy_gate.targets import Target
+
+_ENTRY = re.compile(
+    r"(?P<path>[^:]+): (?P<symbol>[^ ]+) \[(?P<code>[^] ]+)\] (?P<message>.*) "
+    rf"\{{(?:only (?P<only>{only.PATTERN}); )?"
+    r"(?P<fingerprint>[\w-]{8}(?:\.[\w-]{4}){3}(?:\.(?:[\w-]{2}){0,12}){3})"
+    r"(?: #(?P<copy>[1-9]\d{0,8}))?\}",
+    re.A,
+)
+_UNSAFE = r"%(?=[0-9A-Fa-f]{2})|[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ud800-\udfff]"
+_UNSAFE_IN_MESSAGE = re.compile(_UNSAFE)
+_UNSAFE_IN_PATH = re.compile(_UNSAFE + r"|[:\\]|^[\s#<|=>]")
+_UNSAFE_IN_WORD = re.compile(_UNSAFE + r"|[] ]")
+
+
+def render(entry: Entry, recorded: frozenset[Target]) -> str:
+    """`recorded` holds the targets that the header names."""
+    path, symbol, code, message, fingerprint = entry.signature
+    some = only.render(entry.targets, recorded)
+    targets = f"only {some}; " if some else ""
+    copy = f" #{entry.copy}" if entry.copy > 1 else ""
+    return (
+        f"{_escape(_UNSAFE_IN_PATH, path)}: {_escape(_UNSAFE_IN_WORD, symbol)}"
+        f" [{_escape(_UNSAFE_IN_WORD, code)}] {_escape(_UNSAFE_IN_MESSAGE, message)}"
+        f" {{{targets}{'.'.join(fingerprint)}{copy}}}"
+    )
+
+
+def parse(line: str, recorded: frozenset[Target]) -> Entry:
+    """Read a line of any format, since a merge can mix them. Raise ValueError if it is damaged."""
+    match = _ENTRY.fullmatch(line)
+    if match is None:
+        raise ValueError(line)
+    signature = Signature(
+        _unescape(match["path"].replace("\\", "/")),
+        _unescape(match["symbol"]),
+        _unescape(match["code"]),
+        normalise(_unescape(match["message"])),
+        Fingerprint(*match["fingerprint"].split(".")),
+    )
+    return Entry(signature, int(match["copy"] or 1), only.parse(match["only"], recorded))
+
+
+@functools.lru_cache(1 << 10)  # neighbouring lines share paths, symbols and codes
+def _escape(unsafe: re.Pattern[str], text: str) -> str:
+    return unsafe.sub(lambda match: quote(match[0], safe="", errors="surrogatepass"), text)
+
+
+@functools.lru_cache(1 << 10)
+def _unescape(text: str) -> str:
+    return sys.intern(unquote(text, errors="surrogatepass"))
