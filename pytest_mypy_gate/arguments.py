@@ -8,7 +8,7 @@ from typing import Any
 from pytest_mypy_gate import __version__
 
 _ARGUMENTS: dict[str, dict[str, Any]] = {
-    "paths": {"nargs": "*", "metavar": "PATH", "help": "only these files and folders"},
+    "paths": {"nargs": "*", "metavar": "PATH", "help": "only these; update also takes PATH:LINE"},
     "files": {"nargs": "+", "metavar": "FILE", "help": "reports written by --report json:FILE"},
     "file": {"metavar": "FILE", "help": "a mypy-baseline.txt"},
     "--python": {"metavar": "SET", "help": "the versions: 3.8-3.12, 3.9,3.12 or current"},
@@ -18,6 +18,7 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
         "help": "show each mypy command, and why it ran",
     },
     "--base": {"metavar": "REF", "help": "compare with the merge base of REF, not the baseline"},
+    "--baseline-at": {"metavar": "REF", "help": "use the baseline of the merge base of REF"},
     "--format": {"metavar": "NAME", "help": "text, json, github, azure, gitlab, sarif or markdown"},
     "--report": {"metavar": "NAME:FILE", "action": "append", "help": "also write a report file"},
     "--no-cache": {"action": "store_true", "help": "trust nothing from earlier runs"},
@@ -30,7 +31,10 @@ _RUNNING = [*_TARGETS, "--no-cache", "--verbose"]
 _OUTPUT = ["--format", "--report"]
 _GATE = [*_RUNNING, *_OUTPUT]
 _COMMANDS = {
-    "check": ("fail on errors that the baseline does not have", ["paths", "--base", *_GATE]),
+    "check": (
+        "fail on errors that the baseline does not have",
+        ["paths", "--base", "--baseline-at", *_GATE],
+    ),
     "update": ("record today's errors in the baseline", ["paths", *_GATE]),
     "prune": ("drop fixed entries and repair a merge conflict; never add", ["paths", *_GATE]),
     "import": ("adopt the errors that a mypy-baseline file covers", ["file", *_GATE]),

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import io
 import os
+import signal
 import sys
 from argparse import Namespace
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import Sequence
+from typing import Callable, Iterator, Sequence
 
 from pytest_mypy_gate import arguments, git
 from pytest_mypy_gate.checking.processes import Terminated, terminate_like_interrupt
@@ -21,27 +23,43 @@ from pytest_mypy_gate.settings import project
 from pytest_mypy_gate.settings.model import Settings
 from pytest_mypy_gate.workflow import debt, gate, matrix, prepare
 
+_COULD_NOT_CHECK = 2
+_KILLED_BY = 128  # plus the signal's number, as in a shell
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = arguments.parser().parse_args(argv)
+    with _writable_streams():
+        args = arguments.parser().parse_args(argv)
+        try:
+            with terminate_like_interrupt():
+                status = _COMMANDS[args.command](args)
+                sys.stdout.flush()
+                return status
+        except KeyboardInterrupt as stop:
+            print("mypy-gate: interrupted, so there is no verdict", file=sys.stderr)
+            return _KILLED_BY + (signal.SIGTERM if isinstance(stop, Terminated) else signal.SIGINT)
+        except BrokenPipeError:  # as in `mypy-gate list | head`
+            pass
+        except (GateError, OSError) as error:
+            print(inert(f"mypy-gate: {error}"), file=sys.stderr)
+        except Exception:  # Python's own status would be 1, which means new errors
+            sys.excepthook(*sys.exc_info())
+        return _COULD_NOT_CHECK
+
+
+@contextmanager
+def _writable_streams() -> Iterator[None]:
+    """Keep a closed, full or ASCII-only stream from ending the command in a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    command = {"prepare": _prepare, "list": _list, "stats": _stats}.get(args.command, _gate)
+    # Python sets a stream to None if it was closed at the start.
+    stdout, stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
+    with redirect_stdout(stdout), redirect_stderr(stderr):
+        yield
     try:
-        with terminate_like_interrupt():
-            status = command(args)
-            sys.stdout.flush()
-            return status
-    except KeyboardInterrupt as stop:
-        print("mypy-gate: interrupted, so there is no verdict", file=sys.stderr)
-        return 143 if isinstance(stop, Terminated) else 130
-    except BrokenPipeError:  # as in `mypy-gate list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (GateError, OSError) as error:
-        print(inert(f"mypy-gate: {error}"), file=sys.stderr)
-    except Exception:  # Python's own status would be 1, which means new errors
-        sys.excepthook(*sys.exc_info())
-    return 2
+        stdout.flush()
+    except OSError:  # Python would try again as it exits, and change the status
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stdout.fileno())
 
 
 def _settings() -> Settings:
@@ -63,13 +81,26 @@ def _request(args: Namespace, settings: Settings, command: str) -> gate.Request:
 
 
 def _gate(args: Namespace) -> int:
-    publisher = Publisher(args.format, args.report or (), Path.cwd())
-
     def work(settings: Settings) -> Report:
-        if args.command == "combine":
-            return matrix.combine_files(settings, args.files, args.python, args.platform)
         return gate.run(settings, _request(args, settings, args.command))
 
+    return _publish(args, work)
+
+
+def _import(args: Namespace) -> int:
+    # The import itself went well, even if `check` will fail on what the old file did not cover.
+    return _COULD_NOT_CHECK if _gate(args) == _COULD_NOT_CHECK else 0
+
+
+def _combine(args: Namespace) -> int:
+    def work(settings: Settings) -> Report:
+        return matrix.combine_files(settings, args.files, args.python, args.platform)
+
+    return _publish(args, work)
+
+
+def _publish(args: Namespace, work: Callable[[Settings], Report]) -> int:
+    publisher = Publisher(args.format, args.report or (), Path.cwd())
     report = publisher.report_of(Path.cwd(), work)
     if report.problems and not report.results:
         sys.stderr.writelines(inert(f"mypy-gate: {problem}") + "\n" for problem in report.problems)
@@ -77,8 +108,6 @@ def _gate(args: Namespace) -> int:
         sys.stdout.write(text.render(report, wants_colour(sys.stdout)))
     sys.stdout.write(publisher.for_machines(report))
     sys.stderr.write(append_step_summary(publisher.step_summary(report)))
-    if args.command == "import" and report.status == "failed":
-        return 0  # the import itself went well; `check` fails on what the old file did not cover
     return report.exit_status
 
 
@@ -93,18 +122,18 @@ def _list(args: Namespace) -> int:
     report = gate.run(settings, _request(args, settings, "check"))
     if report.status == "incomplete":
         sys.stderr.write(text.render(report))
-        return 2
+        return _COULD_NOT_CHECK
     codes = {code for value in args.code or () for code in value.split(",")}
     errors = [error for error in report.known if not codes or error.code in codes]
     if args.format == "json":
-        known = json_report.errors_data(errors)
-        sys.stdout.write(json_report.dumps({"format": json_report.FORMAT, "known": known}))
+        sys.stdout.write(json_report.render_list(errors, report.unchecked))
         return 0
     for error in errors:
         subset = report.subset(error)
         only = f"  ({subset} only)" if subset else ""
         print(inert(text.one_line(error) + only))
-    print(count(len(errors), "known error"), file=sys.stderr)
+    for line in (*report.omissions(), count(len(errors), "known error")):
+        print(inert(line), file=sys.stderr)
     return 0
 
 
@@ -116,3 +145,15 @@ def _stats(args: Namespace) -> int:
         Path(args.html).write_text(stats_page.render(counted, settings.root.name), "utf-8")
     sys.stdout.write(stats.as_json(counted) if args.format == "json" else stats.as_text(counted))
     return 0
+
+
+_COMMANDS: dict[str, Callable[[Namespace], int]] = {
+    "check": _gate,
+    "update": _gate,
+    "prune": _gate,
+    "import": _import,
+    "combine": _combine,
+    "prepare": _prepare,
+    "list": _list,
+    "stats": _stats,
+}

@@ -12,11 +12,16 @@ from pytest_mypy_gate.errors import GateError
 def read_text(path: Path) -> str:
     """Return a UTF-8 file without its BOM, and with its line ends as they are."""
     try:
-        return path.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise GateError(f"{path}: not UTF-8 text ({error}). Save it as UTF-8.") from None
+        return decode(path.read_bytes(), str(path))
     except OSError as error:
         raise GateError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def decode(data: bytes, name: str) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise GateError(f"{name}: not UTF-8 text ({error}). Save it as UTF-8.") from None
 
 
 def write_atomically(path: Path, data: bytes, scratch: Path | None = None) -> None:

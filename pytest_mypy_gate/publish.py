@@ -18,7 +18,9 @@ from pytest_mypy_gate.settings.model import Settings
 
 def _summed_up(annotate: Callable[[Report], str]) -> Callable[[Report], str]:
     def render(report: Report) -> str:
-        closing = (*report.warnings, *report.failures(), report.summary(), *report.next_steps())
+        closing = [*report.warnings, *report.failures()]
+        closing += [text.change_summary(report.change, report.baseline)] if report.change else []
+        closing += [report.summary(), *report.next_steps()]
         return annotate(report) + "".join(inert(line) + "\n" for line in closing)
 
     return render
@@ -87,8 +89,8 @@ class Publisher:
 
     def for_machines(self, report: Report) -> str:
         """Return what goes to stdout apart from the text report."""
-        if self.format not in (None, "text"):
-            return FORMATS[self.format or ""](report)
+        if self.format and self.format != "text":
+            return FORMATS[self.format](report)
         annotate = {"github": services.github, "azure": services.azure}.get(self._service or "")
         return annotate(report) if annotate else ""
 

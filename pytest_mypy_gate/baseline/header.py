@@ -40,9 +40,8 @@ def render(baseline: Baseline) -> Iterator[str]:
         yield f"# Target Python {version} on {','.join(names)}: mypy {release}"
     for package, on in sorted(baseline.packages.items()):
         modules = ",".join(map(quote, package.modules))
-        line = (
-            f"# Package {quote(package.name)} {quote(package.release, '+!')}: types for {modules}"
-        )
+        release = quote(package.release, safe="+!")
+        line = f"# Package {quote(package.name)} {release}: types for {modules}"
         some = only.render(on, frozenset(baseline.releases))
         yield f"{line} {{only {some}}}" if some else line
     yield from baseline.comments

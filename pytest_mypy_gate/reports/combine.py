@@ -7,7 +7,7 @@ from typing import Iterable, Mapping
 
 from pytest_mypy_gate import targets
 from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.reports.model import Report, abridged
 from pytest_mypy_gate.targets import Target
 from pytest_mypy_gate.verdict.across import Tally, TargetResult, settle
 from pytest_mypy_gate.verdict.merge import merge
@@ -33,6 +33,8 @@ def combine(reports: Mapping[str, Report], expected: Iterable[Target], blank: Re
         blockers=merge(error for report in parts for error in report.blockers),
         problems=problems,
         warnings=tuple(dict.fromkeys(warning for report in parts for warning in report.warnings)),
+        advice=tuple(dict.fromkeys(step for report in parts for step in report.advice)),
+        doubts_environment=any(report.doubts_environment for report in parts),
         commit=_commit(reports),
         baseline=baseline,
         has_baseline=blank.has_baseline or not baseline,
@@ -52,7 +54,7 @@ def _problems(reports: Mapping[str, Report]) -> Iterable[str]:
     for name, report in reports.items():
         yield from (f"{name}: {problem}" for problem in report.problems)
         if report.paths:
-            yield f"{name}: covers only {', '.join(report.paths)}. Check with no paths."
+            yield f"{name}: covers only {abridged(report.paths)}. Check with no paths."
 
 
 def _results(reports: Iterable[Report], expected: Iterable[Target]) -> tuple[TargetResult, ...]:

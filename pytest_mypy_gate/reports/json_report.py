@@ -27,25 +27,33 @@ def render(report: Report) -> str:
         "format": FORMAT,
         "status": report.status,
         "targets": [_result_data(result) for result in report.results],
-        "new": errors_data(report.new),
-        "fixed": errors_data(report.fixed),
-        "unchecked": errors_data(report.unchecked),
+        "new": _errors_data(report.new),
+        "fixed": _errors_data(report.fixed),
+        "unchecked": _errors_data(report.unchecked),
         "known": len(report.known),
-        "blockers": errors_data(report.blockers),
+        "blockers": _errors_data(report.blockers),
         "problems": report.problems,
         "warnings": report.warnings,
+        "doubts_environment": report.doubts_environment,
+        "advice": report.advice,
         "commit": report.commit,
         "paths": report.paths,
         "baseline": report.baseline,
-        "known_errors": errors_data(error._replace(source="", notes="") for error in report.known),
+        "known_errors": _errors_data(error._replace(source="", notes="") for error in report.known),
     }
     if report.change:
-        data["added"] = errors_data(report.change.added)
-        data["removed"] = errors_data(report.change.removed)
+        data["added"] = _errors_data(report.change.added)
+        data["removed"] = _errors_data(report.change.removed)
+        data.update(moved=report.change.moved, reworded=report.change.reworded)
     return dumps(data)
 
 
-def errors_data(errors: Iterable[Error]) -> list[dict[str, Any]]:
+def render_list(known: Iterable[Error], unchecked: Iterable[Error]) -> str:
+    lists = {"known": _errors_data(known), "unchecked": _errors_data(unchecked)}
+    return dumps({"format": FORMAT, **lists})
+
+
+def _errors_data(errors: Iterable[Error]) -> list[dict[str, Any]]:
     found = []
     for error in errors:
         data = {key: value for key, value in error._asdict().items() if value or key == "message"}
@@ -57,10 +65,13 @@ def errors_data(errors: Iterable[Error]) -> list[dict[str, Any]]:
 @functools.lru_cache(None)
 def _targets_data(on: tuple[Target, ...]) -> dict[str, object]:
     """The targets are listed only where they are not each of the versions on each platform."""
-    data = {"versions": targets.versions_of(on), "platforms": targets.platforms_of(on)}
+    data: dict[str, object] = {
+        "versions": targets.versions_of(on),
+        "platforms": targets.platforms_of(on),
+    }
     if len(targets.blocks(on)) > 1:
-        return {**data, "targets": [target._asdict() for target in on]}
-    return {**data}
+        data["targets"] = [target._asdict() for target in on]
+    return data
 
 
 def _result_data(result: TargetResult) -> dict[str, object]:
@@ -91,6 +102,8 @@ def parse(text: str, name: str, assumed_platform: str) -> Report:
             blockers=errors(data["blockers"]),
             problems=tuple(map(str, data["problems"])),
             warnings=tuple(map(str, data["warnings"])),
+            advice=tuple(map(str, data.get("advice", ()))),
+            doubts_environment=bool(data.get("doubts_environment")),
             commit=data["commit"] and str(data["commit"]),
             paths=tuple(map(str, data["paths"])),
             baseline=str(data["baseline"]),

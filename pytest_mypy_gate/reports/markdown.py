@@ -24,11 +24,17 @@ def render(report: Report, most_bytes: int | None = None) -> str:
 
 def _lines(report: Report) -> Iterator[str]:
     yield f"## mypy-gate: {report.status}"
-    for paragraph in (report.summary(), *report.failures(), *report.warnings, *report.next_steps()):
+    causes = (*report.failures(), *report.omissions(), *report.warnings)
+    for paragraph in (report.summary(), *causes, *report.next_steps()):
         yield f"\n{_plain(paragraph)}"
     if report.results:
         yield from _targets_table(report)
-    sections = {"Blocking": report.blockers, "New": report.new, "Fixed": report.fixed}
+    sections = {
+        "Blocking": report.blockers,
+        "New": report.new,
+        "Fixed": report.fixed,
+        "Unchecked": report.unchecked,
+    }
     for title, errors in sections.items():
         if errors:
             yield f"\n### {title} errors\n\n| Place | Error | Code | Python |\n|---|---|---|---|"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Iterable
+from typing import Iterable, Iterator, Sequence
 
 from pytest_mypy_gate import targets, versions
 from pytest_mypy_gate.targets import Target
@@ -11,6 +11,7 @@ from pytest_mypy_gate.verdict.across import TargetResult
 from pytest_mypy_gate.verdict.merge import Error
 
 _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
+_MOST_NAMED = 5  # as many as read well in a sentence
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,12 @@ class Change:
     """What a command did to the baseline."""
 
     added: tuple[Error, ...]
-    removed: tuple[Error, ...]
+    removed: tuple[Error, ...]  # those with a reason were unchecked, and the others fixed
     written: bool
     repaired: bool  # a merge conflict
+    moved: int
+    reworded: int
+    converted: bool  # to the current format
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Report:
     blockers: tuple[Error, ...] = ()
     problems: tuple[str, ...] = ()  # reasons for no answer that belong to no one target
     warnings: tuple[str, ...] = ()
+    advice: tuple[str, ...] = ()  # next steps that the errors alone do not tell
+    doubts_environment: bool = False  # errors may be gone only since the packages differ
     change: Change | None = None
     baseline: str = ""  # its name in the project; empty when comparing with a base commit
     has_baseline: bool = True
@@ -80,6 +86,17 @@ class Report:
             ),
         ]
 
+    def omissions(self) -> list[str]:
+        """Say which entries are unchecked, with each reason once."""
+        reasons: dict[str, list[Error]] = {}
+        for error in self.unchecked:
+            reasons.setdefault(error.reason, []).append(error)
+        return [
+            f"Unchecked: {count(len(errors), 'error')} in"
+            f" {abridged(sorted({error.path for error in errors}))}, because {reason}."
+            for reason, errors in reasons.items()
+        ]
+
     def subset(self, error: Error) -> str:
         """Name an error's targets by what sets them apart, or not at all if they are all."""
         if set(error.targets) >= set(self.targets):
@@ -110,7 +127,7 @@ class Report:
         counts = [count(len(self.new), "new error") if self.new else "No new errors"]
         rest = {"known": self.known, "fixed": self.fixed, "unchecked": self.unchecked}
         counts += [f"{len(errors)} {name}" for name, errors in rest.items() if errors]
-        scope = f", in {', '.join(self.paths)}" if self.paths else ""
+        scope = f", in {abridged(self.paths)}" if self.paths else ""
         return f"{', '.join(counts)} ({self.describe(self.targets)}{scope})"
 
     def next_steps(self) -> list[str]:
@@ -120,13 +137,29 @@ class Report:
                 f"There is no baseline yet. Run `mypy-gate update` (or `pytest --mypy-gate-update`)"
                 f" to record today's errors in {self.baseline}."
             )
-        if self.fixed and self.baseline:
-            why = " (fail_on_fixed is set)" if self.fail_on_fixed else ""
+        if self.doubts_environment and (self.fixed or self.unchecked):
             steps.append(
+                "Errors may be gone only because of what is installed here. Install the"
+                " project's dependencies as the baseline had them, and check again."
+            )
+        elif self.baseline:
+            steps += self._tidying_steps()
+        return [*steps, *self.advice]
+
+    def _tidying_steps(self) -> Iterator[str]:
+        if self.unchecked:
+            yield "Unchecked errors stay in the baseline until `mypy-gate update` drops them."
+        if self.fixed:
+            why = " (fail_on_fixed is set)" if self.fail_on_fixed else ""
+            yield (
                 f"Run `mypy-gate prune` to drop the {count(len(self.fixed), 'fixed error')}"
                 f" from {self.baseline}{why}."
             )
-        return steps
+
+
+def abridged(names: Sequence[str]) -> str:
+    shown, left = ", ".join(names[:_MOST_NAMED]), len(names) - _MOST_NAMED
+    return f"{shown} and {left} more" if left > 0 else shown
 
 
 def count(number: int, noun: str) -> str:

@@ -2,13 +2,14 @@
 
 Known errors are left out, since both services would show them as findings. An incomplete run
 becomes a finding of its own, since an empty list would read as a clean project.
+Unchecked entries are a notice that fails nothing.
 """
 
 from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from typing import Any, Iterator
+from typing import Any, Iterable, Iterator
 from urllib.parse import quote
 
 from pytest_mypy_gate import __version__
@@ -18,31 +19,37 @@ from pytest_mypy_gate.reports.model import Report
 from pytest_mypy_gate.verdict.merge import Error
 
 _INCOMPLETE = "mypy-gate-incomplete"
-_MOST_SARIF_RESULTS = 25_000
+_UNCHECKED = "mypy-gate-unchecked"
+_SEVERITIES = {_INCOMPLETE: "blocker", _UNCHECKED: "info"}
+_MOST_SARIF_RESULTS = 25_000  # GitHub refuses a run with more
 
 
 def gitlab(report: Report) -> str:
+    errors = [*_findings(report), *_about_the_run(report, _UNCHECKED, report.omissions())]
     return dumps(
         [
             {
                 "description": _description(error, report),
                 "check_name": error.code,
                 "fingerprint": fingerprint,
-                "severity": "blocker" if error.code == _INCOMPLETE else "major",
+                "severity": _SEVERITIES.get(error.code, "major"),
                 "location": {"path": report.prefix + error.path, "lines": {"begin": error.line}},
             }
-            for error, fingerprint in _findings(report)
+            for error, fingerprint in _fingerprinted(errors, report.prefix)
         ]
     )
 
 
 def sarif(report: Report) -> str:
-    findings = list(_findings(report))[:_MOST_SARIF_RESULTS]
+    findings = list(_fingerprinted(_findings(report)[:_MOST_SARIF_RESULTS], report.prefix))
+    notices = {"error": report.failures(), "warning": report.omissions()}
     rules = [_rule(code) for code in sorted({error.code for error, _ in findings})]
     invocation = {
         "executionSuccessful": report.status != "incomplete",
         "toolExecutionNotifications": [
-            {"level": "error", "message": {"text": failure}} for failure in report.failures()
+            {"level": level, "message": {"text": _unlinked(text)}}
+            for level, texts in notices.items()
+            for text in texts
         ],
     }
     run = {
@@ -55,13 +62,21 @@ def sarif(report: Report) -> str:
     return dumps({"$schema": schema, "version": "2.1.0", "runs": [run]})
 
 
-def _findings(report: Report) -> Iterator[tuple[Error, str]]:
-    """Yield each error with a fingerprint that is unique, and that its line does not affect."""
+def _findings(report: Report) -> list[Error]:
+    return [*_about_the_run(report, _INCOMPLETE, report.failures()), *report.blockers, *report.new]
+
+
+def _about_the_run(report: Report, code: str, messages: Iterable[str]) -> list[Error]:
+    """Both formats want a place for every finding."""
     anchor = report.baseline if report.baseline and report.has_baseline else "pyproject.toml"
-    failures = (Error(anchor, 1, 1, _INCOMPLETE, failure, ()) for failure in report.failures())
+    return [Error(anchor, 1, 1, code, message, targets=()) for message in messages]
+
+
+def _fingerprinted(errors: Iterable[Error], prefix: str) -> Iterator[tuple[Error, str]]:
+    """Yield each error with a fingerprint that is unique, and that its line does not affect."""
     seen: Counter[str] = Counter()
-    for error in (*failures, *report.blockers, *report.new):
-        parts = (report.prefix, error.path, error.symbol, error.code, error.fingerprint)
+    for error in errors:
+        parts = (prefix, error.path, error.symbol, error.code, error.fingerprint)
         key = ascii((*parts, normalise(error.message)))
         seen[key] += 1
         yield error, hashlib.sha256(f"{key}{seen[key]}".encode()).hexdigest()
@@ -69,6 +84,11 @@ def _findings(report: Report) -> Iterator[tuple[Error, str]]:
 
 def _description(error: Error, report: Report) -> str:
     return f"{error.message} ({report.describe(error.targets)})" if error.targets else error.message
+
+
+def _unlinked(text: str) -> str:
+    """In SARIF's plain text, `[a](b)` is a link."""
+    return text.replace("](", "] (")
 
 
 def _rule(code: str) -> dict[str, Any]:
@@ -91,8 +111,7 @@ def _result(error: Error, fingerprint: str, report: Report) -> dict[str, Any]:
     return {
         "ruleId": error.code,
         "level": "error",
-        # In SARIF's plain text, `[a](b)` is a link.
-        "message": {"text": _description(error, report).replace("](", "] (")},
+        "message": {"text": _unlinked(_description(error, report))},
         "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"mypyGate/v1": fingerprint},
     }

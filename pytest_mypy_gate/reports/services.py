@@ -10,7 +10,7 @@ from pytest_mypy_gate.reports.model import Report
 from pytest_mypy_gate.verdict.merge import Error
 
 MOST = 10  # both services drop the errors of a step beyond these
-_LONGEST = 4000
+_LONGEST = 4000  # GitHub cuts a message at 4,096 characters, and the total must still fit
 
 _GITHUB_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _GITHUB_PROPERTY = {**_GITHUB_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
@@ -19,20 +19,20 @@ _AZURE_PROPERTY = {**_AZURE_DATA, **str.maketrans({";": "%3B", "]": "%5D"})}
 
 
 def github(report: Report) -> str:
-    def command(message: str, error: Error | None) -> str:
+    def command(level: str, message: str, error: Error | None) -> str:
         fields = {"title": "mypy-gate"}
         if error:
             fields = {"file": report.prefix + error.path, "line": str(error.line)}
             fields.update(col=str(error.column), title=f"mypy [{error.code}]")
         spelled = ",".join(f"{k}={inert(v).translate(_GITHUB_PROPERTY)}" for k, v in fields.items())
-        return f"::error {spelled}::{message.translate(_GITHUB_DATA)}"
+        return f"::{level} {spelled}::{message.translate(_GITHUB_DATA)}"
 
     return _render(report, command)
 
 
 def azure(report: Report) -> str:
-    def command(message: str, error: Error | None) -> str:
-        fields = {"type": "error"}
+    def command(level: str, message: str, error: Error | None) -> str:
+        fields = {"type": level}
         if error:
             fields.update(sourcepath=report.prefix + error.path, linenumber=str(error.line))
             fields.update(columnnumber=str(error.column), code=error.code)
@@ -42,7 +42,7 @@ def azure(report: Report) -> str:
     return _render(report, command)
 
 
-def _render(report: Report, command: Callable[[str, Error | None], str]) -> str:
+def _render(report: Report, command: Callable[[str, str, Error | None], str]) -> str:
     def at_lines(errors: tuple[Error, ...]) -> list[tuple[str, Error | None]]:
         return [("\n".join(text.annotation(error, report)), error) for error in errors]
 
@@ -56,6 +56,9 @@ def _render(report: Report, command: Callable[[str, Error | None], str]) -> str:
         items.append((inert(" ".join(report.next_steps())), None))
     shown = [(message[:_LONGEST], error) for message, error in items[:MOST]]
     if len(items) > MOST:
+        message, error = shown.pop()
         total = f"Only the first {MOST} of {len(items)} errors are annotated."
-        shown[-1] = (f"{shown[-1][0]}\n{total}", shown[-1][1])
-    return "".join(command(*item) + "\n" for item in shown)
+        shown.append((f"{message}\n{total}", error))
+    commands = [command("error", message, error) for message, error in shown]
+    commands += [command("warning", inert(line)[:_LONGEST], None) for line in report.omissions()]
+    return "".join(line + "\n" for line in commands)

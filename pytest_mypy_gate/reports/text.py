@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Iterator
+from typing import Iterator, Sequence
 
+from pytest_mypy_gate.baseline.model import FORMAT
 from pytest_mypy_gate.reports.escape import inert
 from pytest_mypy_gate.reports.model import Change, Report, count
 from pytest_mypy_gate.verdict.merge import Error
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "31", "32", "33"
-_MOST_LISTED = 20
+_MOST_LISTED = 20  # of the errors that need no action, which must not bury those that do
 
 
 def render(report: Report, colour: bool = False) -> str:
     def paint(text: str, style: str) -> str:
         return f"\x1b[{style}m{inert(text)}\x1b[0m" if colour else inert(text)
 
-    lines = []
+    lines = list(map(inert, _changed_errors(report.change))) if report.change else []
     for error in (*report.blockers, *report.new):
         where = report.where(error)
         lines.append(
@@ -24,15 +25,14 @@ def render(report: Report, colour: bool = False) -> str:
             f"  {paint(f'[{error.code}]', _YELLOW)}" + (f"  ({inert(where)})" if where else "")
         )
         lines += [paint(f"    {line}", _DIM) for line in details(error)]
-    if report.fail_on_fixed:
-        lines += [inert(f"Fixed: {one_line(error)}") for error in report.fixed]
-    lines += map(inert, _changed_errors(report.change) if report.change else ())
+    lines += map(inert, _fixed_errors(report))
+    lines += [paint(omission, _YELLOW) for omission in report.omissions()]
     lines += [paint(f"Warning: {warning}", _YELLOW) for warning in report.warnings]
     lines += [paint(failure, _RED) for failure in report.failures()]
     if lines:
         lines.append("")
     if report.change:
-        lines.append(inert(_change_summary(report.change, report.baseline)))
+        lines.append(inert(change_summary(report.change, report.baseline)))
     lines.append(paint(report.summary(), _GREEN if report.status == "passed" else _RED))
     lines += map(inert, report.next_steps())
     return "\n".join(lines) + "\n"
@@ -57,17 +57,42 @@ def annotation(error: Error, report: Report) -> list[str]:
     return [inert(line) for line in (heading, *error.notes.split("\n")) if line]
 
 
+def _fixed_errors(report: Report) -> Iterator[str]:
+    if report.fail_on_fixed:
+        yield from (f"Fixed: {one_line(error)}" for error in report.fixed)
+    elif report.new:
+        # A reader may see that one is a new error in its old form. The likeliest come first.
+        paths, codes = {e.path for e in report.new}, {e.code for e in report.new}
+        likeliest = sorted(report.fixed, key=lambda e: (e.path not in paths, e.code not in codes))
+        yield from _listed("Fixed", likeliest)
+
+
 def _changed_errors(change: Change) -> Iterator[str]:
-    for verb, errors in (("Added", change.added), ("Removed", change.removed)):
-        yield from (f"{verb}: {one_line(error)}" for error in errors[:_MOST_LISTED])
-        if len(errors) > _MOST_LISTED:
-            yield f"{verb}: {len(errors) - _MOST_LISTED} more"
+    yield from _listed("Added", change.added)
+    yield from _listed("Removed", [error for error in change.removed if not error.reason])
+    yield from _listed("Dropped unchecked", [error for error in change.removed if error.reason])
 
 
-def _change_summary(change: Change, name: str) -> str:
+def _listed(label: str, errors: Sequence[Error]) -> Iterator[str]:
+    for error in errors[:_MOST_LISTED]:
+        why = f"  ({error.reason})" if error.reason else ""
+        yield f"{label}: {one_line(error)}{why}"
+    if len(errors) > _MOST_LISTED:
+        yield f"{label}: {len(errors) - _MOST_LISTED} more"
+
+
+def change_summary(change: Change, name: str) -> str:
     if not change.written:
         return f"{name} is up to date."
+    unchecked = sum(1 for error in change.removed if error.reason)
+    tallies = [
+        ("added", len(change.added), "error"),
+        ("removed", len(change.removed) - unchecked, "fixed error"),
+        ("dropped", unchecked, "unchecked error"),
+        ("moved", change.moved, "known error"),
+        ("reworded", change.reworded, "known error"),
+    ]
     parts = ["repaired the merge conflict"] if change.repaired else []
-    parts += [f"added {count(len(change.added), 'error')}"] if change.added else []
-    parts += [f"removed {count(len(change.removed), 'fixed error')}"] if change.removed else []
-    return f"Wrote {name}" + (f": {', '.join(parts)}." if parts else ".")
+    parts += [f"converted it to format {FORMAT}"] if change.converted else []
+    parts += [f"{verb} {count(number, noun)}" for verb, number, noun in tallies if number]
+    return f"Wrote {name}: {', '.join(parts)}." if parts else f"Wrote {name}."

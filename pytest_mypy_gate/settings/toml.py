@@ -19,14 +19,18 @@ def read_table(path: Path, *keys: str) -> dict[str, Any] | None:
     """Return the table under `keys`, or None where the file or the table is absent."""
     if not path.is_file():
         return None
+    return parse_table(read_text(path), str(path), *keys)
+
+
+def parse_table(text: str, name: str, *keys: str) -> dict[str, Any] | None:
     try:
-        table: dict[str, Any] = tomllib.loads(read_text(path))
+        table: dict[str, Any] = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise GateError(f"{path}: not valid TOML: {error}") from None
+        raise GateError(f"{name}: not valid TOML: {error}") from None
     for key in keys:
         if key not in table:
             return None
         table = table[key]
         if not isinstance(table, dict):
-            raise GateError(f"{path}: {'.'.join(keys)} must be a table")
+            raise GateError(f"{name}: {'.'.join(keys)} must be a table")
     return table

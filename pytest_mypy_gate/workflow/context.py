@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pytest_mypy_gate.baseline.model import Baseline
 from pytest_mypy_gate.console import Console
+from pytest_mypy_gate.errors import GateError
 from pytest_mypy_gate.settings.model import Settings
 from pytest_mypy_gate.settings.plan import Plan, plan
 from pytest_mypy_gate.workflow.request import Request
@@ -25,8 +26,12 @@ class Context:
         return plan(self.settings, self.request.python, self.request.platform, recorded_platforms)
 
     def scope(self, baseline: Baseline) -> Scope:
-        return Scope.of(self.request.paths, self.settings.root, baseline)
+        scope = Scope.of(self.request.paths, self.settings.root, baseline)
+        if scope.places and self.request.command != "update":
+            path, line = min(scope.places)
+            raise GateError(f"{path}:{line}: only `update` takes a line. Give the path alone.")
+        return scope
 
     def survey(self, planned: Plan, scope: Scope) -> Survey:
-        use_cache, paths = self.request.use_cache, sorted(scope.paths)
+        use_cache, paths = self.request.use_cache, sorted(scope.reach)
         return survey(self.settings, planned, self.cache, self.console, use_cache, paths)

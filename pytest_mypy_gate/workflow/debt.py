@@ -7,6 +7,7 @@ from dataclasses import replace
 from pytest_mypy_gate import git
 from pytest_mypy_gate.baseline import format
 from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.files import decode
 from pytest_mypy_gate.reports.stats import Debt, Point, measure
 from pytest_mypy_gate.settings.model import Settings
 from pytest_mypy_gate.workflow import recorded
@@ -23,8 +24,8 @@ def debt(settings: Settings, with_history: bool) -> Debt:
     points, unreadable = [], []
     for commit, date, data in git.file_history(settings.root, settings.baseline):
         try:
-            then = format.parse(data.decode("utf-8-sig"), commit)
-        except (GateError, UnicodeDecodeError):
+            then = format.parse(decode(data, commit), commit)
+        except GateError:
             unreadable.append(commit)
         else:
             points.append(Point(commit, date, measure(then).total))

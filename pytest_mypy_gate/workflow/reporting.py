@@ -1,21 +1,22 @@
-"""Assembling the report from a survey and its verdicts."""
+"""Assembling the report from a judgement."""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from dataclasses import replace
-from typing import Iterator
+from typing import Iterable, Mapping
 
-from pytest_mypy_gate import git, targets
-from pytest_mypy_gate.baseline.model import Baseline
+from pytest_mypy_gate import git
+from pytest_mypy_gate.baseline.model import Baseline, Entry
 from pytest_mypy_gate.checking.model import Run
-from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.reports.model import Change, Report
 from pytest_mypy_gate.settings.model import Settings
+from pytest_mypy_gate.targets import Target
 from pytest_mypy_gate.verdict import merge
 from pytest_mypy_gate.verdict.across import Tally, TargetResult, settle
+from pytest_mypy_gate.verdict.merge import Error
+from pytest_mypy_gate.workflow import explanations, first_run
 from pytest_mypy_gate.workflow.context import Context
 from pytest_mypy_gate.workflow.judgement import Judgement
-from pytest_mypy_gate.workflow.survey import Survey
 
 
 def blank(settings: Settings) -> Report:
@@ -30,31 +31,75 @@ def blank(settings: Settings) -> Report:
 
 
 def report(context: Context, judged: Judgement) -> Report:
-    verdicts, ignored = judged.verdicts, context.settings.ignore_codes
-    # What was never recorded for a target, or is merely ignored, has not been fixed.
-    fixed = {
-        target: [entry for entry in verdict.fixed if entry.signature.code not in ignored]
-        for target, verdict in verdicts.items()
-        if target in judged.baseline.releases
-    }
-    tally = Tally(
-        new=merge.of_findings({target: verdict.new for target, verdict in verdicts.items()}),
-        known=merge.of_findings({t: [f for _, f in v.known] for t, v in verdicts.items()}),
-        fixed=merge.of_entries(fixed),
+    return assemble(context, judged, tally(context, judged), judged.baseline)
+
+
+def tally(context: Context, judged: Judgement) -> Tally:
+    outcomes = judged.outcomes.items()
+    return Tally(
+        new=merge.of_findings({target: outcome.verdict.new for target, outcome in outcomes}),
+        known=merge.of_findings({t: [f for _, f in o.verdict.known] for t, o in outcomes}),
+        fixed=reportable(context, judged, {t: outcome.verdict.fixed for t, outcome in outcomes}),
+        unchecked=reportable(context, judged, {t: outcome.unchecked for t, outcome in outcomes}),
     )
-    return assemble(context, judged.survey, judged.baseline, tally)
 
 
-def assemble(context: Context, found: Survey, baseline: Baseline, tally: Tally) -> Report:
+def assemble(
+    context: Context,
+    judged: Judgement,
+    tally: Tally,
+    baseline: Baseline,
+    change: Change | None = None,
+) -> Report:
+    """`tally` is how the errors stand against `baseline`, which a command may just have written."""
+    found = judged.survey
     results = tuple(_result(run, context.settings) for run in found.runs)
+    tally = settle(tally, results, is_complete=not found.blockers)
+    warnings = list(explanations.of_runs(found.runs, baseline))
+    # A base commit is checked with today's packages, and format 1 records none.
+    if context.request.base is None and judged.baseline.named_platforms:
+        changed = (*change.added, *change.removed) if change else ()
+        to_explain = (*tally.new, *tally.fixed, *tally.unchecked, *changed)
+        warnings += explanations.of_packages(judged, to_explain)
+    if context.request.base is None and not judged.baseline.releases:
+        warnings += first_run.weaknesses(found.runs, (*tally.new, *tally.known))
     return replace(
         blank(context.settings),
-        **settle(tally, results, is_complete=not found.blockers)._asdict(),
+        **tally._asdict(),
         results=results,
         blockers=merge.of_findings(found.blockers),
-        warnings=tuple(dict.fromkeys(_warnings(found.runs, baseline))),
+        warnings=tuple(dict.fromkeys(warnings)),
+        advice=tuple(explanations.of_ignores(baseline, tally)),
+        doubts_environment=explanations.doubts_environment(judged, tally),
+        change=change,
         paths=context.request.paths,
     )
+
+
+def reportable(
+    context: Context, judged: Judgement, entries: Mapping[Target, Iterable[Entry]]
+) -> tuple[Error, ...]:
+    errors = of_entries(judged, entries)
+    return tuple(error for error in errors if error.code not in context.settings.ignore_codes)
+
+
+def of_entries(judged: Judgement, entries: Mapping[Target, Iterable[Entry]]) -> tuple[Error, ...]:
+    """Return entries as errors, the unchecked ones with their reasons.
+
+    An entry that a target only inherits was never recorded for it, and is left out.
+    """
+    own = {t: list(found) for t, found in entries.items() if t in judged.baseline.releases}
+    checked: dict[Target, list[Entry]] = {target: [] for target in own}
+    unchecked: dict[Target, list[Entry]] = {target: [] for target in own}
+    reasons = {}
+    for target, found in own.items():
+        for entry in found:
+            reason = judged.outcomes[target].unchecked.get(entry)
+            (unchecked if reason else checked)[target].append(entry)
+            if reason:
+                reasons[entry.signature.path, entry.signature.code] = reason
+    explained = (e._replace(reason=reasons[e.path, e.code]) for e in merge.of_entries(unchecked))
+    return (*merge.of_entries(checked), *explained)
 
 
 def _result(run: Run, settings: Settings) -> TargetResult:
@@ -62,27 +107,3 @@ def _result(run: Run, settings: Settings) -> TargetResult:
         return TargetResult(run.target, run.release, run.failure.cause, run.failure.remedy)
     differ = any(check.python_versions or check.platforms for check in settings.checks)
     return TargetResult(run.target, run.release, files=frozenset(run.files) if differ else None)
-
-
-def _warnings(runs: tuple[Run, ...], baseline: Baseline) -> Iterator[str]:
-    untyped, upgraded = defaultdict(list), defaultdict(list)
-    for run in runs:
-        yield from run.warnings
-        if run.untyped:
-            untyped[", ".join(run.untyped)].append(run.target)
-        others = baseline.releases.get(run.target, frozenset()) - {run.release}
-        if others and not run.failure:
-            upgraded[" and ".join(sorted(others)), run.release].append(run.target)
-    among = [run.target for run in runs]
-    for packages, on in untyped.items():
-        yield (
-            f"mypy cannot read {packages} for Python {targets.describe(on, among)}, so it is"
-            " untyped there. To check against it, name an environment in"
-            " [tool.mypy-gate.environments]."
-        )
-    for (old, new), on in upgraded.items():
-        yield (
-            f"The mypy release changed from {old} to {new} for Python"
-            f" {targets.describe(on, among)}, and may find other errors."
-            " `mypy-gate prune` records the release."
-        )

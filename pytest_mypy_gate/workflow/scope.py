@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterable
@@ -10,21 +12,46 @@ from pytest_mypy_gate.baseline.model import Baseline
 from pytest_mypy_gate.errors import GateError
 from pytest_mypy_gate.files import with_parents
 
+# A column may follow, as in a place that was pasted from a report.
+_PLACE = re.compile(r"(?P<path>.+?):(?P<line>\d{1,9})(?::\d+)?:?")
+
 
 @dataclass(frozen=True)
 class Scope:
-    paths: frozenset[str] = frozenset()  # none: the whole project
+    """With neither paths nor places, it is the whole project."""
+
+    paths: frozenset[str] = frozenset()
+    places: frozenset[tuple[str, int]] = frozenset()  # single lines
 
     @classmethod
     def of(cls, typed: Iterable[str], root: Path, baseline: Baseline) -> Scope:
-        scope = cls(frozenset(typed))
-        absent = {path for path in scope.paths if not (root / path).exists()}
+        paths, places, absent = set(), set(), set()
+        for text in typed:
+            place = _PLACE.fullmatch(text)
+            if os.path.exists(root / text):
+                paths.add(text)
+            elif place and os.path.isfile(root / place["path"]):
+                places.add((place["path"], int(place["line"])))
+            else:
+                absent.add(text)
         if absent:
-            for recorded in {entry.signature.path for entry in baseline.entries}:
-                absent.difference_update(with_parents(recorded))
-        if absent:
-            raise GateError(f"{min(absent)} does not exist, in the project or in its baseline.")
-        return scope
+            files = {entry.signature.path for entry in baseline.entries}
+            unknown = absent.difference(*map(with_parents, files))
+            if unknown:
+                raise GateError(
+                    f"{min(unknown)} does not exist, in the project or in its baseline."
+                )
+        return cls(frozenset(paths | absent), frozenset(places))
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.paths and not self.places
+
+    @property
+    def reach(self) -> frozenset[str]:
+        """The paths, and the files of the places."""
+        return self.paths.union(path for path, _ in self.places)
 
     def has(self, path: str) -> bool:
-        return not self.paths or not self.paths.isdisjoint(with_parents(path))
+        """Tell whether a file is in scope with all its lines."""
+        return self.is_whole or not self.paths.isdisjoint(with_parents(path))

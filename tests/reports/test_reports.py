@@ -27,7 +27,9 @@ def test_the_text_report(adopted):
     adopted.write("app/a.py", NEW)
     assert adopted.gate("check", expect=1).stdout == (
         'app/a.py:2:12: error: Name "missing" is not defined  [name-defined]\n'
-        "    return missing\n\n"
+        "    return missing\n"
+        'Fixed: app/a.py: Incompatible return value type (got "str", expected "int")'
+        "  [return-value]\n\n"
         "1 new error, 1 fixed (Python 3.12)\n"
         "Run `mypy-gate prune` to drop the 1 fixed error from mypy-gate-baseline.txt.\n"
     )

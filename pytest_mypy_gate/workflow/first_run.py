@@ -1,0 +1,119 @@
+"""Saying so when a first baseline checks little, because mypy cannot resolve its imports."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from pathlib import PurePosixPath
+from typing import Collection, Iterable, Iterator, Sequence
+
+from pytest_mypy_gate.checking.model import Run
+from pytest_mypy_gate.reports.model import abridged
+from pytest_mypy_gate.verdict.merge import Error
+from pytest_mypy_gate.verdict.packages import enclosing
+from pytest_mypy_gate.verdict.unchecked import TYPE_IGNORE, UNRESOLVED_IMPORT
+
+# Most projects have an untyped dependency or two. Beyond both of these, the setup is at fault.
+_FEWEST_UNRESOLVED = 2
+_LEAST_SHARE = 0.25
+
+_MODULE = re.compile(r'"([\w.]+)"')
+_STUBS_HINT = re.compile(r"pip install ([\w.-]+)")
+
+
+def weaknesses(runs: Sequence[Run], errors: Sequence[Error]) -> Iterator[str]:
+    errors = [error for error in errors if error.code != TYPE_IGNORE]
+    unresolved = [error for error in errors if error.code in UNRESOLVED_IMPORT]
+    own = _OwnModules(file for run in runs for file in (*run.files, *run.silenced))
+    if len(unresolved) >= max(_FEWEST_UNRESOLVED, _LEAST_SHARE * len(errors)):
+        yield (
+            f"mypy checks little here: {len(unresolved)} of {len(errors)} errors are unresolved"
+            " imports, and all that comes through those is Any."
+        )
+        yield from _cures(unresolved, own)
+        return
+    # With `ignore_missing_imports` there are no errors to go by.
+    typed = {module for run in runs for package in run.packages for module in package.modules}
+    outside = {m for run in runs for modules in run.outside_imports.values() for m in modules}
+    yield from own.cures(module for module in outside if typed.isdisjoint(enclosing(module)))
+
+
+def _cures(unresolved: Sequence[Error], own: _OwnModules) -> Iterator[str]:
+    misplaced, unbuilt = [], []
+    absent, untyped, stubs = [], [], set()
+    for error in unresolved:
+        quoted, hint = _MODULE.search(error.message), _STUBS_HINT.search(error.notes)
+        if quoted is None:
+            continue
+        module, package = quoted[1], quoted[1].partition(".")[0]
+        if own.folder_of(module):
+            misplaced.append(module)
+        elif own.folder_of(package):
+            unbuilt.append(module)
+        elif hint:
+            stubs.add(hint[1])
+        elif error.code == "import-untyped":
+            untyped.append(package)
+        else:
+            absent.append(package)
+    yield from own.cures(misplaced)
+    if unbuilt:
+        yield (
+            f"The project has no source for {_commonest(unbuilt)}. Generate such modules"
+            " before the gate runs, or write .pyi files for compiled ones."
+        )
+    if absent:
+        yield (
+            f"Not installed where mypy looks: {_commonest(absent)}. Install the project's"
+            " dependencies beside the gate, or name their interpreter in"
+            " [tool.mypy-gate.environments]."
+        )
+    if stubs:
+        yield f"Stubs are missing. Run `pip install {' '.join(sorted(stubs))}`."
+    if untyped:
+        yield (
+            f"Installed without types: {_commonest(untyped)}. Install their stubs, or set"
+            " `follow_untyped_imports = true` for them in mypy's config."
+        )
+
+
+def _commonest(names: Iterable[str]) -> str:
+    return abridged([name for name, _ in Counter(names).most_common()])
+
+
+class _OwnModules:
+    """The names under which the project's files could be imported, and from which folder."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        paths = [PurePosixPath(file) for file in sorted(set(files))]
+        packages = {path.parent for path in paths if path.stem == "__init__"}
+        self._folders: dict[str, str] = {}
+        for path in paths:
+            module = path.parent if path.stem == "__init__" else path.with_suffix("")
+            for folder in _search_folders(module, packages):
+                self._folders.setdefault(".".join(module.relative_to(folder).parts), str(folder))
+
+    def folder_of(self, module: str) -> str | None:
+        return self._folders.get(module)
+
+    def cures(self, modules: Iterable[str]) -> Iterator[str]:
+        by_folder = defaultdict(list)
+        for module in sorted(set(modules) & self._folders.keys()):
+            by_folder[self._folders[module]].append(module)
+        if by_folder:
+            names = abridged(sorted(module for found in by_folder.values() for module in found))
+            yield (
+                f"mypy does not find the project's own modules {names}. Set"
+                f' `mypy_path = "{",".join(sorted(by_folder))}"` and'
+                " `explicit_package_bases = true` in mypy's config, and run `mypy-gate update`."
+            )
+
+
+def _search_folders(
+    module: PurePosixPath, packages: Collection[PurePosixPath]
+) -> list[PurePosixPath]:
+    """No one imports from inside a package: `import redis` does not mean app/redis.py.
+
+    The root is the exception, as a stray __init__.py there is a common cause of the trouble.
+    """
+    return [folder for folder in module.parents if folder not in packages or not folder.parts]

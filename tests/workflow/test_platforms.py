@@ -1,0 +1,89 @@
+"""Several platforms, in the verdict, the baseline and a CI matrix."""
+
+import json
+import sys
+
+import pytest
+from harness import NEW, annotations, places
+
+ON_WINDOWS = "import sys\nif sys.platform == 'win32':\n    only_on_windows\n"
+BOTH = 'platforms = ["linux", "win32"]'
+ELSEWHERE = "darwin" if sys.platform == "linux" else "linux"
+
+
+def test_an_error_on_one_platform_names_it_in_every_format(project):
+    project.configure(BOTH)
+    project.gate("update")
+    project.write("app/b.py", ON_WINDOWS)
+    names = ["json", "sarif", "gitlab", "markdown", "azure", "github"]
+    out = project.gate("check", *(f"--report={name}:{name}" for name in names), expect=1).stdout
+    assert "[name-defined]  (win32 only, mypy " in out
+    assert out.endswith("1 new error, 1 known (Python 3.12 on linux, win32)\n")
+    files = {name: (project.root / name).read_text() for name in names}
+    report = json.loads(files.pop("json"))
+    assert [target["platform"] for target in report["targets"]] == ["linux", "win32"]
+    assert [(e["versions"], e["platforms"]) for e in report["new"]] == [(["3.12"], ["win32"])]
+    assert "`name-defined` | 3.12 on win32 |" in files.pop("markdown")
+    assert all("(Python 3.12 on win32)" in text for text in files.values())
+
+    project.gate("update")
+    assert "{only win32; " in project.entries()[1]
+    assert project.gate("list", "app/b.py").stdout.endswith("[name-defined]  (win32 only)\n")
+    stats = json.loads(project.gate("stats", "--format=json").stdout)
+    assert (stats["by_version"], stats["by_platform"]) == ({"3.12": 2}, {"linux": 1, "win32": 2})
+
+    project.write("app/b.py", ON_WINDOWS.replace("sys.platform == 'win32'", "sys.argv"))
+    assert [error["platforms"] for error in project.report()["new"]] == [["linux"]]
+
+
+def test_a_baseline_from_another_system_gives_its_verdict_and_loses_nothing(project):
+    project.write("app/b.py", ON_WINDOWS.replace("win32", ELSEWHERE))
+    project.write("app/c.py", f"import sys\nif sys.platform == {sys.platform!r}:\n    x: str = 1\n")
+    project.gate("update", "--platform", ELSEWHERE)
+    recorded = project.baseline.read_bytes()
+    assert project.gate("check").stdout == "No new errors, 2 known (Python 3.12)\n"
+    project.gate("prune")
+    project.gate("update")
+    assert project.baseline.read_bytes() == recorded
+    here = project.report("--platform", "current", command="prune")
+    assert (places(here["new"]), here["known"]) == ([("app/c.py", 3)], 1)
+    assert project.baseline.read_bytes() == recorded
+
+
+def test_a_matrix_of_platforms_needs_every_cell_and_keeps_an_ignore_that_one_needs(project):
+    project.configure(BOTH, mypy="warn_unused_ignores = true")
+    project.gate("update")
+    project.write("app/b.py", "import os\nos.fork()  # type: ignore\nos.getpid()  # type: ignore\n")
+    for platform in ("linux", "win32"):
+        project.gate("check", "--platform", platform, f"--report=json:{platform}", expect=1)
+    assert len(json.loads((project.root / "linux").read_text())["new"]) == 2
+    together = project.report()
+    assert places(together["new"]) == [("app/b.py", 3)]
+    assert project.report("linux", "win32", command="combine") == together
+    out = project.gate("combine", "linux", expect=2, env={"GITHUB_ACTIONS": "true"}).stdout
+    assert "Python 3.12 on win32: there is no report" in annotations(out)[0]
+    project.configure()  # the baseline still names both
+    assert project.report("win32", command="combine")["status"] == "incomplete"
+
+
+def test_jobs_on_another_system_combine_where_nothing_names_a_platform(project):
+    project.gate("check", "--platform", ELSEWHERE, "--report=json:job", expect=1)
+    assert project.report("job", command="combine")["status"] == "failed"
+
+
+def test_only_a_full_update_drops_a_platform(project):
+    project.configure(BOTH)
+    project.write("app/b.py", ON_WINDOWS)
+    project.gate("update")
+    project.write("app/c.py", NEW)
+    project.gate("update", "--platform", "linux")
+    assert ["only win32" in line for line in project.entries()] == [False, True, False]
+    assert "only linux" in project.entries()[2]
+    project.configure('platforms = ["linux"]')
+    assert "Python 3.12 on win32 is no longer a target" in project.gate("update").stdout
+    assert "win32" not in project.baseline.read_text()
+
+
+@pytest.mark.parametrize("typed", ["windows", "linux,", "Linux"])
+def test_a_misspelled_platform_is_refused(project, typed):
+    assert "platform" in project.gate("check", "--platform", typed, expect=2).stderr
