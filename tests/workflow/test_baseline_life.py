@@ -50,6 +50,27 @@ def test_prune_drops_deleted_files_follows_moves_and_never_adds(project):
     assert [line.split(":")[0] for line in project.entries()] == ["app/moved.py"]
 
 
+def test_prune_says_how_many_entries_it_moved_and_reworded(project):
+    project.write("app/b.py", "class Old: ...\nx: Old = 1\n")
+    project.gate("update")
+    (project.root / "app/a.py").rename(project.root / "app/moved.py")
+    project.write("app/b.py", "class New: ...\nx: New = 1\n")
+    assert ": moved 1 known error, reworded 1 known error.\n" in project.gate("prune").stdout
+    assert "is up to date" in project.gate("prune").stdout
+
+
+def test_update_of_a_line_accepts_its_errors_and_changes_nothing_else(adopted):
+    (old,) = adopted.entries()
+    adopted.write("app/a.py", "first\nprint(second, third)\nfirst\n")
+    out = adopted.gate("update", "a.py:2", "a.py:3:1:", cwd="app").stdout
+    assert out.endswith("Not accepted: 1 new error on other lines.\n")
+    assert old in adopted.entries()
+    report = adopted.report()
+    assert (places(report["new"]), report["known"]) == ([("app/a.py", 1)], 3)
+    assert "app/a.py:4 has no error" in adopted.gate("update", "app/a.py:4", expect=2).stderr
+    assert "only `update` takes a line" in adopted.gate("prune", "app/a.py:1", expect=2).stderr
+
+
 def test_each_duplicate_has_an_entry_of_its_own(project):
     project.write("app/a.py", TWICE)
     project.gate("update")
@@ -151,7 +172,9 @@ def test_import_records_exactly_what_the_old_file_covered(project):
         "app/b.py:0: note: a note\r\n\r\n"
         "app/gone.py:0: error: Fixed long ago  [misc]\r\n",
     )
-    project.gate("import", "mypy-baseline.txt")
+    out = project.gate("import", "mypy-baseline.txt").stdout
+    assert out.index("Added: ") < out.index(" error: ")
+    assert "does not cover the 3 new errors above" in out.splitlines()[-1]
     report = project.report()
     assert places(report["new"]) == [("app/a.py", 2), ("app/b.py", 3), ("app/b.py", 5)]
     assert (report["known"], report["fixed"]) == (1, [])
