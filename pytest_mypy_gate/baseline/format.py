@@ -52,7 +52,7 @@ def parse(text: str, name: str, assumed_platform: str = HOST_PLATFORM) -> Baseli
             entry = lines.parse(row.text, recorded)
         except ValueError:
             raise GateError(
-                f"{name}:{row.number}: this line is damaged: {row.text[:80]!r}."
+                f"{name}:{row.number}: this line is damaged: {row.text!r:.80}."
                 " Restore it from version control, or delete it."
             ) from None
         if entry.targets:  # a merge can bring back the entries of a target that was dropped

@@ -58,7 +58,7 @@ def parse(lines: Sequence[str], name: str, assumed_platform: str) -> Baseline:
     ]
     damaged = [line for line in comments if line.startswith(("# Python 3.", "# Target Python 3."))]
     if damaged:
-        raise GateError(f"{name}: this header line is damaged: {damaged[0][:80]!r}. Restore it.")
+        raise GateError(f"{name}: this header line is damaged: {damaged[0]!r:.80}. Restore it.")
     if not releases:
         raise GateError(f"{name}: its 'Python 3.N ...: mypy ...' lines are missing. Restore them.")
     packages = _packages(lines, frozenset(releases))

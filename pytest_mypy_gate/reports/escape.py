@@ -9,7 +9,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\u
 
 def inert(text: str) -> str:
     """Return one line that can neither drive a terminal nor issue a CI command."""
-    text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+    text = _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
     # `##[` and `##vso[` are obeyed anywhere in a line, and `::` at its start.
     text = re.sub(r"##(?=(?:vso)?\[)", "## ", text, flags=re.I)
     return re.sub(r"^(\s*):(?=:)", r"\1\\:", text)

@@ -18,8 +18,9 @@ def render(report: Report, most_bytes: int | None = None) -> str:
     page = "".join(line + "\n" for line in _lines(report))
     if most_bytes is None or len(page.encode()) <= most_bytes:
         return page
-    kept = page.encode()[: max(most_bytes - len(_CUT), 0)].rpartition(b"\n")[0]
-    return f"{kept.decode()}\n{_CUT}"[: max(most_bytes, 0)]
+    room = max(most_bytes - len(_CUT), 0)
+    kept, _, _ = page.encode()[:room].rpartition(b"\n")
+    return f"{kept.decode()}\n{_CUT}" if kept else ""
 
 
 def _lines(report: Report) -> Iterator[str]:

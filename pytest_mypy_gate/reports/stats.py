@@ -14,12 +14,18 @@ from pytest_mypy_gate.reports.json_report import dumps
 from pytest_mypy_gate.reports.model import count
 from pytest_mypy_gate.verdict import merge
 
+_COMMIT_DIGITS = 10  # enough to be unique in all but the largest repositories
+
 
 @dataclass(frozen=True)
 class Point:
     commit: str
-    date: str
+    date: str  # in ISO 8601, with the time
     total: int
+
+    @property
+    def day(self) -> str:
+        return self.date.partition("T")[0]
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,10 @@ def measure(baseline: Baseline) -> Debt:
     )
 
 
+def short(commit: str) -> str:
+    return commit[:_COMMIT_DIGITS]
+
+
 def _ranked(names: Iterable[str]) -> dict[str, int]:
     return dict(sorted(Counter(names).items(), key=lambda item: (-item[1], item[0])))
 
@@ -74,8 +84,9 @@ def as_text(debt: Debt) -> str:
             lines += ["", f"Errors  {title}", *(f"{n:6}  {name}" for name, n in table.items())]
     if debt.history:
         lines += ["", "Errors  Change  Date        Commit"]
-        for before, point in zip((0, *(point.total for point in debt.history)), debt.history):
-            change = point.total - before
-            lines.append(f"{point.total:6}  {change:+6}  {point.date[:10]}  {point.commit[:10]}")
-    lines += [f"The baseline at {commit[:10]} is unreadable." for commit in debt.unreadable]
+        before = 0
+        for point in debt.history:
+            change, before = point.total - before, point.total
+            lines.append(f"{point.total:6}  {change:+6}  {point.day}  {short(point.commit)}")
+    lines += [f"The baseline at {short(commit)} is unreadable." for commit in debt.unreadable]
     return "".join(inert(line) + "\n" for line in lines)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from datetime import datetime
 from html import escape
 from typing import Mapping, Sequence
 
 from pytest_mypy_gate.reports.escape import inert
-from pytest_mypy_gate.reports.stats import Debt, Point
+from pytest_mypy_gate.reports.stats import Debt, Point, short
 
 _WIDTH, _HEIGHT, _LEFT, _MARGIN = 900, 280, 56, 28
+_MOST_GRID_STEPS = 5
 _STYLE = """
 :root { color-scheme: light dark; --accent: #3b7dd8; --faint: #8884; }
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
@@ -35,7 +37,7 @@ def render(debt: Debt, project: str) -> str:
     chart = "<p>The chart appears once the baseline is committed.</p>"
     if debt.history:
         first = debt.history[0]
-        lead += f", from {first.total} on {escape(first.date[:10])}"
+        lead += f", from {first.total} on {escape(first.day)}"
         chart = _chart(debt.history)
     tables = "".join(_table(name, rows) for name, rows in debt.tables().items() if rows)
     return (
@@ -56,14 +58,19 @@ def _table(title: str, rows: Mapping[str, int]) -> str:
     return f"<table><tr><th>{title}</th><th>Errors</th></tr>\n{body}</table>"
 
 
+def _grid_step(most: int) -> int:
+    """Return the smallest of 1, 2, 5, 10, 20... that reaches `most` in a few steps."""
+    round_numbers = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
+    return int(next(step for step in round_numbers if step * _MOST_GRID_STEPS >= most))
+
+
 def _chart(history: Sequence[Point]) -> str:
     """Draw the total as steps over time, or over commits where their dates do not advance."""
     times = [datetime.fromisoformat(p.date.replace("Z", "+00:00")).timestamp() for p in history]
     if times != sorted(set(times)):
         times = list(range(len(history)))
     most = max(point.total for point in history) or 1
-    unit: int = 10 ** max(math.floor(math.log10(most / 5)), 0)
-    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor * 5 >= most)
+    step = _grid_step(most)
     top = math.ceil(most / step) * step
 
     def x(time: float) -> float:
@@ -82,13 +89,14 @@ def _chart(history: Sequence[Point]) -> str:
     parts.append(f'<path d="M{_LEFT} {y(history[0].total)}{steps}"/>')
     parts += [
         f'<circle cx="{x(time)}" cy="{y(point.total)}" r="4">'
-        f"<title>{escape(point.date[:10])}, {point.commit[:10]}: {point.total}</title></circle>"
+        f"<title>{escape(point.day)}, {short(point.commit)}: {point.total}</title></circle>"
         for time, point in zip(times, history)
     ]
-    for index, anchor in {len(history) - 1: "end", 0: "start"}.items():
+    labelled = [(0, "start"), (-1, "end")] if len(history) > 1 else [(0, "start")]
+    for index, anchor in labelled:
         parts.append(
             f'<text x="{x(times[index])}" y="{_HEIGHT - 6}" text-anchor="{anchor}">'
-            f"{escape(history[index].date[:10])}</text>"
+            f"{escape(history[index].day)}</text>"
         )
     label = 'role="img" aria-label="Known errors over time"'
     return f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" {label}>{"".join(parts)}</svg>'

@@ -36,12 +36,11 @@ def _against_earlier_baseline(context: Context, ref: str) -> Report:
     tally = reporting.tally(context, judged)
     warnings = list(then.warnings)
     if today != then.baseline:
+        judged_today = judgement(context.settings, today, judged.survey, judged.scope)
+        tally_today = reporting.tally(context, judged_today)
         # The branch may have pruned already: what is left to prune is for today's file to say.
-        now = reporting.tally(
-            context, judgement(context.settings, today, judged.survey, judged.scope)
-        )
-        tally = tally._replace(fixed=now.fixed)
-        lost = set(now.new) & set(tally.known)
+        tally = tally._replace(fixed=tally_today.fixed)
+        lost = set(tally_today.new) & set(tally.known)
         if lost:
             warnings.append(
                 f"Today's {context.settings.baseline} lacks {count(len(lost), 'known error')},"

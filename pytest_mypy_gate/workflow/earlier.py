@@ -25,8 +25,8 @@ class Earlier:
 
 def baseline_at(ref: str, settings: Settings, today: Baseline) -> Earlier:
     commit = git.merge_base(settings.root, ref, "--baseline-at")
-    base = f"merge base {commit[:12]}"
-    table = _table_at(settings.root, commit)
+    base = f"merge base {commit:.12}"
+    table = _table_at(settings.root, commit, f"pyproject.toml at the {base}")
     # The base's own setting names the file, or a branch could be rid of it by a rename.
     file = str(table.get("baseline", DEFAULT_BASELINE))
     data = git.file_at(settings.root, commit, file)
@@ -43,7 +43,6 @@ def baseline_at(ref: str, settings: Settings, today: Baseline) -> Earlier:
     return Earlier(then, name)
 
 
-def _table_at(root: Path, commit: str) -> dict[str, Any]:
-    name = f"pyproject.toml at the merge base {commit[:12]}"
+def _table_at(root: Path, commit: str, name: str) -> dict[str, Any]:
     data = git.file_at(root, commit, "pyproject.toml") or b""
     return parse_table(decode(data, name), name, "tool", "mypy-gate") or {}

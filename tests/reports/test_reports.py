@@ -97,12 +97,13 @@ def test_files_never_look_clean_after_an_incomplete_run(adopted, broken):
     write_all(adopted, 0)
     adopted.write(broken, "def (")
     files = write_all(adopted, 2)
-    assert all("incomplete" in text.lower() for text in files.values())
+    assert all("incomplete" in text.lower() and broken in text for text in files.values())
     assert json.loads(files["sarif"])["runs"][0]["invocations"][0]["executionSuccessful"] is False
 
 
 def test_a_report_cannot_replace_the_baseline(adopted):
-    adopted.gate("check", "--report", "json:mypy-gate-baseline.txt", expect=2)
+    refused = adopted.gate("check", "--report", "json:mypy-gate-baseline.txt", expect=2)
+    assert "is a baseline" in refused.stderr
     assert len(adopted.entries()) == 1
 
 

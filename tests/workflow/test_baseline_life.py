@@ -121,7 +121,9 @@ def test_five_single_version_updates_at_once_equal_one_full_update(project):
     project.configure(versions=["3.8", "3.9", "3.10", "3.11", "3.12"])
     project.write("app/b.py", "from typing import Self\n'a'.removeprefix('a')\n" + TWICE)
     updates = [project.start(*GATE, "update", "--python", f"3.{n}") for n in range(8, 13)]
-    assert [(update.communicate(), update.returncode)[1] for update in updates] == [0] * 5
+    for update in updates:
+        _, err = update.communicate()
+        assert update.returncode == 0, err
     together = project.baseline.read_bytes()
     project.baseline.unlink()
     project.gate("update")
