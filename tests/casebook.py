@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-MARK = "  # NEW"
+MARK = re.compile(r"  # NEW(?: (\d))?$", re.M)
 MYPY = "disallow_untyped_defs = true"
 
 
@@ -18,21 +18,30 @@ def read_cases():
             yield name.strip(), (before, after)
 
 
+def renamed(files, package):
+    """Give a case's package another name, so that many cases fit in one project."""
+    app = re.compile(r"\bapp\b")
+    return {app.sub(package, path): app.sub(package, text) for path, text in files.items()}
+
+
 def lay_out(project, files):
-    shutil.rmtree(project.root / "app", ignore_errors=True)
+    for package in {Path(path).parts[0] for path in files}:
+        shutil.rmtree(project.root / package, ignore_errors=True)
     for path, text in files.items():
-        project.write(path, text.replace(MARK, ""))
+        project.write(path, MARK.sub("", text))
         for folder in list(Path(path).parents)[:-1]:
             project.write(folder / "__init__.py", "")
 
 
 def marked(files):
-    return {
+    """Return the path and line of each new error."""
+    return sorted(
         (path, number)
         for path, text in files.items()
         for number, line in enumerate(text.splitlines(), 1)
-        if line.endswith(MARK)
-    }
+        if (mark := MARK.search(line))
+        for _ in range(int(mark[1] or 1))
+    )
 
 
 CASES = dict(read_cases())

@@ -8,7 +8,7 @@ from typing import Mapping, Sequence
 
 from pytest_mypy_gate.errors import GateError
 from pytest_mypy_gate.findings.model import Finding
-from pytest_mypy_gate.findings.wording import defect_names, normalise
+from pytest_mypy_gate.findings.wording import normalise
 from pytest_mypy_gate.targets import Target
 
 _LINE = re.compile(
@@ -35,11 +35,14 @@ def covered(
     """Return the findings that the old file excuses. It has no lines, so the first ones win."""
     found = set()
     for of_target in findings.values():
-        left = counts.copy()
+        left, excused = counts.copy(), set()
         for finding in sorted(of_target, key=lambda finding: finding.line):
             key = (finding.signature.path, finding.signature.message)
-            if left[key] > 0:
+            printed = (key, finding.line)  # mypy prints equal messages once per line
+            if printed not in excused and left[key] > 0:
                 left[key] -= 1
+                excused.add(printed)
+            if printed in excused:
                 found.add(finding)
     # The file has one target's words. A target that lacks them may have its own at that place.
     places = {_place(finding) for finding in found}
@@ -50,5 +53,6 @@ def covered(
 
 
 def _place(finding: Finding) -> tuple[object, ...]:
-    path, _, code, message, _ = finding.signature
-    return (path, finding.line, finding.site.column, code, defect_names(message))
+    signature = finding.signature
+    place = (signature.path, finding.line, finding.site.column)
+    return (place, signature.code, signature.defect.subject)

@@ -9,17 +9,42 @@ from urllib.parse import quote, unquote
 
 from pytest_mypy_gate.baseline import only
 from pytest_mypy_gate.baseline.model import Entry
+from pytest_mypy_gate.findings import model
 from pytest_mypy_gate.findings.model import Fingerprint, Signature
+from pytest_mypy_gate.findings.sketch import PIECE_LENGTH, shrunk
 from pytest_mypy_gate.findings.wording import normalise
 from pytest_mypy_gate.targets import Target
 
 _ENTRY = re.compile(
     r"(?P<path>[^:]+): (?P<symbol>[^ ]+) \[(?P<code>[^] ]+)\] (?P<message>.*) "
     rf"\{{(?:only (?P<only>{only.PATTERN}); )?"
-    r"(?P<fingerprint>[\w-]{8}(?:\.[\w-]{4}){3}(?:\.(?:[\w-]{2}){0,12}){3})"
+    r"(?P<fingerprint>[\w.-]+)"
     r"(?: #(?P<copy>[1-9]\d{0,8}))?\}",
     re.A,
 )
+
+
+def _hash(name: str, length: int) -> str:
+    return rf"(?P<{name}>[\w-]{{{length}}})"
+
+
+def _sketch(name: str, size: int) -> str:
+    return rf"(?P<{name}>(?:[\w-]{{{PIECE_LENGTH}}}){{0,{size}}})"
+
+
+_FORMAT_2 = re.compile(
+    _hash("statement", model.STATEMENT_LENGTH)
+    + _hash("shape", model.SHAPE_LENGTH)
+    + _hash("before", model.NEIGHBOUR_LENGTH)
+    + _hash("after", model.NEIGHBOUR_LENGTH)
+    + rf"(?:{_hash('expression', model.EXPRESSION_LENGTH)}"
+    + rf"{_hash('root', model.ROOT_LENGTH)}{_hash('slot', model.SLOT_LENGTH)})?"
+    + rf"\.{_sketch('words', model.WORDS_SIZE)}"
+    + rf"\.{_sketch('outline', model.OUTLINE_SIZE)}"
+    + rf"\.{_sketch('vocabulary', model.VOCABULARY_SIZE)}",
+    re.A,
+)
+_FORMAT_1 = re.compile(r"[\w-]{8}(?:\.[\w-]{4}){3}(?:\.(?:[\w-]{2}){0,12}){3}", re.A)
 _UNSAFE = r"%(?=[0-9A-Fa-f]{2})|[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ud800-\udfff]"
 _UNSAFE_IN_MESSAGE = re.compile(_UNSAFE)
 _UNSAFE_IN_PATH = re.compile(_UNSAFE + r"|[:\\]|^[\s#<|=>]")
@@ -35,7 +60,7 @@ def render(entry: Entry, recorded: frozenset[Target]) -> str:
     return (
         f"{_escape(_UNSAFE_IN_PATH, path)}: {_escape(_UNSAFE_IN_WORD, symbol)}"
         f" [{_escape(_UNSAFE_IN_WORD, code)}] {_escape(_UNSAFE_IN_MESSAGE, message)}"
-        f" {{{targets}{'.'.join(fingerprint)}{copy}}}"
+        f" {{{targets}{_render_hashes(fingerprint)}{copy}}}"
     )
 
 
@@ -49,9 +74,39 @@ def parse(line: str, recorded: frozenset[Target]) -> Entry:
         _unescape(match["symbol"]),
         _unescape(match["code"]),
         normalise(_unescape(match["message"])),
-        Fingerprint(*match["fingerprint"].split(".")),
+        _parse_hashes(match["fingerprint"]),
     )
     return Entry(signature, int(match["copy"] or 1), only.parse(match["only"], recorded))
+
+
+def _render_hashes(hashes: Fingerprint) -> str:
+    """A line of format 1 stays as it is, until a run that answers for it finds its expressions."""
+    return hashes.format_1 or (
+        f"{hashes.statement}{hashes.shape}{hashes.before}{hashes.after}"
+        f"{hashes.expression}{hashes.root}{hashes.slot}"
+        f".{hashes.words}.{hashes.outline}.{hashes.vocabulary}"
+    )
+
+
+def _parse_hashes(text: str) -> Fingerprint:
+    if match := _FORMAT_2.fullmatch(text):
+        return Fingerprint(*match.groups(""))  # which are in the order of its fields
+    if not _FORMAT_1.fullmatch(text):
+        raise ValueError(text)
+    statement, shape, before, after, words, outline, vocabulary = text.split(".")
+    return Fingerprint(
+        statement=statement[: model.STATEMENT_LENGTH],
+        shape=shape[: model.SHAPE_LENGTH],
+        before=before,
+        after=after,
+        expression="",
+        root="",
+        slot="",
+        words=shrunk(words, model.WORDS_SIZE),
+        outline=shrunk(outline, model.OUTLINE_SIZE),
+        vocabulary=shrunk(vocabulary, model.VOCABULARY_SIZE),
+        format_1=text,
+    )
 
 
 @functools.lru_cache(1 << 10)  # neighbouring lines share paths, symbols and codes

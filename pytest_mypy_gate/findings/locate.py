@@ -1,17 +1,24 @@
-"""Giving mypy's messages their fingerprints, with each file lexed once for all targets."""
+"""Giving mypy's messages their fingerprints, with each file read and lexed once for all targets."""
 
 from __future__ import annotations
 
+import hashlib
 import importlib.util
 import itertools
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Collection, Iterable, Iterator
 
-from pytest_mypy_gate.checking import cache, inputs
+from pytest_mypy_gate.checking import cache
 from pytest_mypy_gate.checking.model import Message, Run
-from pytest_mypy_gate.findings.model import Finding, Fingerprint, Signature, Site
+from pytest_mypy_gate.findings import ignores
+from pytest_mypy_gate.findings.defects import EVERYTHING
+from pytest_mypy_gate.findings.model import MODULE, Finding, Fingerprint, Signature, Site
 from pytest_mypy_gate.findings.outline import Outline
 from pytest_mypy_gate.findings.wording import normalise, normalise_code
+
+_IGNORES = "ignores"  # among a file's stored places
 
 
 def read_source(root: Path, path: str) -> str | None:
@@ -21,51 +28,89 @@ def read_source(root: Path, path: str) -> str | None:
         return None
 
 
+@dataclass
+class _File:
+    """One reading of a file, with the places in it that are already resolved."""
+
+    text: str
+    places: dict[str, Any]
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.text)
+
+
 class Locator:
-    """Resolves places to sites, and remembers them between runs by the content of the file."""
+    """Resolves places to sites, and remembers them between runs by the text of the file."""
 
     def __init__(self, root: Path, store: Path, use_cache: bool = True) -> None:
         self._root = root
         self._store = store
         self._stored: dict[str, dict[str, Any]] = (use_cache and cache.load(store)) or {}
-        self._sites: dict[str, dict[str, Site]] = {}
+        self._places: dict[str, dict[str, Any]] = {}  # what is worth storing again
+        self._texts: dict[str, str | None] = {}
         self._findings: dict[Message, Finding] = {}
+        self._ignores: dict[str, list[Finding]] = {}
         self._lexed = False
 
-    def findings(self, run: Run, ignore_codes: Collection[str] = ()) -> list[Finding]:
-        """Return a run's errors, with repeats within one statement dropped."""
-        messages = run.failure.blockers if run.failure else run.messages
-        unique: dict[tuple[object, ...], Finding] = {}
-        for path, group in itertools.groupby(messages, lambda message: message.path):
-            wanted = (message for message in group if message.code not in ignore_codes)
-            for finding in self._in_file(path, wanted):
-                _, _, code, message, _ = finding.signature
-                if code not in ignore_codes:
-                    unique.setdefault((path, finding.site.position, code, message), finding)
-        return list(unique.values())
+    def read(self, path: str) -> str | None:
+        """Return a file's text as it was at the first reading, whatever has happened since."""
+        if path not in self._texts:
+            self._texts[path] = read_source(self._root, path)
+        return self._texts[path]
+
+    def findings(
+        self, run: Run, ignore_codes: Collection[str] = (), track_ignores: bool = False
+    ) -> list[Finding]:
+        messages = dict.fromkeys(run.failure.blockers if run.failure else run.messages)
+        wanted = (message for message in messages if message.code not in ignore_codes)
+        found: list[Finding] = []
+        for path, group in itertools.groupby(wanted, lambda message: message.path):
+            found += self._errors_in(path, group)
+        if track_ignores:
+            for path in dict.fromkeys([*run.files, *run.silenced]):
+                found += self._silencing(path, is_checked=path not in run.silenced)
+        return [finding for finding in found if finding.signature.code not in ignore_codes]
 
     def save(self) -> None:
         if self._lexed:
-            cache.save(self._store, self._sites)
+            cache.save(self._store, self._places)
 
-    def _in_file(self, path: str, messages: Iterable[Message]) -> Iterator[Finding]:
-        content = inputs.probe(f"source:{path}", str(self._root))
-        if content not in self._sites:
-            self._sites[content] = {
-                place: Site(row[0], row[1], row[2], Fingerprint(*row[3]), row[4], row[5])
-                for place, row in self._stored.pop(content, {}).items()
-            }
-        sites, outline = self._sites[content], None
+    def _open(self, path: str) -> _File:
+        text = self.read(path) or ""
+        digest = hashlib.blake2s(text.encode("utf-8", "surrogatepass")).hexdigest()
+        if digest not in self._places:
+            self._places[digest] = self._stored.pop(digest, {})
+        return _File(text, self._places[digest])
+
+    def _errors_in(self, path: str, messages: Iterable[Message]) -> Iterator[Finding]:
+        file = self._open(path)
         for message in messages:
-            finding = self._findings.get(message)
-            if finding is None:
-                place = f"{message.line}:{message.column}"
-                if place not in sites:
-                    outline = outline or Outline(read_source(self._root, path) or "")
-                    self._lexed = True
-                    sites[place] = outline.site(message.line, message.column)
-                finding = self._findings[message] = describe(message, sites[place])
-            yield finding
+            if message not in self._findings:
+                span = (message.line, message.column, message.end_line, message.end_column)
+                place = str(span)
+                if place not in file.places:
+                    file.places[place], self._lexed = file.outline.site(*span), True
+                self._findings[message] = describe(message, _site(file.places[place]))
+            yield self._findings[message]
+
+    def _silencing(self, path: str, is_checked: bool) -> list[Finding]:
+        """Return a file's comments. One that mypy does not check has them only if they are why."""
+        if path not in self._ignores:
+            self._ignores[path] = list(self._ignores_in(path))
+        found = self._ignores[path]
+        if is_checked or any(_silences_file(finding) for finding in found):
+            return found
+        return []
+
+    def _ignores_in(self, path: str) -> Iterator[Finding]:
+        if not ignores.may_have_ignores(self.read(path) or ""):
+            return
+        file = self._open(path)
+        if _IGNORES not in file.places:
+            file.places[_IGNORES], self._lexed = list(_locate_ignores(file)), True
+        for line, text, site in file.places[_IGNORES]:
+            yield describe(Message(path, line, -1, ignores.CODE, text), _site(site))
 
 
 def describe(message: Message, site: Site) -> Finding:
@@ -74,3 +119,23 @@ def describe(message: Message, site: Site) -> Finding:
         message.path, site.symbol, code, normalise(message.text), site.fingerprint
     )
     return Finding(signature, message.line, site, message.text, message.notes)
+
+
+def _locate_ignores(file: _File) -> Iterator[tuple[int, str, Site]]:
+    for ignore in ignores.ignores(file.text):
+        line, column = file.outline.place_of(ignore.offset)
+        # A formatter moves a comment among its statement's lines, so it has no expression.
+        site = file.outline.file_site(line) if ignore.is_about_file else file.outline.site(line, -1)
+        yield line, ignore.message, site._replace(column=column + 1)
+
+
+def _silences_file(finding: Finding) -> bool:
+    return finding.site.kind == MODULE and finding.signature.defect.extent == EVERYTHING
+
+
+def _site(stored: Site | list[Any]) -> Site:
+    """Rebuild a site that has been through JSON."""
+    if isinstance(stored, Site):
+        return stored
+    *fields, fingerprint = stored
+    return Site._make([*fields, Fingerprint._make(fingerprint)])

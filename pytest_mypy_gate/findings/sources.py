@@ -1,4 +1,4 @@
-"""The project's code as it is now, read only where a question needs it."""
+"""The project's code as it is now, for the questions that a baseline cannot answer."""
 
 from __future__ import annotations
 
@@ -7,52 +7,79 @@ import re
 from collections import defaultdict
 from typing import Callable, Iterable
 
-from pytest_mypy_gate.findings.outline import Outline
+from pytest_mypy_gate.findings.model import Finding, Home, Signature
+from pytest_mypy_gate.findings.outline import Outline, Scope, Statement
 
 _DEFINITION = re.compile(
-    r"^[ \t]*(?:(?:async[ \t]+)?(def|class)[ \t]+(\w+)"
-    r"|(\w+) *= *[\w.]*(?:TypeVar|NewType|ParamSpec|NamedTuple|namedtuple|TypedDict|Enum)\()",
+    r"^[ \t]*(?:(?:async[ \t]+)?(?:def|class)[ \t]+(?P<defined>\w+)|(?P<made>\w+) *= *[\w.]*"
+    r"(?:TypeVar|NewType|ParamSpec|NamedTuple|namedtuple|TypedDict|Enum)\()",
     re.M,
 )
+_OUTLINES_KEPT = 64  # matching goes through the files in order, and an outline is large
 
 
 class Sources:
-    """`read` returns a file's text, or None if it does not exist; `files` are those checked."""
+    """A view of the checked `files`, which asks `read` only for the texts that it needs.
+
+    Matching touches nothing else, so it is a pure function of what `read` returns: a file's
+    text, or None if there is none. A dictionary's `get` will do. The gate passes
+    `Locator.read`, which reads each file once and so gives the text that was fingerprinted.
+    """
 
     def __init__(self, read: Callable[[str], str | None], files: Iterable[str]) -> None:
         self._read = read
         self.files = frozenset(files)
-        self.outline = functools.lru_cache(64)(self._outline)
+        self.outline = functools.lru_cache(_OUTLINES_KEPT)(self._outline)
         self.mentions = functools.lru_cache(None)(self._mentions)
         self.symbols = functools.lru_cache(None)(self._symbols)
+
+    def statement(self, finding: Finding) -> Statement:
+        return self.outline(finding.signature.path).statements[finding.site.position]
+
+    def definitions(self, home: Home) -> list[Scope]:
+        return self.outline(home.path).definitions[home.symbol] if self.has(home) else []
+
+    def has(self, home: Home) -> bool:
+        return home.symbol in self.symbols(home.path)
+
+    def still_has(self, entry: Signature) -> bool:
+        """Tell whether an entry's statement is in its symbol as it was, checked by mypy or not."""
+        scopes = self.outline(entry.path).definitions.get(entry.symbol, [])
+        return any(scope.has_statement(entry.fingerprint.statement) for scope in scopes)
+
+    def defining(self, name: str) -> list[str]:
+        """Return the files with a function, method, class or other type of this name."""
+        return self._defining.get(name, [])
+
+    @functools.cached_property
+    def modules(self) -> frozenset[str]:
+        """The last part of each module's and package's name."""
+        return frozenset(part.partition(".")[0] for path in self.files for part in path.split("/"))
 
     def _outline(self, path: str) -> Outline:
         return Outline(self._read(path) or "")
 
     def _symbols(self, path: str) -> frozenset[str]:
-        return frozenset(self.outline(path).scopes if path in self.files else ())
+        return frozenset(self.outline(path).definitions if path in self.files else ())
 
     def _mentions(self, path: str, name: str) -> bool:
-        """Tell whether a file's code, comments aside, uses or defines a name.
-
-        `Old = New` does not count: it is what a rename leaves behind for old callers.
-        """
+        """Tell whether a file's code, comments aside, uses or defines a name."""
         outline = self.outline(path)
-        uses = (line for line in outline.lines if name in line.words)
-        return any(name in symbol.split(".") for symbol in outline.scopes) or any(
-            (line.kind, len(line.words), line.words[0]) != ("=", 2, name) for line in uses
-        )
-
-    def defining(self, kind: str, name: str) -> list[str]:
-        """Return the files with a `class`, `def` or `module` of this name."""
-        return self._definitions.get((kind, name), [])
+        if any(name in symbol.split(".") for symbol in outline.definitions):
+            return True
+        uses = (statement for statement in outline.statements if name in statement.words)
+        return not all(_is_alias(statement, name) for statement in uses)
 
     @functools.cached_property
-    def _definitions(self) -> dict[tuple[str, str], list[str]]:
+    def _defining(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         for path in sorted(self.files):
-            for part in path.split("/"):
-                found["module", part.partition(".")[0]].append(path)
-            for kind, name, made in set(_DEFINITION.findall(self._read(path) or "")):
-                found[kind or "class", name or made].append(path)
+            matches = _DEFINITION.finditer(self._read(path) or "")
+            for name in {match["defined"] or match["made"] for match in matches}:
+                found[name].append(path)
         return found
+
+
+def _is_alias(statement: Statement, name: str) -> bool:
+    """`Old = New` is what a rename leaves behind for old callers."""
+    return statement.assigned == {name} and len(statement.words) == 2

@@ -21,8 +21,8 @@ _REWRITES = [
 # Most messages need neither step, and these two tests are far quicker than the steps.
 _MAY_NEED_REWRITING = re.compile(r"; [md]|\([hp]| line |[@`>]|type param| argument|NoReturn")
 _HAS_COMPOUND_TYPE = re.compile(r"[.\[(|,]|List|Dict|Set|Tuple|Type")
-# Where a message is about a name that is missing, that name is the defect.
-_DEFECT_NAME = re.compile(
+# A name that is missing is not a type, and keeps its spelling.
+_MISSING_NAME = re.compile(
     r'(?:^Name(?= "[^"]*" is not defined)|has no attribute|explicitly export attribute'
     r"|module named|stubs not installed for|Skipping analyzing|Unexpected keyword argument"
     r'|has no key|Extra keys?|Unused|^Revealed type is) ("[^"]*")'
@@ -47,7 +47,7 @@ def _normalise(message: str) -> str:
             message = pattern.sub(replacement, message)
     if not _HAS_COMPOUND_TYPE.search(message):
         return message
-    kept = {match.start(1) for match in _DEFECT_NAME.finditer(message)}
+    kept = {match.start(1) for match in _MISSING_NAME.finditer(message)}
 
     def quoted(match: re.Match[str]) -> str:
         return match[0] if match.start() in kept else f'"{_respell(match[1])}"'
@@ -58,11 +58,6 @@ def _normalise(message: str) -> str:
 
 def normalise_code(code: str, message: str) -> str:
     return "untyped-decorator" if message.startswith("Untyped decorator makes") else code
-
-
-def defect_names(message: str) -> tuple[str, ...]:
-    """Return the names that the message is about being absent."""
-    return tuple(_DEFECT_NAME.findall(message))
 
 
 @functools.lru_cache(None)
@@ -95,13 +90,15 @@ def _respell(text: str) -> str:
 def _close(outer: list[str], arguments: list[list[str]], bracket: str) -> None:
     """Finish `Name[...]`, the last of the `outer` members, with its arguments."""
     flat = [member for argument in arguments for member in argument]
-    wrapper = re.fullmatch(r"(.*?)\b(Optional|Union|Literal)\[", outer[-1], re.S)
+    wrapper = re.fullmatch(r"(?P<label>.*?)\b(?P<name>Optional|Union|Literal)\[", outer[-1], re.S)
     if wrapper is None:
         outer[-1] += ", ".join(map(_union, arguments)) + bracket
         return
-    if wrapper[2] == "Literal":
+    if wrapper["name"] == "Literal":
         flat = [f"Literal[{member.strip()}]" for member in flat]
-    outer[-1:] = [wrapper[1] + flat[0].strip(), *flat[1:], *["None"] * (wrapper[2] == "Optional")]
+    elif wrapper["name"] == "Optional":
+        flat.append("None")
+    outer[-1:] = [wrapper["label"] + flat[0].strip(), *flat[1:]]
 
 
 def _union(members: list[str]) -> str:

@@ -1,65 +1,223 @@
-"""Recognising a statement after it was edited."""
+"""Recognising a statement after it was edited or moved, and telling that from a fix."""
 
 from __future__ import annotations
 
-from typing import AbstractSet
+from typing import Iterator
 
-from pytest_mypy_gate.findings.model import Finding, Fingerprint, Signature
-from pytest_mypy_gate.findings.outline import WORDS_SIZE, Scope
-from pytest_mypy_gate.findings.sketch import pieces, similarity
+from pytest_mypy_gate.findings.model import (
+    MODULE,
+    NO_NEIGHBOUR,
+    SHAPE_LENGTH,
+    WORDS_SIZE,
+    Finding,
+    Fingerprint,
+    Signature,
+)
+from pytest_mypy_gate.findings.outline import HEADERS, WHOLE, Scope, Statement
+from pytest_mypy_gate.findings.sketch import may_hold, pieces, similarity
 from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.verdict.culprits import feeders
+from pytest_mypy_gate.verdict.failing import Failing
+from pytest_mypy_gate.verdict.successors import ALIKE, resemblance
 
+# A statement's likeness to an old one is the share of its words, from 0 to 1, plus these per side.
+_SAME_SHAPE_BESIDE = 0.1  # weak, since shapes such as `x = y` are everywhere
+_SAME_BESIDE = 0.4
 _ENOUGH = 0.35  # one unchanged neighbour, or about a third of the words
-_MARGIN = 0.15
-_REACH = 25
+_MARGIN = 0.15  # less than one word of a sketch: scores this close are a tie
+_REACH = 25  # statements on either side that are tried as rivals, which keeps the time linear
+_FEW = 5  # statements that one is split into
 
 
 def neighbours(old: Fingerprint, new: Fingerprint) -> float:
-    """Score the statements on either side: 0.1 for each shape, 0.3 more if it is unchanged."""
-    sides = ((old.before, new.before), (old.after, new.after))
-    return sum(0.1 * (a[:2] == b[:2]) + 0.3 * (a == b) for a, b in sides)
+    """Score the statements on either side."""
+    return _beside(old.before, new.before) + _beside(old.after, new.after)
 
 
-def heir_score(
-    entry: Signature, finding: Finding, sources: Sources, failing: AbstractSet[int]
-) -> float:
-    """Score the finding's statement as an edit of the entry's, or return 0.
-
-    It is not one if a statement nearby without this error is nearly as good a match: then the
-    old error was fixed there, and this one is new. `failing` holds the positions that have it.
-    """
-    lines = sources.outline(finding.signature.path).lines
-    line = lines[finding.site.position]
-    score = _likeness(entry.fingerprint, line.scope, line.index)
-    if line.kind in ("def", "class"):
-        return score + _ENOUGH  # a symbol has one header, however it was edited
-    if score < _ENOUGH:
-        return 0
-    if entry.message != finding.signature.message:
-        return score  # the new message follows a rename, which a fix elsewhere would not explain
-    for rival in line.scope.lines[max(line.index - _REACH, 0) : line.index + _REACH]:
-        competes = rival.kind == line.kind and rival.position not in failing
-        if competes and _likeness(entry.fingerprint, line.scope, rival.index) > score - _MARGIN:
-            return 0
-    return score
+def shares_neighbour(old: Fingerprint, new: Fingerprint) -> bool:
+    return old.before == new.before != NO_NEIGHBOUR or old.after == new.after != NO_NEIGHBOUR
 
 
-def fixed_in_place(entry: Signature, finding: Finding, scope: Scope, helper: str) -> bool:
-    """Tell whether the entry's statement still stands in its scope, rather than in the helper."""
-    old = entry.fingerprint
-    if any(line.shape == old.shape for line in scope.lines):
+def surroundings(fingerprint: Fingerprint) -> str:
+    """Return the shapes of a statement and its neighbours, which renaming variables keeps."""
+    sides = (fingerprint.before, fingerprint.shape, fingerprint.after)
+    return "".join(side[:SHAPE_LENGTH] for side in sides)
+
+
+class Edits:
+    def __init__(self, sources: Sources, failing: Failing) -> None:
+        self._sources, self._failing = sources, failing
+
+    def is_original(self, entry: Signature, finding: Finding) -> bool:
+        """Tell an equal statement with other neighbours from a copy beside the original's fix."""
+        old, statement = entry.fingerprint, self._sources.statement(finding)
+        if not self._same_definition(entry, finding):
+            return False
+        if statement.kind in HEADERS:
+            return True
+        own = _sides_kept(old, statement)
+        for rival in self._sound(statement.scope, entry, finding.signature):
+            kept = _sides_kept(old, rival)
+            if rival.digest == statement.digest and kept > own:
+                return False
+            if kept == 2 and _could_be_fix(old, rival, statement):
+                return False
         return True
-    needed = similarity(old.words, finding.site.fingerprint.words, WORDS_SIZE) - _MARGIN
-    return not finding.site.is_def and any(
-        similarity(old.words, scope.fingerprint(line.index).words, WORDS_SIZE) > needed
-        for line in scope.lines
-        if line.kind != "def" and helper not in line.words
-    )
+
+    def heir_score(self, entry: Signature, finding: Finding) -> float:
+        """Score the finding's statement as an edit or a part of the entry's, or return 0.
+
+        It is neither if a statement without this error is nearly as good a match: then the old
+        error was fixed there, and this one is new.
+        """
+        old, new = entry.fingerprint, finding.signature.fingerprint
+        if bool(old.outline) != bool(new.outline) and not old.format_1:
+            return 0  # only one of them is about a whole definition
+        if not self._same_definition(entry, finding):
+            return 0
+        statement = self._sources.statement(finding)
+        score = _likeness(old, statement)
+        if new.outline or (statement.kind in HEADERS and _may_be_header(old, statement)):
+            return score + _ENOUGH  # a definition has one header, however it was edited
+        is_part = bool(new.expression) and old.expression == new.expression
+        if score < _ENOUGH and not (is_part and _is_near_old_neighbour(old, statement)):
+            return 0
+        if _follows_rename(entry, finding.signature):
+            return score + _ENOUGH  # which a fix elsewhere would not explain
+        for rival in self._sound(statement.scope, entry, finding.signature, near=statement):
+            margin = _MARGIN if rival.kind == statement.kind else 0
+            is_as_good = _likeness(old, rival) >= score - margin
+            if is_as_good and not _was_split_off(rival, entry, finding, statement):
+                return 0
+        return score + _ENOUGH
+
+    def fixed_in_place(self, entry: Signature, finding: Finding) -> bool:
+        """Tell whether the entry's code still stands in its symbol, and so has not moved."""
+        scopes = self._sources.definitions(entry.home)
+        if not scopes:
+            return False
+        old, new = entry.fingerprint, finding.signature.fingerprint
+        if finding.site.kind == MODULE:
+            return True
+        if finding.site.kind in HEADERS:
+            needed = resemblance(old, new) - _MARGIN
+            return any(_resemblance_to(old, scope) > needed for scope in scopes[:_REACH])
+        moved, helper = self._sources.statement(finding), finding.signature.home.name
+        return any(
+            _sides_kept(old, rival) and _could_be_fix(old, rival, moved)
+            for scope in scopes[:_REACH]
+            for rival in self._sound(scope, entry, entry)
+            if helper not in rival.words
+        )
+
+    def is_called_from_old_place(self, entry: Signature, finding: Finding) -> bool:
+        """Tell whether the entry's function now calls the one that the finding is in."""
+        scopes = (
+            self._sources.definitions(entry.home) if entry.home != finding.signature.home else []
+        )
+        return any(finding.signature.home.name in scope.words for scope in scopes[:_REACH])
+
+    def _same_definition(self, entry: Signature, finding: Finding) -> bool:
+        """Of the definitions of one name, tell whether the finding's is the entry's."""
+        scopes = self._sources.definitions(finding.signature.home)
+        if len(scopes) < 2:
+            return True
+        old, new = entry.fingerprint, finding.signature.fingerprint
+        is_about_header = finding.site.kind in HEADERS
+        shares_edge = is_about_header and old.before == new.before  # a decorator, or having none
+        if resemblance(old, new) < ALIKE and not shares_edge and not shares_neighbour(old, new):
+            return False
+
+        def fit(scope: Scope) -> float:
+            header = _likeness(old, scope.header) if scope.header and is_about_header else 0
+            return _resemblance_to(old, scope) + header
+
+        own = fit(self._sources.statement(finding).scope)
+        failing = self._failing.places(finding.signature)
+        return not any(
+            fit(scope) > own and not any(s.position in failing for s in scope.statements)
+            for scope in scopes[:_REACH]
+        )
+
+    def _sound(
+        self, scope: Scope, entry: Signature, like: Signature, near: Statement | None = None
+    ) -> Iterator[Statement]:
+        """Yield the statements without the error that the entry's could have become."""
+        old, failing = entry.fingerprint, self._failing.places(like)
+        nearby = scope.statements[max(near.index - _REACH, 0) : near.index + _REACH] if near else []
+        for statement in [*scope.resembling(old, _REACH), *nearby]:
+            is_same = statement.fingerprint.statement == old.statement
+            was_beside = statement.as_neighbour in (old.before, old.after) and not is_same
+            if (
+                statement.position not in failing
+                and statement.kind not in HEADERS
+                and not was_beside
+            ):
+                yield statement
 
 
-def _likeness(old: Fingerprint, scope: Scope, index: int) -> float:
-    new = scope.fingerprint(index)
+def _beside(old: str, new: str) -> float:
+    if old == new:
+        return _SAME_BESIDE
+    return _SAME_SHAPE_BESIDE if old[:SHAPE_LENGTH] == new[:SHAPE_LENGTH] else 0
+
+
+def _sides_kept(old: Fingerprint, statement: Statement) -> int:
+    new = statement.fingerprint
+    return [old.before == new.before, old.after == new.after].count(True)
+
+
+def _likeness(old: Fingerprint, statement: Statement) -> float:
+    new = statement.fingerprint
     words = similarity(old.words, new.words, WORDS_SIZE)
-    if old.shape == new.shape and not (pieces(old.words) - pieces(new.words)) & scope.pieces:
+    lost = pieces(old.words) - pieces(new.words)
+    if old.shape == new.shape and not lost & statement.scope.pieces:
         words = 1  # the same statement, and the names that it lost are gone: they were renamed
     return round(words + neighbours(old, new), 3)
+
+
+def _resemblance_to(old: Fingerprint, scope: Scope) -> float:
+    return resemblance(old, scope.statements[0].definition_fingerprint) if scope.statements else 0
+
+
+def _could_be_fix(old: Fingerprint, rival: Statement, faulty: Statement) -> bool:
+    """Tell whether a statement in or beside the old one's place is the old one, put right."""
+    words = similarity(old.words, rival.fingerprint.words, WORDS_SIZE)
+    if _sides_kept(old, rival) == 2:
+        return rival.kind == faulty.kind or words >= _ENOUGH
+    return words >= ALIKE
+
+
+def _may_be_header(old: Fingerprint, header: Statement) -> bool:
+    """Only decorators come before a header."""
+    return old.before == NO_NEIGHBOUR or header.index > 0
+
+
+def _is_near_old_neighbour(old: Fingerprint, statement: Statement) -> bool:
+    scope, steps = statement.scope, range(1, _FEW + 1)
+    above = (scope.neighbour(statement.index - step) for step in steps)
+    below = (scope.neighbour(statement.index + step) for step in steps)
+    return old.before in above and old.after in below
+
+
+def _follows_rename(entry: Signature, now: Signature) -> bool:
+    return (entry.defect.callee, entry.defect.names) != (now.defect.callee, now.defect.names)
+
+
+def _was_split_off(part: Statement, entry: Signature, finding: Finding, rest: Statement) -> bool:
+    """Tell whether a statement nearby is another part of the old one, and not its fix.
+
+    A part brings no words of its own, and lacks the faulty expression or has become its value.
+    """
+    token = finding.site.first_token
+    if token == WHOLE or abs(part.index - rest.index) > _FEW:
+        return False
+    if part in feeders(rest, token):
+        return True
+    faulty = rest.expressions.at(token).words | {finding.signature.defect.callee} - {""}
+    own_words = part.words - rest.words - part.assigned
+    is_from_old = all(may_hold(entry.fingerprint.words, WORDS_SIZE, word) for word in own_words)
+    is_same_expression = entry.fingerprint.expression == finding.signature.fingerprint.expression
+    return (
+        is_from_old and not faulty <= part.words and (is_same_expression or part.kind != rest.kind)
+    )

@@ -1,29 +1,59 @@
 """Matching one target's findings to its entries, one to one, from strict evidence to loose.
 
-`match` lists the passes; docs/matching.md explains them.
+`match` lists the passes; docs/matching.md explains them. To be paired, an entry and a finding
+must make the same complaint (complaints.py) about the same expression (culprits.py) in what is
+plausibly the same statement (edits.py) and symbol (successors.py).
 """
 
 from __future__ import annotations
 
-import difflib
 from collections import defaultdict
-from typing import Sequence
+from typing import Hashable, Sequence
 
-from pytest_mypy_gate.findings.model import Finding, Signature
-from pytest_mypy_gate.findings.sketch import pieces
+from pytest_mypy_gate.findings import messages
+from pytest_mypy_gate.findings.model import (
+    MODULE,
+    NO_NEIGHBOUR,
+    SHORT_VOCABULARY_SIZE,
+    Finding,
+    Signature,
+)
+from pytest_mypy_gate.findings.outline import HEADERS
+from pytest_mypy_gate.findings.sketch import pieces, shrunk
 from pytest_mypy_gate.findings.sources import Sources
-from pytest_mypy_gate.findings.wording import defect_names
-from pytest_mypy_gate.verdict.edits import fixed_in_place, heir_score, neighbours
+from pytest_mypy_gate.verdict.complaints import rewording, same_complaint
+from pytest_mypy_gate.verdict.culprits import Culprits
+from pytest_mypy_gate.verdict.edits import Edits, neighbours, shares_neighbour, surroundings
+from pytest_mypy_gate.verdict.failing import Failing
 from pytest_mypy_gate.verdict.pairing import Pairing
-from pytest_mypy_gate.verdict.renames import same_defect
-from pytest_mypy_gate.verdict.successors import ALIKE, moved_files, resemblance, successors
+from pytest_mypy_gate.verdict.renames import Renames
+from pytest_mypy_gate.verdict.successors import (
+    ALIKE,
+    by_home,
+    moved_files,
+    resemblance,
+    successors,
+)
+
+# The names and literals that a statement needs for its like to be no coincidence. `return None`
+# has one, and is written anew every day.
+_TELLING_IN_ITS_FILE, _TELLING_ANYWHERE = 2, 3
+_PATH_NAMES_COMPARED = (2, 1, 0)  # a moved file's folder and name; its name; nothing
+_IMPORTS = ("import", "from")
+# One such defect can turn into several messages, without growing.
+_LISTS_THAT_SPLIT = (
+    messages.MISSING_ANNOTATIONS,
+    messages.MISSING_ARGUMENTS,
+    messages.UNEXPECTED_KEYWORDS,
+)
+_ONCE_PER_OTHER_OPERAND = (messages.NONE_ON_THE_LEFT, messages.NONE_ON_THE_RIGHT)
 
 
 def match(
     entries: Sequence[Signature], findings: Sequence[Finding], sources: Sources, upgraded: bool
 ) -> dict[int, int]:
     """Map the index of each known finding to its entry's. `upgraded`: mypy's release changed."""
-    passes = _Passes(entries, findings, sources, upgraded)
+    passes = Passes(entries, findings, sources, upgraded)
     for step in (
         passes.in_place,
         passes.symbol_moved,
@@ -32,12 +62,13 @@ def match(
         passes.statement_reworked,
         passes.import_moved,
     ):
-        if passes.pairing.entries and passes.pairing.findings:
+        if not passes.pairing.is_done:
             step()
+    passes.message_split()
     return passes.pairing.pairs
 
 
-class _Passes:
+class Passes:
     def __init__(
         self,
         entries: Sequence[Signature],
@@ -48,73 +79,74 @@ class _Passes:
         self.pairing = Pairing(entries, findings)
         self._entries, self._findings = entries, findings
         self._sources, self._upgraded = sources, upgraded
+        failing = Failing(findings)
+        self._renames = Renames(sources)
+        self._culprits = Culprits(sources, failing, upgraded)
+        self._edits = Edits(sources, failing)
 
     def in_place(self) -> None:
         with self.pairing.within_symbols():
             self.unchanged()
-            if self.pairing.entries and self.pairing.findings:
-                self.changed_in_place()
+            self.redescribed()
+            self.edited()
 
     def unchanged(self) -> None:
-        """The same statement in the same symbol. Its neighbours tell the original from a copy."""
-        self.pairing.by_key(lambda s: (s.identity, s.fingerprint.before, s.fingerprint.after))
-        self.pairing.by_score(
-            lambda s: s.identity, lambda s, f: 1 + neighbours(s.fingerprint, f.site.fingerprint)
-        )
-        self.pairing.by_key(lambda s: s.identity)
+        """The same message in the same statement. Its neighbours tell the original from a copy."""
+        pairing = self.pairing
+        pairing.by_key(lambda s: (_verbatim(s), s.fingerprint.expression, _sides(s)))
+        pairing.by_key(lambda s: (_verbatim(s), _sides(s)), _is_format_1)
+        pairing.by_score(lambda s: (_verbatim(s), s.fingerprint.expression), self._still_there)
+        pairing.by_score(_verbatim, self._still_there)
+        pairing.by_key(_verbatim, self._still_there)  # more look-alikes than can be scored
 
-    def changed_in_place(self) -> None:
-        """In the same symbol: a renamed name in the message, new wording, or an edit."""
-        self.pairing.by_score(
-            lambda s: (s.path, s.symbol, s.code, s.fingerprint.statement), self._same_statement
+    def redescribed(self) -> None:
+        """The same statement in the same symbol, with another message for the same defect."""
+        pairing = self.pairing
+        pairing.by_key(
+            lambda s: (s.identity, s.fingerprint.expression, _sides(s)), self._same_defect
         )
+        pairing.by_score(lambda s: (_kind_in_symbol(s), s.fingerprint.statement), self._still_there)
         if self._upgraded:
-            self.pairing.by_score(lambda s: (s.path, s.symbol, s.fingerprint.statement), _reworded)
-        failing = defaultdict(set)
-        for finding in self._findings:
-            failing[finding.signature[:4]].add(finding.site.position)
+            pairing.by_score(lambda s: (s.home, s.fingerprint.statement), self._reworded)
+            pairing.by_key(_complaint_about_body, self._is_at_header)
 
-        def edited(entry: Signature, finding: Finding) -> float:
-            if not same_defect(entry, finding, self._sources):
-                return 0
-            return heir_score(entry, finding, self._sources, failing[finding.signature[:4]])
+    def edited(self) -> None:
+        """In the same symbol, a statement that was edited or split."""
+
+        def heir(entry: Signature, finding: Finding) -> float:
+            if entry.fingerprint.statement == finding.signature.fingerprint.statement:
+                return 0  # the passes before have refused it
+            defect = self._same_defect(entry, finding)
+            statement = defect and self._edits.heir_score(entry, finding)
+            return statement and statement + defect
 
         # The narrower groups come first, so that a symbol with hundreds of errors is no obstacle.
-        self.pairing.by_score(lambda s: (s[:3], s.fingerprint.shape, _sides(s)), edited)
-        self.pairing.by_score(lambda s: s[:4], edited)
-        self.pairing.by_score(lambda s: s[:3], edited)
-        if self._upgraded:
-            # A release may report an error at another statement, such as a decorator.
-            self.pairing.by_key(lambda s: (s[:4], s.fingerprint.outline, s.fingerprint.vocabulary))
+        pairing = self.pairing
+        pairing.by_score(lambda s: (_kind_in_symbol(s), s.fingerprint.expression), heir)
+        pairing.by_score(lambda s: (_kind_in_symbol(s), surroundings(s.fingerprint)), heir)
+        pairing.by_score(lambda s: (s.home, s.message), heir)
+        pairing.by_score(_kind_in_symbol, heir)
 
     def symbol_moved(self) -> None:
         """An untouched symbol in another file, for choice one with a similar path."""
-        for depth in (2, 1, 0):
-            self._moved_keeping(depth)
-
-    def _moved_keeping(self, depth: int) -> None:
-        """Pair equal symbols in files whose paths end in the same `depth` names."""
-        old = {entry.path for entry in self.pairing.entries.values()}
-        new = {finding.signature.path for finding in self.pairing.findings.values()}
-        tail = {path: "/".join(path.split("/")[::-1][:depth]) for path in old | new}
-        if not {tail[path] for path in old}.isdisjoint(tail[path] for path in new):
-            self.pairing.by_key(lambda s: (s[1:], tail[s.path]))
+        for names in _PATH_NAMES_COMPARED:
+            self._moved_keeping(names)
 
     def symbol_renamed(self) -> None:
         """A symbol is gone and a similar one has come: readdress its entries, and start over."""
         pairing = self.pairing
-        recorded = {entry[:2] for entry in self._entries}
-        gone = {entry[:2]: entry for entry in pairing.entries.values() if self._is_gone(entry)}
+        recorded = {entry.home for entry in self._entries}
+        gone = by_home(entry for entry in pairing.entries.values() if self._is_gone(entry))
         signatures = (finding.signature for finding in pairing.findings.values())
-        fresh = {s[:2]: s for s in signatures if s[:2] not in recorded}
+        fresh = by_home(signature for signature in signatures if signature.home not in recorded)
         moved = moved_files(
             (self._entries[entry].path, self._findings[finding].signature.path)
             for finding, entry in pairing.pairs.items()
         )
         homes = successors(gone, fresh, moved)
         for index, entry in pairing.entries.items():
-            path, symbol = homes.get(entry[:2], entry[:2])
-            pairing.entries[index] = entry._replace(path=path, symbol=symbol)
+            if home := homes.get(entry.home):
+                pairing.entries[index] = entry._replace(path=home.path, symbol=home.symbol)
         if homes:
             self.in_place()
 
@@ -122,69 +154,184 @@ class _Passes:
         """The same statement with the same defect anywhere else, for choice in the same file."""
 
         def moved(entry: Signature, finding: Finding) -> float:
-            alike = resemblance(entry.fingerprint, finding.site.fingerprint)
-            # Unrelated functions share headers such as `def run(self):`, and nameless messages.
-            is_specific = '"' in entry.message and self._is_gone(entry)
-            if finding.site.is_def and alike < ALIKE and not is_specific:
+            if not self._could_have_moved(entry, finding):
                 return 0
-            score = self._same_statement(entry, finding)
-            return score and score + alike
+            score = self._same_defect(entry, finding)
+            if not score or self._edits.fixed_in_place(entry, finding):
+                return 0
+            old, new = entry.fingerprint, finding.signature.fingerprint
+            return score + neighbours(old, new) + resemblance(old, new)
 
-        self.pairing.by_score(lambda s: (s.path, s.code, s.fingerprint.statement), moved)
-        self.pairing.by_score(lambda s: (s.code, s.message, s.fingerprint.statement), moved)
-        self.pairing.by_score(lambda s: (s.code, s.fingerprint.statement), moved)
+        pairing = self.pairing
+        pairing.by_score(lambda s: (s.path, s.defect.key, s.fingerprint.statement), moved)
+        pairing.by_score(lambda s: (s.message, s.fingerprint.statement), moved)
+        pairing.by_score(lambda s: (s.defect.key, s.fingerprint.statement), moved)
 
     def statement_reworked(self) -> None:
         """A statement that both moved and changed, where the code shows the connection."""
-
-        def extracted(entry: Signature, finding: Finding) -> float:
-            """Its old function now calls the one that it is in."""
-            if self._is_gone(entry) or finding.signature.symbol == entry.symbol:
-                return 0
-            caller = self._sources.outline(entry.path).scopes[entry.symbol]
-            helper = finding.signature.symbol.rpartition(".")[2]
-            if helper not in caller.words or fixed_in_place(entry, finding, caller, helper):
-                return 0
-            alike = resemblance(entry.fingerprint, finding.site.fingerprint)
-            return 1 + alike if alike >= ALIKE or not finding.site.is_def else 0
-
-        def renamed_twice(entry: Signature, finding: Finding) -> float:
-            """Its function is gone, and its message follows another rename."""
-            if entry.message == finding.signature.message or not self._is_gone(entry):
-                return 0
-            shared = pieces(entry.fingerprint.words) & pieces(finding.site.fingerprint.words)
-            return len(shared) and len(shared) * same_defect(entry, finding, self._sources)
-
-        self.pairing.by_score(lambda s: (s.path, s.code, s.message, s.fingerprint.shape), extracted)
-        self.pairing.by_score(lambda s: (s.path, s.code), renamed_twice)
+        pairing = self.pairing
+        pairing.by_score(lambda s: (s.path, s.defect.key, s.fingerprint.shape), self._extracted)
+        pairing.by_score(
+            lambda s: (s.path, s.defect.key, s.fingerprint.expression or object()), self._extracted
+        )
+        pairing.by_score(lambda s: (s.path, s.defect.key), self._in_renamed_function)
 
     def import_moved(self) -> None:
-        """mypy reports a missing module once per file, at whichever import of it comes first."""
-        self.pairing.by_key(
-            lambda s: (s.path, s.code, s.message) if s.code.startswith("import") else object()
+        """What an import lacks is missing at any import in the file, however they are sorted."""
+
+        def is_about_import(entry: Signature, finding: Finding) -> bool:
+            names_it = entry.defect.subject or entry.defect.names
+            was_whole = not entry.fingerprint.expression
+            return finding.site.kind in _IMPORTS and bool(names_it) and was_whole
+
+        self.pairing.by_key(lambda s: (s.path, s.defect.undescribed()), is_about_import)
+
+    def message_split(self) -> None:
+        """More messages for a known defect: `def f(a, b)` has one, and `def f(a: int, b)` two."""
+        kinds = (*_LISTS_THAT_SPLIT, *_ONCE_PER_OTHER_OPERAND)
+        left = {i: f for i, f in self.pairing.findings.items() if f.signature.defect.kind in kinds}
+        paths = {finding.signature.path for finding in left.values()}
+        known = defaultdict(list)
+        for index, entry in self.pairing.pairs.items():
+            if self._findings[index].signature.path in paths:
+                known[_defect_at_place(self._findings[index])].append((entry, index))
+        for index, finding in left.items():
+            beside = known[_defect_at_place(finding)]
+            taken = {item for _, other in beside for item in _listed(self._findings[other])}
+            fitting = (
+                entry
+                for entry, _ in beside
+                if same_complaint(self._entries[entry], finding, self._renames)
+            )
+            if taken.isdisjoint(_listed(finding)) and (first := next(fitting, None)) is not None:
+                self.pairing.share(first, index)
+
+    def _same_defect(self, entry: Signature, finding: Finding) -> float:
+        """Score the complaint and the expression; an unchanged message is the likelier one."""
+        if not same_complaint(entry, finding, self._renames):
+            return 0
+        score = self._culprits.score(entry, finding)
+        return score + 1 if score and entry.message == finding.signature.message else score
+
+    def _still_there(self, entry: Signature, finding: Finding) -> float:
+        score = self._same_defect(entry, finding)
+        # Format 1 never asked where in its symbol a statement was, and its files must still pass.
+        if score and (entry.fingerprint.format_1 or self._edits.is_original(entry, finding)):
+            return score + neighbours(entry.fingerprint, finding.signature.fingerprint)
+        return 0
+
+    def _reworded(self, entry: Signature, finding: Finding) -> float:
+        score = rewording(entry, finding.signature)
+        if score and self._culprits.score(entry, finding):
+            return score + neighbours(entry.fingerprint, finding.signature.fingerprint)
+        return 0
+
+    def _is_at_header(self, entry: Signature, finding: Finding) -> bool:
+        """Releases disagree on whether a decorator or the `def` below it has an error."""
+        old, new = entry.fingerprint, finding.signature.fingerprint
+        return finding.site.kind in ("@", *HEADERS) and old.statement != new.statement
+
+    def _moved_keeping(self, names: int) -> None:
+        """Pair equal symbols in files whose paths end in the same few names."""
+        old = {entry.path for entry in self.pairing.entries.values()}
+        new = {finding.signature.path for finding in self.pairing.findings.values()}
+        tail = {path: tuple(reversed(path.split("/")))[:names] for path in old | new}
+        if {tail[path] for path in old}.isdisjoint(tail[path] for path in new):
+            return
+
+        def untouched(s: Signature) -> Hashable:
+            return (tail[s.path], s.symbol, s.message, s.fingerprint.statement, _sides(s), _body(s))
+
+        def has_left(entry: Signature, finding: Finding) -> bool:
+            old, new = entry.fingerprint, finding.signature.fingerprint
+            is_same = old.expression == new.expression or bool(old.format_1)
+            return is_same and self._is_gone(entry)
+
+        self.pairing.by_key(untouched, has_left)
+
+    def _could_have_moved(self, entry: Signature, finding: Finding) -> bool:
+        """Tell whether an equal statement in other code is more than a coincidence."""
+        old, new = entry.fingerprint, finding.signature.fingerprint
+        if entry.home == finding.signature.home and not self._edits.is_original(entry, finding):
+            return False
+        if resemblance(old, new) >= ALIKE:
+            return True
+        if finding.site.kind in (*HEADERS, MODULE):
+            # Unrelated functions share headers such as `def run(self):`, and nameless messages.
+            return finding.site.kind != MODULE and '"' in entry.message and self._is_gone(entry)
+        if finding.site.kind in _IMPORTS or entry.symbol == finding.signature.symbol == MODULE:
+            return True
+        statement = self._sources.statement(finding)
+        if entry.path != finding.signature.path:
+            is_telling = len(statement.words) >= _TELLING_ANYWHERE
+        else:
+            sets_attribute = statement.kind == "=" and statement.tokens[0] == "self"
+            is_telling = sets_attribute or len(statement.words) >= _TELLING_IN_ITS_FILE
+        return (
+            is_telling
+            or shares_neighbour(old, new)
+            or self._edits.is_called_from_old_place(entry, finding)
         )
 
-    def _is_gone(self, entry: Signature) -> bool:
-        return entry.symbol not in self._sources.symbols(entry.path)
-
-    def _same_statement(self, entry: Signature, finding: Finding) -> float:
-        if not same_defect(entry, finding, self._sources):
+    def _extracted(self, entry: Signature, finding: Finding) -> float:
+        """Its old function now calls the one that it is in."""
+        if not self._edits.is_called_from_old_place(entry, finding):
             return 0
-        exact = entry.message == finding.signature.message
-        return 1 + exact + neighbours(entry.fingerprint, finding.site.fingerprint)
+        alike = resemblance(entry.fingerprint, finding.signature.fingerprint)
+        if finding.site.kind in HEADERS and alike < ALIKE:
+            return 0
+        score = self._same_defect(entry, finding)
+        return score + alike if score and not self._edits.fixed_in_place(entry, finding) else 0
+
+    def _in_renamed_function(self, entry: Signature, finding: Finding) -> float:
+        """Its function is gone, and too much else was renamed for the bodies to look alike."""
+        old, new = entry.fingerprint, finding.signature.fingerprint
+        if finding.site.kind in HEADERS and not new.expression:
+            return 0
+        was, now = entry.defect, finding.signature.defect
+        shared = pieces(old.words) & pieces(new.words)
+        follows_rename = (was.callee, was.names) != (now.callee, now.names) and bool(shared)
+        same_shapes = surroundings(old) == surroundings(new) and old.before != NO_NEIGHBOUR
+        same_place = shares_neighbour(old, new) and old.expression == new.expression != ""
+        if not (follows_rename or same_shapes or same_place) or not self._is_gone(entry):
+            return 0
+        score = self._same_defect(entry, finding)
+        return score and score + len(shared)
+
+    def _is_gone(self, entry: Signature) -> bool:
+        return not self._sources.has(entry.home)
+
+
+def _verbatim(signature: Signature) -> Hashable:
+    return (signature.path, signature.symbol, signature.message, signature.fingerprint.statement)
 
 
 def _sides(signature: Signature) -> str:
-    return signature.fingerprint.before[:2] + signature.fingerprint.after[:2]
+    return signature.fingerprint.before + signature.fingerprint.after
 
 
-def _reworded(entry: Signature, finding: Finding) -> float:
-    """Score two messages on one statement as two releases' words for one defect."""
-    old, new = entry, finding.signature
-    names = defect_names(old.message), defect_names(new.message)
-    if all(names) and names[0] != names[1]:
-        return 0
-    alike = difflib.SequenceMatcher(None, old.message.split(), new.message.split()).ratio()
-    if old.code != new.code and alike < 0.5 and "misc" not in (old.code, new.code):
-        return 0
-    return alike + (old.code == new.code) + neighbours(old.fingerprint, new.fingerprint) / 2 + 0.01
+def _body(signature: Signature) -> str:
+    """Return as much of the symbol's vocabulary as every line has."""
+    return shrunk(signature.fingerprint.vocabulary, SHORT_VOCABULARY_SIZE)
+
+
+def _kind_in_symbol(signature: Signature) -> Hashable:
+    return (signature.path, signature.symbol, signature.defect.key)
+
+
+def _complaint_about_body(signature: Signature) -> Hashable:
+    return (signature.home, signature.defect.undescribed(), _body(signature))
+
+
+def _defect_at_place(finding: Finding) -> Hashable:
+    signature, site = finding.signature, finding.site
+    return (signature.path, site.position, site.first_token, site.last_token, signature.defect.key)
+
+
+def _listed(finding: Finding) -> frozenset[str]:
+    extent = finding.signature.defect.extent
+    return extent.listed if extent else frozenset()
+
+
+def _is_format_1(entry: Signature, finding: Finding) -> bool:
+    return bool(entry.fingerprint.format_1)

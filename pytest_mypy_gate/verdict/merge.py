@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections import defaultdict
+from collections import defaultdict, deque
 from typing import Callable, Hashable, Iterable, Mapping, NamedTuple, TypeVar
 
 from pytest_mypy_gate import targets, versions
 from pytest_mypy_gate.baseline.model import Entry
-from pytest_mypy_gate.findings.model import Finding
-from pytest_mypy_gate.findings.sketch import short_hash
-from pytest_mypy_gate.findings.wording import defect_names, normalise
+from pytest_mypy_gate.findings.defects import Defect, defect_of
+from pytest_mypy_gate.findings.model import STATEMENT_LENGTH, Finding
+from pytest_mypy_gate.findings.wording import normalise
 from pytest_mypy_gate.targets import Target
 
 T = TypeVar("T", bound=Hashable)
@@ -31,6 +31,7 @@ class Error(NamedTuple):
     source: str = ""
     notes: str = ""
     reason: str = ""  # why it is unchecked
+    expression: str = ""  # tells apart equal messages about one statement
 
 
 def of_findings(by_target: Mapping[Target, Iterable[Finding]]) -> tuple[Error, ...]:
@@ -52,16 +53,38 @@ def _errors(
 
 
 def _of_finding(finding: Finding, on: tuple[Target, ...]) -> Error:
-    path, symbol, code, _, fingerprint = finding.signature
-    site = finding.site
-    place = (path, finding.line, site.column, code, finding.text, on, symbol)
-    return Error(*place, str(site.position), fingerprint.statement, site.source, finding.notes)
+    signature, site = finding.signature, finding.site
+    return Error(
+        signature.path,
+        finding.line,
+        site.column,
+        signature.code,
+        finding.text,
+        on,
+        signature.symbol,
+        statement=str(site.position),
+        fingerprint=site.digest,
+        source=site.source,
+        notes=finding.notes,
+        expression=f"{site.first_token}-{site.last_token}",
+    )
 
 
 def _of_entry(entry: Entry, on: tuple[Target, ...]) -> Error:
-    path, symbol, code, message, fingerprint = entry.signature
-    statement = short_hash(f"{symbol} {fingerprint[:4]} {entry.copy}", 8)
-    return Error(path, 0, 0, code, message, on, symbol, statement, fingerprint.statement)
+    path, symbol, code, message, hashes = entry.signature
+    statement = f"{symbol} {hashes.statement}{hashes.before}{hashes.after} {entry.copy}"
+    return Error(
+        path,
+        line=0,
+        column=0,
+        code=code,
+        message=message,
+        targets=on,
+        symbol=symbol,
+        statement=statement,
+        fingerprint=hashes.statement,
+        expression=hashes.expression + hashes.slot,
+    )
 
 
 @functools.lru_cache(None)
@@ -70,46 +93,67 @@ def _joined(first: tuple[Target, ...], second: tuple[Target, ...]) -> tuple[Targ
 
 
 def merge(errors: Iterable[Error]) -> tuple[Error, ...]:
-    """Join a statement's errors: first equal ones, then those that targets word differently."""
+    """Join a statement's errors: first equal ones, then those that targets put differently."""
     statements = defaultdict(list)
     for error in errors:
-        statements[error.path, error.statement].append(error)
+        # Reports of other releases of the gate number an entry's statement in another way.
+        within = error.statement if error.line else error.fingerprint[:STATEMENT_LENGTH]
+        statements[error.path, error.symbol, within].append(error)
     merged = []
     for group in statements.values():
         if len(group) > 1:
             # The newest target comes first, and its wording is the one that is shown.
             group.sort(key=lambda error: (-versions.minor(error.targets[-1].version), error))
-            for same in (_equal, _same_column, _same_line, _same_message):
-                group = _join(group, same)
+            group = _join_equal(group)
+            for same in _SAME_ON_ANOTHER_TARGET:
+                group = _join_across_targets(group, same)
         merged += group
     return tuple(sorted(merged))
 
 
-def _join(errors: list[Error], key: Callable[[Error], Hashable]) -> list[Error]:
-    kept: dict[Hashable, list[Error]] = defaultdict(list)
+def _join_equal(errors: list[Error]) -> list[Error]:
+    kept: dict[Hashable, Error] = {}
     for error in errors:
-        group = kept[key(error)]
-        for index, other in enumerate(group):
-            if key is _equal or set(error.targets).isdisjoint(other.targets):
-                group[index] = other._replace(targets=_joined(other.targets, error.targets))
-                break
+        place = (error.line, error.column, error.statement, error.expression)
+        key = (place, error.code, normalise(error.message))
+        kept[key] = _with_targets(kept[key], error) if key in kept else error
+    return list(kept.values())
+
+
+def _join_across_targets(errors: list[Error], key: Callable[[Error], Hashable]) -> list[Error]:
+    """Add each error's targets to the first error with its key that has none of them."""
+    if len({error.targets for error in errors}) == 1:
+        return errors
+    kept: list[Error] = []
+    # Indexes into `kept`, by key and by targets, so that many equal errors cost no more than few.
+    waiting: dict[Hashable, dict[tuple[Target, ...], deque[int]]] = defaultdict(dict)
+    for error in errors:
+        queues = waiting[key(error)]
+        free = [queue for on, queue in queues.items() if queue and not set(on) & set(error.targets)]
+        if free:
+            index = min(free, key=lambda queue: queue[0]).popleft()
+            kept[index] = _with_targets(kept[index], error)
         else:
-            group.append(error)
-    return [error for group in kept.values() for error in group]
+            index = len(kept)
+            kept.append(error)
+        queues.setdefault(kept[index].targets, deque()).append(index)
+    return kept
 
 
-def _equal(error: Error) -> Hashable:
-    return (error.code, normalise(error.message))
+def _with_targets(error: Error, other: Error) -> Error:
+    return error._replace(targets=_joined(error.targets, other.targets))
 
 
-def _same_column(error: Error) -> Hashable:
-    return (_same_line(error), error.column)
+def _defect(error: Error) -> Defect:
+    return defect_of(normalise(error.message))
 
 
-def _same_line(error: Error) -> Hashable:
-    return (error.line, error.code, defect_names(error.message))
-
-
-def _same_message(error: Error) -> Hashable:
-    """Join a message that a release gave another code."""
-    return normalise(error.message)
+# From the surest sign to the weakest. Releases differ in words, codes, columns and even lines.
+_SAME_ON_ANOTHER_TARGET: list[Callable[[Error], Hashable]] = [
+    lambda error: (error.line, error.column, normalise(error.message)),
+    lambda error: (error.line, error.column, _defect(error).undescribed()),
+    lambda error: (error.line, error.column, error.code, _defect(error).subject),
+    lambda error: (error.line, _defect(error).undescribed()),
+    lambda error: (error.line, error.code, _defect(error).subject, _defect(error).position),
+    lambda error: _defect(error).undescribed(),
+]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from contextlib import contextmanager
-from typing import Callable, Hashable, Iterable, Iterator, Sequence, TypeVar
+from typing import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, TypeVar
 
 from pytest_mypy_gate.findings.model import Finding, Signature
 
@@ -12,7 +12,13 @@ A = TypeVar("A")
 B = TypeVar("B")
 Key = Callable[[Signature], Hashable]
 
+# In a long list of look-alikes, each is compared with this many on either side of its rank.
 _WINDOW = 20
+_NO_ENTRY = -1
+
+
+def _always(entry: Signature, finding: Finding) -> bool:
+    return True
 
 
 class Pairing:
@@ -20,59 +26,84 @@ class Pairing:
 
     def __init__(self, entries: Sequence[Signature], findings: Sequence[Finding]) -> None:
         # Sorted, so that the order of the input never decides a tie.
-        self.entries = dict(sorted(enumerate(entries), key=lambda item: item[1]))
-        self.findings = dict(
-            sorted(enumerate(findings), key=lambda i: (i[1].signature.path, i[1].line, i[1]))
-        )
-        self.pairs: dict[int, int] = {}
+        self.entries = {i: entries[i] for i in sorted(range(len(entries)), key=entries.__getitem__)}
+        order = sorted(range(len(findings)), key=lambda index: _reading_order(findings[index]))
+        self.findings = {index: findings[index] for index in order}
+        self.pairs: dict[int, int] = {}  # the entry of each finding
+        self._equal_messages = defaultdict(list)
+        if any(entry.fingerprint.format_1 for entry in entries):
+            for index, finding in self.findings.items():
+                self._equal_messages[_message_in_statement(finding)].append(index)
+
+    @property
+    def is_done(self) -> bool:
+        return not self.entries or not self.findings
 
     def join(self, entry: int, finding: int) -> None:
-        del self.entries[entry], self.findings[finding]
+        old, found = self.entries.pop(entry).fingerprint, self.findings[finding]
+        self.share(entry, finding)
+        # Format 1 had one line for a statement's equal messages. An edit may have added some.
+        if old.format_1 and old.statement == found.signature.fingerprint.statement:
+            for other in self._equal_messages[_message_in_statement(found)]:
+                if other in self.findings:
+                    self.share(entry, other)
+
+    def share(self, entry: int, finding: int) -> None:
+        """Let an entry that is taken stand for one more finding."""
+        del self.findings[finding]
         self.pairs[finding] = entry
 
     @contextmanager
     def within_symbols(self) -> Iterator[None]:
         """Set aside, for speed, what has nothing left to pair with in its own symbol."""
         entries, findings = self.entries, self.findings
-        shared = {s[:2] for s in entries.values()} & {f.signature[:2] for f in findings.values()}
-        self.entries = {i: s for i, s in entries.items() if s[:2] in shared}
-        self.findings = {i: f for i, f in findings.items() if f.signature[:2] in shared}
+        shared = {(entry.path, entry.symbol) for entry in entries.values()}
+        self.findings = {
+            index: finding
+            for index, finding in findings.items()
+            if (finding.signature.path, finding.signature.symbol) in shared
+        }
+        shared = {(f.signature.path, f.signature.symbol) for f in self.findings.values()}
+        self.entries = {i: e for i, e in entries.items() if (e.path, e.symbol) in shared}
         yield
         for finding, entry in self.pairs.items():
             entries.pop(entry, None)
             findings.pop(finding, None)
         self.entries, self.findings = entries, findings
 
-    def by_key(self, key: Key) -> None:
-        """Pair entries and findings whose keys are equal."""
-        if not self.entries or not self.findings:
+    def by_key(self, key: Key, allows: Callable[[Signature, Finding], object] = _always) -> None:
+        """Pair entries and findings whose keys are equal, in order."""
+        if self.is_done:
             return
         # Equal keys form chains of indices; a list per key would double the time of a large run.
         first: dict[Hashable, int] = {}
         following = {}
         for entry, signature in reversed(self.entries.items()):
             value = key(signature)
-            following[entry] = first.get(value, -1)
+            following[entry] = first.get(value, _NO_ENTRY)
             first[value] = entry
         for finding, found in list(self.findings.items()):
             value = key(found.signature)
-            entry = first.get(value, -1)
-            if entry >= 0:
+            entry = first.get(value, _NO_ENTRY)
+            is_free = entry != _NO_ENTRY and finding in self.findings
+            if is_free and allows(self.entries[entry], found):
                 first[value] = following[entry]
                 self.join(entry, finding)
 
     def by_score(self, key: Key, score: Callable[[Signature, Finding], float]) -> None:
         """Among those whose keys are equal, pair the best first. A score of 0 refuses."""
         for entries, findings in self.groups(key):
-            scored = (
-                (score(self.entries[entry], self.findings[finding]), entry, finding)
-                for entry, finding in candidates(entries, findings)
-            )
-            for entry, finding in best_first(scored):
-                self.join(entry, finding)
+            free = [finding for finding in findings if finding in self.findings]
+            scores = {
+                (entry, finding): score(self.entries[entry], self.findings[finding])
+                for entry, finding in candidates(entries, free)
+            }
+            for entry, finding in best_first(scores):
+                if entry in self.entries and finding in self.findings:
+                    self.join(entry, finding)
 
     def groups(self, key: Key) -> list[tuple[list[int], list[int]]]:
-        if not self.entries or not self.findings:
+        if self.is_done:
             return []
         return groups(
             ((key(signature), index) for index, signature in self.entries.items()),
@@ -104,11 +135,14 @@ def candidates(left: Sequence[A], right: Sequence[B]) -> Iterator[tuple[A, B]]:
                     yield a, right[index]
 
 
-def best_first(scored: Iterable[tuple[float, A, B]]) -> Iterator[tuple[A, B]]:
-    """Choose pairs by falling score, with no item in two."""
-    lefts, rights = set(), set()
-    for _, a, b in sorted((row for row in scored if row[0] > 0), key=lambda row: -row[0]):
-        if a not in lefts and b not in rights:
-            lefts.add(a)
-            rights.add(b)
-            yield a, b
+def best_first(scores: Mapping[tuple[A, B], float]) -> list[tuple[A, B]]:
+    """Return the pairs that score above 0, by falling score."""
+    return sorted((pair for pair in scores if scores[pair] > 0), key=lambda pair: -scores[pair])
+
+
+def _reading_order(finding: Finding) -> tuple[str, int, int, Finding]:
+    return (finding.signature.path, finding.line, finding.site.column, finding)
+
+
+def _message_in_statement(finding: Finding) -> Hashable:
+    return (finding.signature.path, finding.site.position, finding.signature.message)

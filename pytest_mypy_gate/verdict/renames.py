@@ -1,97 +1,101 @@
-"""Telling a message that changed through a rename from a message about another defect."""
+"""Telling a name that was renamed from another name.
+
+A rename leaves nothing under the old name. If both exist, the code now uses another thing. Each
+kind of name is looked for only where it can live, so a namesake of another kind proves nothing.
+"""
 
 from __future__ import annotations
 
 import functools
-import itertools
-import re
-from collections import Counter
 from typing import Iterator
 
-from pytest_mypy_gate.findings.model import Finding, Signature
-from pytest_mypy_gate.findings.outline import BUILTINS
-from pytest_mypy_gate.findings.sketch import piece, pieces
+from pytest_mypy_gate.findings.defects import Defect
+from pytest_mypy_gate.findings.expressions import root_hash
+from pytest_mypy_gate.findings.model import Finding, Home, Signature
+from pytest_mypy_gate.findings.outline import HEADERS
 from pytest_mypy_gate.findings.sources import Sources
-from pytest_mypy_gate.findings.wording import defect_names, normalise
-
-_NAME = re.compile(r"[^\W\d]\w*")
-_CALLEE = re.compile(r'(?:Argument \S+|in call) to "(\w+)"')
-_MOST_NAMES = 3
 
 
-def same_defect(entry: Signature, finding: Finding, sources: Sources) -> bool:
-    """Tell whether the messages are equal, or differ only in names that were really renamed."""
-    if entry.message == finding.signature.message:
-        return True
-    swaps = _swaps(entry.message, finding.signature.message)
-    return bool(swaps) and all(_was_renamed(*swap, entry, finding, sources) for swap in swaps)
+class Renames:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        # A name may be defined in every file, and asked about from every file.
+        self._homes = functools.lru_cache(None)(self._find_homes)
+        self._top_level = functools.lru_cache(None)(self._find_top_level)
+        self._still_mentioned = functools.lru_cache(None)(self._is_still_mentioned)
+        self._parameter = functools.lru_cache(None)(self._is_parameter_renamed)
+        self.method = functools.lru_cache(None)(self._is_method_renamed)
 
+    def module(self, old: str, new: str) -> bool:
+        return new in self._sources.modules and old not in self._sources.modules
 
-@functools.lru_cache(1 << 12)
-def _swaps(old: str, new: str) -> tuple[tuple[str, str], ...]:
-    """Return the replacements of names that turn one message into the other, if there are any."""
-    before, after = Counter(_NAME.findall(old)), Counter(_NAME.findall(new))
-    gone, come = list(before - after), list(after - before)
-    if len(gone) != len(come) or len(gone) > _MOST_NAMES or BUILTINS & {*gone, *come}:
-        return ()
-    if defect_names(old) != defect_names(new):
-        return ()
-    for order in itertools.permutations(come):
-        swaps = dict(zip(gone, order))
-        # A name may also be a word of the sentence, so the quoted parts are tried alone first.
-        for pattern in (r'"[^"]*"', r".+"):
-            if normalise(_replaced(old, pattern, swaps)) == new:
-                return tuple(swaps.items())
-    return ()
+    def definition(self, old: str, new: str, path: str) -> bool:
+        """A function or class, as seen from a file. Many modules may each have a `Config`."""
+        if not self._sources.defining(new) or self._sources.mentions(path, old):
+            return False
+        if any(Home(path, symbol).name == new for symbol in self._sources.symbols(path)):
+            return True
+        # With several of the old name, there is no telling which was meant. A lone one was.
+        is_lone = len(self._top_level(old)) == 1
+        return bool(self._top_level(new)) and not is_lone and not self._still_mentioned(old, new)
 
+    def callee(self, old: Defect, new: Defect, path: str) -> bool:
+        if not old.owner and not new.owner:
+            return self.definition(old.callee, new.callee, path)
+        same_class = old.owner == new.owner or self.definition(old.owner, new.owner, path)
+        return same_class and self.method(old.callee, new.callee, new.owner)
 
-def _replaced(message: str, within: str, swaps: dict[str, str]) -> str:
-    return re.sub(within, lambda part: _NAME.sub(lambda m: swaps.get(m[0], m[0]), part[0]), message)
+    def parameter(self, old: str, new: str, call: Defect, path: str) -> bool:
+        """A parameter of the function that is called, or a field of the class."""
+        symbol = f"{call.owner}.{call.callee}" if call.owner else call.callee
+        is_local = self._sources.has(Home(path, symbol))
+        return self._parameter(old, new, symbol, path if is_local else None)
 
+    def variable(self, old: str, new: str, entry: Signature, finding: Finding) -> bool:
+        """A variable, parameter or attribute that the statement names, or what it defines."""
+        statement = self._sources.statement(finding)
+        was, now = entry.fingerprint, finding.signature.fingerprint
+        is_mentioned = functools.partial(self._sources.mentions, finding.signature.path, old)
+        if statement.kind in HEADERS and finding.signature.home.name == new:
+            return not is_mentioned()
+        same_slot = was.slot == now.slot or bool(was.format_1)
+        if root_hash(new) in statement.variables:
+            is_gone = root_hash(old) not in statement.scope.variables
+            return is_gone and (was.shape == now.shape or (same_slot and bool(was.slot)))
+        return new in statement.words and same_slot and not is_mentioned()
 
-def _was_renamed(old: str, new: str, entry: Signature, finding: Finding, sources: Sources) -> bool:
-    """A rename leaves nothing under the old name. If both exist, the code now uses another."""
-    path = finding.signature.path
-    if homes := sources.defining("class", new):
-        # Many modules may each have a `Config`, but a lone one is the class that was meant.
-        lone = len(sources.defining("class", old)) == 1 and path not in homes
-        return not lone and not any(sources.mentions(file, old) for file in (path, *homes))
-    callee = _CALLEE.search(finding.signature.message)
-    if callee and callee[1] != new:
-        parameters = [names for names in _parameters(callee[1], sources) if new in names]
-        if parameters or callee[0].startswith(f'Argument "{new}"'):
-            return any(old not in names for names in parameters)
-    if _function_replaced(old, new, path, sources):
-        return True
-    if sources.defining("module", new) and not sources.defining("module", old):
-        return True
-    # What is left are variables and attributes, which the statement itself names.
-    line = sources.outline(path).lines[finding.site.position]
-    was_there = entry.fingerprint.shape == line.shape or piece(old) in pieces(
-        entry.fingerprint.words
-    )
-    is_function = sources.defining("def", old) and sources.defining("def", new)
-    return was_there and not is_function and new in line.words and old not in line.scope.words
+    def _is_method_renamed(self, old: str, new: str, owner: str = "") -> bool:
+        """Tell whether classes, of this name if one is given, have `new` and no `old` beside it."""
+        classes = [home.owner for home in self._homes(new) if home.owner.symbol]
+        classes = [home for home in classes if not owner or home.name == owner]
+        beside = (Home(home.path, f"{home.symbol}.{old}") for home in classes)
+        return bool(classes) and not any(map(self._sources.has, beside))
 
+    def _is_parameter_renamed(self, old: str, new: str, symbol: str, path: str | None) -> bool:
+        if path is None:
+            named = self._homes(symbol.rpartition(".")[2])
+            homes = [home for home in named if f".{home.symbol}".endswith(f".{symbol}")]
+        else:
+            homes = [Home(path, symbol)]
+        having_new = [names for home in homes for names in self._parameters(home) if new in names]
+        return bool(having_new) and not any(old in names for names in having_new)
 
-def _parameters(callee: str, sources: Sources) -> Iterator[frozenset[str]]:
-    """Yield the names in the header of each function, or the fields of each class, so called."""
-    for file in {*sources.defining("def", callee), *sources.defining("class", callee)}:
-        for symbol, scope in sources.outline(file).scopes.items():
-            if f".{symbol}".endswith((f".{callee}", f".{callee}.__init__")):
-                headers = [line for line in scope.lines if line.kind == "def"]
-                yield frozenset(word for line in headers or scope.lines for word in line.words)
+    def _parameters(self, home: Home) -> Iterator[frozenset[str]]:
+        """Yield the names in a function's header, or in a class's body and its constructor's."""
+        constructors = self._sources.definitions(Home(home.path, f"{home.symbol}.__init__"))
+        for scope in constructors or self._sources.definitions(home):
+            yield scope.header.words if scope.header and scope.header.kind == "def" else scope.words
 
+    def _is_still_mentioned(self, old: str, new: str) -> bool:
+        return any(self._sources.mentions(path, old) for path in self._top_level(new))
 
-def _function_replaced(old: str, new: str, path: str, sources: Sources) -> bool:
-    """Tell whether some function is called `new`, and has no `old` beside it."""
-    if new in sources.symbols(path) and not sources.mentions(path, old):
-        return True
-    for file in sources.defining("def", new):
-        symbols = sources.symbols(file)
-        for symbol in sorted(symbols):
-            if symbol == new:  # a plain function may be imported from anywhere
-                return not any(old in sources.symbols(f) for f in sources.defining("def", old))
-            if symbol.endswith("." + new) and symbol[: -len(new)] + old not in symbols:
-                return True
-    return False
+    def _find_homes(self, name: str) -> list[Home]:
+        paths = self._sources.defining(name)
+        homes = (Home(path, symbol) for path in paths for symbol in self._sources.symbols(path))
+        return sorted(home for home in homes if home.name == name)
+
+    def _find_top_level(self, name: str) -> list[str]:
+        """Return the files from which it can be imported: those where it is not just a method."""
+        is_method = {home.path for home in self._homes(name) if home.owner.symbol}
+        paths = self._sources.defining(name)
+        return [p for p in paths if p not in is_method or self._sources.has(Home(p, name))]

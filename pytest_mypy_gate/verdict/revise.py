@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections import defaultdict
-from typing import Callable, Collection, Iterable, Mapping, Tuple
+from typing import Callable, Collection, Hashable, Iterable, Mapping, NamedTuple, Sequence
 
 from pytest_mypy_gate import targets
 from pytest_mypy_gate.baseline.model import Baseline, Entry
@@ -12,8 +12,6 @@ from pytest_mypy_gate.findings.model import Finding, Signature
 from pytest_mypy_gate.targets import Target
 from pytest_mypy_gate.verdict.judge import Verdict
 from pytest_mypy_gate.verdict.successors import ALIKE, resemblance
-
-_Line = Tuple[Signature, int]  # an entry without its targets
 
 
 def revise(
@@ -33,25 +31,35 @@ def revise(
     if drop_targets:
         lines.revoke(frozenset(drop_targets), baseline.entries)
     for target in verdicts.keys() - baseline.releases.keys():
-        inherited = baseline.entries_for(target)
-        lines.grant(frozenset([target]), ((entry.signature, entry.copy) for entry in inherited))
+        for entry in baseline.entries_for(target):
+            lines.grant(frozenset([target]), _Line(entry.signature, entry.copy))
     pending = []
     for on, verdict in targets.grouped(verdicts):
-        stale = [pair for pair in verdict.known if _is_stale(*pair)]
-        lines.revoke(frozenset(on), [*(entry for entry, _ in stale), *verdict.fixed])
-        pending.append((on, [*(finding for _, finding in stale), *verdict.new]))
+        stale, fresh = _stale(verdict.known)
+        lines.revoke(frozenset(on), [*stale, *verdict.fixed])
+        pending.append((on, [*fresh, *verdict.new]))
     for on, findings in pending:
-        lines.add(frozenset(on), [finding.signature for finding in findings])
+        lines.add(frozenset(on), findings)
     return Baseline(header, lines.entries(), baseline.comments, baseline.packages)
 
 
-def _is_stale(entry: Entry, finding: Finding) -> bool:
+def _stale(known: Sequence[tuple[Entry, Finding]]) -> tuple[set[Entry], list[Finding]]:
+    """Return the entries to rewrite, and the findings that they stand for, which may be more."""
+    stale = {entry for entry, finding in known if _is_stale(entry.signature, finding)}
+    return stale, [finding for entry, finding in known if entry in stale] if stale else []
+
+
+def _is_stale(old: Signature, finding: Finding) -> bool:
     """Edits around a statement leave its line alone, until a rename could not be followed."""
-    old, new = entry.signature, finding.signature
+    new = finding.signature
     if old == new:
         return False
-    drifted = finding.site.is_def and resemblance(old.fingerprint, new.fingerprint) < ALIKE
-    return drifted or old.identity != new.identity
+    was, now = old.fingerprint, new.fingerprint
+    if was.format_1 or was.statement != now.statement or old._replace(fingerprint=now) != new:
+        return True
+    if was.expression != now.expression and not finding.site.in_f_string:
+        return True
+    return bool(now.outline) and resemblance(was, now) < ALIKE
 
 
 @functools.lru_cache(None)
@@ -60,43 +68,84 @@ def _shared(targets: frozenset[Target]) -> frozenset[Target]:
     return targets
 
 
+def _newest(on: Iterable[Target]) -> Target:
+    return targets.ordered(on)[-1]
+
+
+class _Line(NamedTuple):
+    """An entry without its targets."""
+
+    signature: Signature
+    copy: int
+
+
 class _Lines:
     """The lines of the baseline, and the targets that each holds for."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        self._holds = {(entry.signature, entry.copy): entry.targets for entry in entries}
+        self._holds = {_Line(entry.signature, entry.copy): entry.targets for entry in entries}
+        self._copies: dict[Signature, int] = {}  # the highest number given to each
 
-    def grant(self, targets: frozenset[Target], lines: Iterable[_Line]) -> None:
-        for line in lines:
-            self._holds[line] = _shared(targets.union(self._holds.get(line, ())))
+    def grant(self, on: frozenset[Target], line: _Line) -> None:
+        self._holds[line] = _shared(on.union(self._holds.get(line, ())))
 
-    def revoke(self, targets: frozenset[Target], entries: Iterable[Entry]) -> None:
-        for signature, copy, _ in entries:
-            left = self._holds.pop((signature, copy), frozenset()) - targets
+    def revoke(self, on: frozenset[Target], entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            line = _Line(entry.signature, entry.copy)
+            left = self._holds.pop(line, frozenset()) - on
             if left:
-                self._holds[signature, copy] = _shared(left)
+                self._holds[line] = _shared(left)
 
-    def add(self, targets: frozenset[Target], signatures: list[Signature]) -> None:
-        """Give each error the line that other targets have for it, or else a new one."""
-        keys: list[Callable[[Signature], object]] = [lambda s: s, lambda s: s.identity]
-        for key in keys if signatures else ():
-            free = defaultdict(list)
-            lacking = (line for line, holds in self._holds.items() if holds.isdisjoint(targets))
-            for line in sorted(lacking, reverse=True):
-                free[key(line[0])].append(line)
-            homeless = []
-            for signature in signatures:
-                if free and free.get(key(signature)):
-                    self.grant(targets, [free[key(signature)].pop()])
-                else:
-                    homeless.append(signature)
-            signatures = homeless
-        copies: dict[Signature, int] = {}
-        for signature in signatures:
-            copy = copies.get(signature, 0) + 1
-            while (signature, copy) in self._holds:
-                copy += 1
-            self._holds[signature, copy], copies[signature] = targets, copy
+    def add(self, on: frozenset[Target], findings: list[Finding]) -> None:
+        """Give each error the line that other targets have for its defect, or else a new one."""
+        findings = self._share(on, findings, lambda signature: signature)
+        findings = self._share(on, findings, _defect_between_neighbours)
+        findings = self._share(on, findings, _defect_at_expression)
+        blurred = [finding for finding in findings if finding.site.in_f_string]
+        unshared = self._share(on, blurred, lambda signature: signature.identity)
+        for finding in [*unshared, *(f for f in findings if not f.site.in_f_string)]:
+            self._create(on, finding.signature)
 
     def entries(self) -> tuple[Entry, ...]:
         return tuple(sorted(Entry(*line, holds) for line, holds in self._holds.items()))
+
+    def _share(
+        self, on: frozenset[Target], findings: list[Finding], key: Callable[[Signature], Hashable]
+    ) -> list[Finding]:
+        """Add targets to the lines that lack them. Return the findings that have no such line."""
+        homes = {finding.signature.home for finding in findings}
+        lacking = (line for line, holds in self._holds.items() if holds.isdisjoint(on))
+        free = defaultdict(list)
+        for line in sorted(lacking if findings else (), reverse=True):
+            if line.signature.home in homes and not line.signature.fingerprint.format_1:
+                free[key(line.signature)].append(line)
+        homes = {lines[0].signature.home for lines in free.values()}
+        homeless = []
+        for finding in findings:
+            if finding.signature.home in homes and free.get(key(finding.signature)):
+                self._join(on, free[key(finding.signature)].pop(), finding.signature)
+            else:
+                homeless.append(finding)
+        return homeless
+
+    def _join(self, on: frozenset[Target], line: _Line, signature: Signature) -> None:
+        """A line has its newest target's words, so that runs on single targets agree on them."""
+        worded = line.signature._replace(code=signature.code, message=signature.message)
+        if worded != line.signature and _newest(on | self._holds[line]) in on:
+            self._create(on | self._holds.pop(line), worded)
+        else:
+            self.grant(on, line)
+
+    def _create(self, on: frozenset[Target], signature: Signature) -> None:
+        copy = self._copies.get(signature, 0) + 1
+        while _Line(signature, copy) in self._holds:
+            copy += 1
+        self._holds[_Line(signature, copy)], self._copies[signature] = _shared(on), copy
+
+
+def _defect_at_expression(signature: Signature) -> Hashable:
+    return (signature.identity, signature.fingerprint.expression)
+
+
+def _defect_between_neighbours(signature: Signature) -> Hashable:
+    return (signature.identity, signature.fingerprint)

@@ -3,29 +3,36 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Callable, Hashable, Iterable, Mapping, Tuple
+from typing import Callable, Hashable, Iterable, Mapping
 
-from pytest_mypy_gate.findings.model import MODULE, Fingerprint, Signature
-from pytest_mypy_gate.findings.outline import OUTLINE_SIZE, VOCABULARY_SIZE
-from pytest_mypy_gate.findings.sketch import is_full, similarity
+from pytest_mypy_gate.findings import model
+from pytest_mypy_gate.findings.model import MODULE, OUTLINE_SIZE, Fingerprint, Home, Signature
+from pytest_mypy_gate.findings.sketch import is_full, shrunk, similarity
 from pytest_mypy_gate.verdict.pairing import best_first, candidates, groups
 
-Home = Tuple[str, str]  # a path and a symbol
-
-ALIKE = 0.6
+# How much two bodies must resemble each other. The less else agrees, the more they must.
+ALIKE = 0.6  # clearly more than half
+_IN_FILE_OF_SAME_NAME = 0.4  # and under the same symbol: a move that came with edits
+_UNDER_SAME_NAME = 0.52  # and in the same file; a shared header alone makes up to 0.5
+_WITH_NOTHING_ELSE = 0.8  # among all of a project's new functions, some are alike by chance
+_HALF_THE_STATEMENTS = 0.5
+_TIE_BREAK = 0.1  # the weight of the weaker of two measures
+_CERTAIN = 3  # above any score that a resemblance can give
 
 
 def resemblance(old: Fingerprint, new: Fingerprint) -> float:
     """Compare two symbols' bodies. Shapes survive renamed variables, and words survive edits."""
+    if not (old.outline and new.outline):
+        return similarity(old.vocabulary, new.vocabulary, model.SHORT_VOCABULARY_SIZE)
     shapes = similarity(old.outline, new.outline, OUTLINE_SIZE)
-    words = similarity(old.vocabulary, new.vocabulary, VOCABULARY_SIZE)
-    return max(shapes, words) + min(shapes, words) / 10
+    words = similarity(old.vocabulary, new.vocabulary, model.VOCABULARY_SIZE)
+    return max(shapes, words) + _TIE_BREAK * min(shapes, words)
 
 
-def _is_rewritten(old: Fingerprint, new: Fingerprint) -> bool:
-    """Long functions on one subject share their words, so they must share statements too."""
-    is_long = is_full(old.outline, OUTLINE_SIZE) and is_full(new.outline, OUTLINE_SIZE)
-    return is_long and similarity(old.outline, new.outline, OUTLINE_SIZE) < 0.5
+def by_home(signatures: Iterable[Signature]) -> dict[Home, Signature]:
+    """Choose for each symbol the error that says most about its body."""
+    ordered = sorted(signatures, key=lambda signature: bool(signature.fingerprint.outline))
+    return dict(sorted({signature.home: signature for signature in ordered}.items()))
 
 
 def successors(
@@ -35,34 +42,18 @@ def successors(
 
     Each comes with one of its errors. `moved` maps files to where most of their errors went.
     """
-
-    def score(old: Signature, new: Signature) -> float:
-        here = new.path in (old.path, moved.get(old.path))
-        if old.symbol == new.symbol and here:
-            return 3
-        same_name = old.symbol != MODULE and _name(old.symbol) == _name(new.symbol)
-        if old.symbol == new.symbol and _file_name(old) == _file_name(new):
-            needed = 0.4
-        elif same_name:
-            needed = 0.52 if here else ALIKE  # a shared header alone makes up to 0.5
-        elif _is_rewritten(old.fingerprint, new.fingerprint):
-            return 0
-        else:
-            needed = ALIKE if here else 0.8
-        alike = resemblance(old.fingerprint, new.fingerprint)
-        return alike + (1 - needed) if alike >= needed else 0
-
+    # Each key gathers likely pairs, so that not every symbol is compared with every other.
     keys: list[Callable[[Signature], Hashable]] = [
         lambda s: (moved.get(s.path, s.path), s.symbol),
-        lambda s: (moved.get(s.path, s.path), _name(s.symbol)),
+        lambda s: (moved.get(s.path, s.path), s.home.name),
         lambda s: s.symbol,
         lambda s: (s.fingerprint.outline, s.fingerprint.vocabulary),
         lambda s: moved.get(s.path, s.path),
         lambda s: s.path,
-        lambda s: _name(s.symbol),
+        lambda s: s.home.name,
         lambda s: s.fingerprint.outline,
-        lambda s: s.fingerprint.vocabulary,
-        lambda s: s.fingerprint.vocabulary[:2],  # similar sets tend to share their smallest hash
+        lambda s: shrunk(s.fingerprint.vocabulary, model.SHORT_VOCABULARY_SIZE),
+        lambda s: shrunk(s.fingerprint.vocabulary, 1),  # similar sets tend to share their smallest
         lambda s: None,
     ]
     scores: dict[tuple[Home, Home], float] = {}
@@ -71,40 +62,60 @@ def successors(
         for olds, news in groups(*sides):
             for old, new in candidates(olds, news):
                 if (old, new) not in scores:
-                    scores[old, new] = score(gone[old], fresh[new])
-    found = dict(best_first((value, old, new) for (old, new), value in scores.items()))
-    return {**_members_following(found, gone, fresh.keys() - found.values()), **found}
+                    scores[old, new] = _score(gone[old], fresh[new], moved)
+    found: dict[Home, Home] = {}
+    free = set(fresh)
+    for old, new in best_first(scores):
+        if old not in found and new in free:
+            found[old] = new
+            free.remove(new)
+    return {**_members_following(found, gone, free), **found}
+
+
+def moved_files(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """From the old and new paths of matched errors, tell where each file's errors mostly went."""
+    went: dict[str, str] = {}
+    for (old, new), _ in Counter(pairs).most_common():
+        went.setdefault(old, new)
+    return {old: new for old, new in went.items() if old != new}
+
+
+def _score(old: Signature, new: Signature, moved: Mapping[str, str]) -> float:
+    same_file = new.path in (old.path, moved.get(old.path))
+    if old.symbol == new.symbol and same_file:
+        return _CERTAIN
+    if old.symbol == new.symbol and _file_name(old) == _file_name(new):
+        needed = _IN_FILE_OF_SAME_NAME
+    elif old.symbol != MODULE and old.home.name == new.home.name:
+        needed = _UNDER_SAME_NAME if same_file else ALIKE
+    elif _is_rewritten(old.fingerprint, new.fingerprint):
+        return 0
+    else:
+        needed = ALIKE if same_file else _WITH_NOTHING_ELSE
+    alike = resemblance(old.fingerprint, new.fingerprint)
+    return 1 + alike - needed if alike >= needed else 0
+
+
+def _is_rewritten(old: Fingerprint, new: Fingerprint) -> bool:
+    """Long functions on one subject share their words, so they must share statements too."""
+    is_long = is_full(old.outline, OUTLINE_SIZE) and is_full(new.outline, OUTLINE_SIZE)
+    return is_long and similarity(old.outline, new.outline, OUTLINE_SIZE) < _HALF_THE_STATEMENTS
 
 
 def _members_following(
     found: Mapping[Home, Home], gone: Iterable[Home], free: set[Home]
 ) -> dict[Home, Home]:
     """Where one method shows what a class became, the others follow it, however edited."""
-    owners = {
-        _owner(old): _owner(new) for old, new in found.items() if _name(old[1]) == _name(new[1])
-    }
+    owners = {old.owner: new.owner for old, new in found.items() if old.name == new.name}
     following = {}
     for old in gone:
-        path, owner = found.get(_owner(old)) or owners.get(_owner(old), ("", ""))
-        new = (path, f"{owner}.{_name(old[1])}")
-        if old not in found and new in free:
-            free.remove(new)
-            following[old] = new
+        owner = found.get(old.owner) or owners.get(old.owner)
+        if owner and old not in found:
+            new = Home(owner.path, f"{owner.symbol}.{old.name}")
+            if new in free:
+                free.remove(new)
+                following[old] = new
     return following
-
-
-def moved_files(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """From the old and new paths of matched errors, tell where each file's errors mostly went."""
-    went = dict(pair for pair, _ in reversed(Counter(pairs).most_common()))
-    return {old: new for old, new in went.items() if old != new}
-
-
-def _owner(home: Home) -> Home:
-    return home[0], home[1].rpartition(".")[0]
-
-
-def _name(symbol: str) -> str:
-    return symbol.rpartition(".")[2]
 
 
 def _file_name(signature: Signature) -> str:

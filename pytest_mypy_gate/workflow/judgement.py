@@ -11,7 +11,6 @@ from typing import Callable, Collection, Mapping
 from pytest_mypy_gate.baseline.model import Baseline, Entry
 from pytest_mypy_gate.checking.model import Run
 from pytest_mypy_gate.findings.model import Signature
-from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.settings.model import Settings
 from pytest_mypy_gate.targets import Target
 from pytest_mypy_gate.verdict import packages
@@ -43,7 +42,7 @@ class Judgement:
 def judgement(settings: Settings, baseline: Baseline, found: Survey, scope: Scope) -> Judgement:
     runs = [run for run in found.runs if not run.failure]
     in_scope = functools.lru_cache(None)(Scope(scope.reach).has)
-    still_stands = functools.lru_cache(None)(functools.partial(_still_stands, found.sources))
+    still_stands = found.sources.still_has
     covered = set(filter(found.covers, {entry.signature.path for entry in baseline.entries}))
     exists = _existence(settings.root, found.sources.files)
     unseen = {run.target: unseen_files(run, covered, exists) for run in runs}
@@ -97,13 +96,6 @@ def _switched_off(code: str, settings: Settings) -> str:
     if code == TYPE_IGNORE and not settings.track_ignores:
         return "`track_ignores` is off"
     return ""
-
-
-def _still_stands(sources: Sources, signature: Signature) -> bool:
-    """Tell whether the statement that an entry is about is in its place, as it was."""
-    scope = sources.outline(signature.path).scopes.get(signature.symbol)
-    statement = signature.fingerprint.statement
-    return scope is not None and any(line.statement == statement for line in scope.lines)
 
 
 def _existence(root: Path, checked: frozenset[str]) -> Callable[[str], bool]:

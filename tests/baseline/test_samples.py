@@ -33,8 +33,8 @@ def test_fingerprints_are_the_same_on_every_python(empty):
         pytest.skip("needs two Pythons")
     script = (
         "import sys; from pytest_mypy_gate.findings.outline import Outline\n"
-        "lines = Outline(open(sys.argv[1], encoding='utf-8').read()).lines\n"
-        "print([(line.scope.symbol, line.scope.fingerprint(line.index)) for line in lines])"
+        "text = open(sys.argv[1], encoding='utf-8').read(); outline = Outline(text)\n"
+        "print(ascii([outline.site(*outline.place_of(at)) for at in range(len(text))]))"
     )
     modern = "type X[T] = T\nmatch x:\n    case 1: y = f'{a['k']}'\n"
     source = empty.write("a.py", (SAMPLES / "format-1/source.txt").read_bytes() + modern.encode())

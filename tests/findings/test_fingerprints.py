@@ -7,8 +7,8 @@ from pytest_mypy_gate.findings.wording import normalise
 
 
 def fingerprints(text):
-    lines = Outline(text).lines
-    return [(line.scope.symbol, line.scope.fingerprint(line.index)) for line in lines]
+    statements = Outline(text).statements
+    return [(s.scope.symbol, s.fingerprint, s.definition_fingerprint) for s in statements]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_symbols_are_found_in_syntax_that_the_host_may_not_know():
     text = (
         "class A[T]:\n  @wrap\n  async def f[U](self):\n    s = '''\ndef no():'''\n  type X = T\ny"
     )
-    assert [symbol for symbol, _ in fingerprints(text)] == [
+    assert [symbol for symbol, *_ in fingerprints(text)] == [
         *("A", "A.f", "A.f", "A.f", "A", "<module>")
     ]
 

@@ -137,7 +137,7 @@ code_bits = [
 
 @given(st.lists(st.sampled_from(code_bits), max_size=30).map("".join), st.integers(1, 9))
 def test_any_text_has_a_fingerprint(text, line):
-    assert len(Outline(text).site(line, 0).fingerprint.statement) == 8
+    assert len(Outline(text).site(line, 0).fingerprint.statement) == 5
 
 
 type_bits = [*"\"[](),|' ", "List", "Optional[", "Union[", "Literal[", "a.B", "None", "x: ", " -> "]

@@ -1,0 +1,121 @@
+"""Whether mypy points at the same expression as before, given that it makes the same complaint."""
+
+from __future__ import annotations
+
+from typing import Iterable
+
+from pytest_mypy_gate.findings import messages
+from pytest_mypy_gate.findings.expressions import Expression
+from pytest_mypy_gate.findings.model import Finding, Signature
+from pytest_mypy_gate.findings.outline import Statement
+from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.verdict.failing import Failing
+
+# The scores, which only rank an entry's candidates.
+_SAME, _SAME_ELSEWHERE, _EDITED, _REPLACED = 4, 3, 2, 1
+_OPERATORS = (messages.OPERANDS, messages.NONE_ON_THE_LEFT, messages.NONE_ON_THE_RIGHT)
+_FEW = 5  # statements above its use, in which an extracted variable is looked for
+_MOST_LOOK_ALIKES = 50  # expressions that are examined, in a statement that may have thousands
+
+
+class Culprits:
+    def __init__(self, sources: Sources, failing: Failing, upgraded: bool) -> None:
+        self._sources, self._failing, self._upgraded = sources, failing, upgraded
+
+    def score(self, entry: Signature, finding: Finding) -> int:
+        """Return 0 if the finding is about another expression than the entry."""
+        old, new = entry.fingerprint, finding.signature.fingerprint
+        if old.statement == new.statement:
+            if old.expression == new.expression or old.format_1:
+                return _SAME
+            return _EDITED if self._mypy_points_elsewhere(entry, finding) else 0
+        if old.format_1:
+            return _REPLACED if _message_says_so(entry, finding) else 0
+        if not old.expression or not new.expression:
+            return _SAME if old.expression == new.expression or self._upgraded else 0
+        if old.expression == new.expression:
+            if old.slot == new.slot:
+                return _SAME
+            return 0 if self._is_another_use(entry, finding) else _SAME_ELSEWHERE
+        if not self._took_its_place(entry, finding):
+            return 0
+        return _EDITED if old.root == new.root else _REPLACED
+
+    def _mypy_points_elsewhere(self, entry: Signature, finding: Finding) -> bool:
+        """In an unchanged statement, tell mypy's choice of place from a second expression."""
+        statement, defect = self._sources.statement(finding), entry.defect
+        olds = statement.expressions.with_digest(entry.fingerprint.expression)[:_MOST_LOOK_ALIKES]
+        if finding.site.in_f_string and all(e.first in statement.f_string_tokens for e in olds):
+            return True
+        # The operand that mypy points at depends on the types.
+        is_retyped = defect.kind in _OPERATORS and entry.message != finding.signature.message
+        if not (self._upgraded or is_retyped):
+            return False
+        if not olds or not finding.signature.fingerprint.expression or defect.position:
+            return True  # the statement as a whole, or an argument that the message numbers
+        return defect.kind != messages.MISSING_ATTRIBUTE and any(
+            statement.expressions.are_connected(old.first, finding.site.first_token) for old in olds
+        )
+
+    def _is_another_use(self, entry: Signature, finding: Finding) -> bool:
+        """Tell whether an equal expression in another slot is there beside the old one's fix."""
+        old, new = entry.defect, finding.signature.defect
+        if new.names:
+            return False  # the message says which one it is
+        expressions = self._sources.statement(finding).expressions
+        faulty = expressions.at(finding.site.first_token)
+        if expressions.is_literal(faulty.first) and old.expected != new.expected:
+            return True  # a `None` that goes to another type goes to another parameter
+        return any(
+            other.root == faulty.root and faulty.words <= expressions.words_up_to_comma(other.first)
+            for other in self._sound(expressions.in_slot(entry.fingerprint.slot), finding)
+        )
+
+    def _took_its_place(self, entry: Signature, finding: Finding) -> bool:
+        """Tell whether a different expression is what the old one was edited into."""
+        old, new = entry.fingerprint, finding.signature.fingerprint
+        statement, site = self._sources.statement(finding), finding.site
+        if self._sound(statement.expressions.with_digest(old.expression), finding):
+            return False
+        is_root_gone = old.root not in statement.scope.variables
+        is_keyword = finding.signature.defect.position.isidentifier()
+        if old.shape == new.shape and is_root_gone and (old.slot == new.slot or is_keyword):
+            return True  # a variable was renamed
+        if entry.defect.found != finding.signature.defect.found:
+            return False
+        if old.slot != new.slot and statement.expressions.at(site.first_token).is_item:
+            return False
+        if is_root_gone:
+            return True
+        within = statement.expressions.roots_within(site.first_token, site.last_token)
+        return old.root in within or _is_extracted(old.root, statement, site.first_token)
+
+    def _sound(self, expressions: list[Expression], finding: Finding) -> list[Expression]:
+        """Keep the expressions that lie apart from the finding's, and do not have its error."""
+        site = finding.site
+        failing = self._failing.places(finding.signature)[site.position]
+        return [
+            expression
+            for expression in expressions[:_MOST_LOOK_ALIKES]
+            if expression.first not in failing
+            and (expression.last < site.first_token or expression.first > site.last_token)
+        ]
+
+
+def feeders(statement: Statement, token: int) -> Iterable[Statement]:
+    """Return the statements just above, that assign to a name in the expression at a token."""
+    words = statement.expressions.at(token).words
+    above = statement.scope.statements[max(statement.index - _FEW, 0) : statement.index]
+    return (other for other in above if other.assigned & words)
+
+
+def _is_extracted(old_root: str, statement: Statement, token: int) -> bool:
+    return any(old_root in feeder.variables for feeder in feeders(statement, token))
+
+
+def _message_says_so(entry: Signature, finding: Finding) -> bool:
+    """With no expression to go by, an edited statement must keep its error's place and type."""
+    old, new = entry.defect, finding.signature.defect
+    only_renamed = entry.fingerprint.shape == finding.signature.fingerprint.shape
+    same_place = old.position == new.position or (only_renamed and new.position.isidentifier())
+    return same_place and (only_renamed or old.found == new.found)
