@@ -1,26 +1,14 @@
-"""The one test item that runs the gate."""
+"""The one test item, which collects the gate's outcome."""
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Callable, Generator, Iterator
 
 import pytest
 
-from pytest_mypy_gate.checking.processes import terminate_like_interrupt
-from pytest_mypy_gate.console import Console
-from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.plugin import lifeline
-from pytest_mypy_gate.publish import Publisher
-from pytest_mypy_gate.reports import text
-from pytest_mypy_gate.reports.escape import inert
-from pytest_mypy_gate.reports.model import Report
-from pytest_mypy_gate.settings import project
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.workflow import gate
-
-NAME = "mypy-gate"
+from pytest_mypy_gate.plugin import MARKER, NAME
+from pytest_mypy_gate.plugin.mailbox import Outcome
 
 
 class GateCollector(pytest.Collector):
@@ -31,59 +19,58 @@ class GateCollector(pytest.Collector):
 class GateItem(pytest.Item):
     fixturenames: tuple[str, ...] = ()  # some conftests read this on every item
 
-    # Set by the session.
-    publisher: Publisher
-    command: str
-    paths: list[str]
-
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.add_marker("mypy_gate")
-        self.outcome: dict[str, Any] = {}  # plain types, to travel from an xdist worker
+        self.add_marker(MARKER)
+        self.outcome: Outcome | None = None
 
     def runtest(self) -> None:
-        capture: Any = self.config.pluginmanager.getplugin("capturemanager")
-        try:
-            with terminate_like_interrupt(), (
-                capture.global_and_fixture_disabled() if capture else nullcontext()
-            ):
-                report = self.publisher.report_of(self._start(), self._work)
-        except GateError as error:  # a report file could not be written
-            report = Report(problems=(str(error),))
-        self.outcome = {
-            "passed": report.status == "passed",
-            "summary": inert(report.summary()),
-            "text": text.render(report),
-            "coloured": text.render(report, colour=True),
-            "for_machines": self.publisher.for_machines(report),
-            "step_summary": self.publisher.step_summary(report),
-        }
-        if report.status != "passed":
-            pytest.fail(self.outcome["text"].rstrip(), pytrace=False)
+        if self.outcome is None:
+            pytest.skip("the gate runs on another machine, and the summary has its verdict")
+        if not self.outcome.passed:
+            pytest.fail(self.outcome.text.rstrip(), pytrace=False)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         failure: Any = super().repr_failure(excinfo, style)
         if self.outcome and getattr(failure, "reprcrash", None):
             # On CI, pytest's short summary would repeat the whole report.
-            failure.reprcrash.message = self.outcome["summary"]
+            failure.reprcrash.message = self.outcome.summary
         return failure
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.config.rootpath, 0, NAME
 
-    def _start(self) -> Path:
-        """Start from the working folder, unless pytest was pointed at a project elsewhere."""
-        here, root = self.config.invocation_params.dir, self.config.rootpath
-        return root if self.config.inipath and root not in here.parents else here
 
-    def _work(self, settings: Settings) -> Report:
-        option = self.config.option
-        request = gate.Request(
-            self.command,
-            project.relative_paths(settings.root, self.config.invocation_params.dir, self.paths),
-            option.mypy_gate_python,
-            option.mypy_gate_base,
-            use_cache=not option.mypy_gate_no_cache,
-        )
-        held = getattr(self.config, "workerinput", {}).get(lifeline.KEY)
-        return gate.run(settings, request, Console(lifeline.watcher(held)))
+def is_the_item(nodeid: str) -> bool:
+    return nodeid.partition("@")[0] == NAME  # xdist appends the name of a group
+
+
+class ItemHooks:
+    """The hooks of a process that collects and runs items: pytest itself, or an xdist worker."""
+
+    def __init__(self, is_alone: bool, outcome: Callable[[], Outcome | None]) -> None:
+        self._is_alone = is_alone
+        self._outcome = outcome
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> None:
+        if self._is_alone:
+            session.config.args = []
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> Generator[None, None, None]:
+        # Added before other hooks run, so that -k, -m and --lf see it; genitems keeps the count.
+        items.extend(session.genitems(GateCollector.from_parent(session, name=NAME, nodeid=NAME)))
+        yield
+        # Last, even after a shuffle, so that no test waits for mypy unless --ff asks for that.
+        if not session.config.getoption("failedfirst", False):
+            items.sort(key=lambda item: isinstance(item, GateItem))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, None, None]:
+        # The wait comes before pytest-timeout and its like start the clock that is meant for tests.
+        if isinstance(item, GateItem) and not item.config.getoption("setuponly", False):
+            item.outcome = self._outcome()
+        yield

@@ -1,110 +1,158 @@
-"""The hooks of a pytest session that asked for the gate."""
+"""The hooks of a pytest session that asked for the gate.
+
+The gate works in a process of its own, from the start of the session. Under xdist the controller
+owns that process, and the worker that gets the item waits for the same outcome.
+"""
 
 from __future__ import annotations
 
+import functools
+import os
 import sys
-from typing import Any, Generator
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Generator, Iterable
 
 import pytest
 
-from pytest_mypy_gate.console import wants_colour
-from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.plugin import lifeline
-from pytest_mypy_gate.plugin.item import NAME, GateCollector, GateItem
-from pytest_mypy_gate.publish import DOCUMENTS, Publisher, append_step_summary
+from pytest_mypy_gate.plugin import NAME, invocation, runs_alone
+from pytest_mypy_gate.plugin.item import ItemHooks, is_the_item
+from pytest_mypy_gate.plugin.mailbox import Mailbox, Outcome
+from pytest_mypy_gate.plugin.output import Output
+from pytest_mypy_gate.plugin.process import GateProcess
 
 _DID_NOT_RUN = "mypy-gate did not run, so this session says nothing about type errors.\n"
+_MAILBOX_KEY = "mypy_gate_mailbox"  # in what xdist hands to its workers
+
+
+def register(config: pytest.Config) -> None:
+    options = config.option
+    if options.mypy_gate_update and (options.mypy_gate_prune or options.mypy_gate_only):
+        raise pytest.UsageError("--mypy-gate-update excludes -prune and -only")
+    workerinput = getattr(config, "workerinput", None)
+    if workerinput is None:
+        session = GateSession(config)
+        config.pluginmanager.register(session, "mypy-gate-session")
+        hooks = ItemHooks(runs_alone(options), session.outcome)
+    else:
+        mailbox = Mailbox(Path(workerinput[_MAILBOX_KEY]))
+        hooks = ItemHooks(runs_alone(options), functools.partial(_outcome_in_worker, mailbox))
+    config.pluginmanager.register(hooks, "mypy-gate-item")
+
+
+def _outcome_in_worker(mailbox: Mailbox) -> Outcome | None:
+    if not mailbox.folder.exists():
+        return None  # this worker is on another machine
+    return mailbox.wait(is_running=lambda: not mailbox.ended.exists())
+
+
+def answer_without_session(config: pytest.Config, error: BaseException) -> None:
+    """A conftest.py that cannot be imported ends pytest early, often for a type error."""
+    options = config.known_args_namespace
+    if type(error).__name__ != "ConftestImportFailure" or "PYTEST_XDIST_WORKER" in os.environ:
+        return
+    if runs_alone(options) and not options.mypy_gate_only:
+        return  # a session that failed must not write the baseline
+    with suppress(pytest.UsageError, KeyboardInterrupt):  # pytest is about to fail anyway
+        output = Output(options, config.invocation_params.dir)
+        if invocation.expects_the_item(config, options):
+            process = GateProcess()
+            try:
+                process.start(invocation.job(config, options, beside_tests=False))
+                outcome = process.outcome()
+            finally:
+                process.stop()
+            output.write_for_people(output.text(outcome))
+            output.write_for_machines(outcome)
 
 
 class GateSession:
     def __init__(self, config: pytest.Config) -> None:
-        option = config.option
-        if option.mypy_gate_update and (option.mypy_gate_prune or option.mypy_gate_only):
-            raise pytest.UsageError("--mypy-gate-update excludes -prune and -only")
         self._config = config
-        self._command = "prune" if option.mypy_gate_prune else "check"
-        self._command = "update" if option.mypy_gate_update else self._command
-        self._alone = option.mypy_gate_only or self._command != "check"
-        self._is_worker = hasattr(config, "workerinput")
-        self._outcome: dict[str, Any] = {}
-        self._paths: list[str] = []
-        self._lifeline: lifeline.Lifeline | None = None
-        self._started = self._interrupted = self._summarised = False
-        try:
-            self._publisher = Publisher(
-                option.mypy_gate_format, option.mypy_gate_report or (), config.invocation_params.dir
-            )
-            if not (self._is_worker or option.collectonly or option.help):
-                self._publisher.mark_unfinished()
-        except GateError as error:
-            raise pytest.UsageError(f"mypy-gate: {error}") from None
+        self._output = Output(config.option, config.invocation_params.dir)
+        if not (config.option.collectonly or config.option.help):
+            self._output.mark_unfinished()
+        self._process = GateProcess()
+        self._outcome: Outcome | None = None
+        self._session: pytest.Session | None = None
+        self._is_called_off = False
+        self._item_has_failed = False
+        self._is_summarised = False
+
+    def outcome(self) -> Outcome:
+        self._start()
+        self._outcome = self._outcome or self._process.outcome()
+        return self._outcome
+
+    def _start(self) -> None:
+        options = self._config.option
+        if invocation.runs_items(options) and not self._process.was_started:
+            self._process.start(invocation.job(self._config, options, not runs_alone(options)))
+
+    def _call_off(self) -> None:
+        self._is_called_off = True
+        self._process.stop()
+
+    def _follow_collection(self, nodeids: Iterable[str]) -> None:
+        if any(map(is_the_item, nodeids)):
+            self._start()
+        elif self._process.was_started and self._session and not self._session.testsfailed:
+            # It was deselected. After an error, the collection may just have ended early.
+            self._call_off()
+            self._output.mark_unfinished()
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_sessionstart(self) -> None:
-        self._started = not self._is_worker and not self._config.option.collectonly
-        if self._publisher.format in DOCUMENTS and self._terminal():
-            self._config.get_terminal_writer()._file = sys.stderr
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self._session = session
+        config = self._config
+        if self._output.has_stdout_to_itself and config.pluginmanager.getplugin("terminalreporter"):
+            config.get_terminal_writer()._file = sys.stderr
+        # Alone, the gate has nothing to gain from a forecast, and may write the baseline.
+        if not runs_alone(config.option) and invocation.expects_the_item(config, config.option):
+            self._start()
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._follow_collection(item.nodeid for item in session.items)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        self._lifeline = self._lifeline or lifeline.Lifeline()
-        node.workerinput[lifeline.KEY] = self._lifeline.path
+        node.workerinput[_MAILBOX_KEY] = str(self._process.mailbox.folder)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collection(self) -> None:
-        if self._alone:
-            # Only typed paths narrow the gate: `testpaths` and `addopts` are about tests.
-            config = self._config
-            typed = getattr(config, "workerinput", {}).get(
-                "mainargv", config.invocation_params.args
-            )
-            from_line = config.option.file_or_dir
-            self._paths = [path for path in from_line if path in map(str, typed)]
-            config.args = []
-
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_collection_modifyitems(
-        self, session: pytest.Session, items: list[pytest.Item]
-    ) -> Generator[None, None, None]:
-        # Added before other hooks run, so that -k, -m and --lf see it; genitems keeps the count.
-        for item in session.genitems(GateCollector.from_parent(session, name=NAME, nodeid=NAME)):
-            assert isinstance(item, GateItem)
-            item.publisher, item.command, item.paths = self._publisher, self._command, self._paths
-            items.append(item)
-        yield
-
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> Generator[None, Any, None]:
-        report = (yield).get_result()
-        if isinstance(item, GateItem) and call.when == "call":
-            report.mypy_gate = item.outcome
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        self._follow_collection(ids)
+        threading.Thread(target=self._process.announce_end, daemon=True).start()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
-        outcome = getattr(report, "mypy_gate", None)
-        if outcome and self._outcome.get("passed", True):  # `--dist each` runs it on every worker
-            self._outcome = {**outcome, "failed": report.failed}
         with pytest.MonkeyPatch.context() as patch:
-            if outcome:  # or pytest-github-actions-annotate-failures adds an annotation to ours
+            if is_the_item(report.nodeid) and report.when == "call" and report.failed:
+                self._item_has_failed = True
+                # Or pytest-github-actions-annotate-failures adds an annotation to ours.
                 patch.delenv("GITHUB_ACTIONS", raising=False)
             yield
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
-        # -x and collection errors come here too, as subclasses of pytest's own.
-        self._interrupted = excinfo.typename in ("KeyboardInterrupt", "Terminated")
-        if self._lifeline:
-            self._lifeline.cut()
+        # -x and collection errors come here too, as pytest's or xdist's `Interrupted`.
+        if excinfo.typename != "Interrupted":
+            self._call_off()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        # A conftest that marks every item xfail must not turn the verdict into a pass.
-        if not self._outcome.get("passed", True) and session.exitstatus == pytest.ExitCode.OK:
+        was_misused = session.exitstatus == pytest.ExitCode.USAGE_ERROR and not session.testsfailed
+        if self._is_called_off or was_misused or not self._process.was_started:
+            return
+        try:
+            has_passed = self.outcome().passed
+        except KeyboardInterrupt:
+            has_passed = False
+        # A conftest that marks every item xfail or skip must not turn the verdict into a pass.
+        if not has_passed and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        self._summarised = True
+        self._is_summarised = True
         summary = self._summary()
         if summary:
             terminalreporter.section(NAME)
@@ -112,31 +160,20 @@ class GateSession:
 
     def pytest_unconfigure(self) -> None:
         """Write last of all, which is the one time that a line surely starts at its beginning."""
-        if self._lifeline:
-            self._lifeline.remove()
-        if not self._summarised:
-            (sys.stderr if self._publisher.format in DOCUMENTS else sys.stdout).write(
-                self._summary()
-            )
-        if self._started and self._outcome and not self._interrupted:
-            encoding = sys.stdout.encoding or "utf-8"
-            lines = self._outcome["for_machines"].encode(encoding, "backslashreplace")
-            sys.stdout.write(lines.decode(encoding))
-            sys.stdout.flush()
-            sys.stderr.write(append_step_summary(self._outcome["step_summary"]))
-
-    def _terminal(self) -> object:
-        return self._config.pluginmanager.getplugin("terminalreporter")
+        self._process.stop()
+        if not self._is_summarised:
+            self._output.write_for_people(self._summary())
+        if self._outcome and not self._is_called_off:
+            self._output.write_for_machines(self._outcome)
 
     def _summary(self) -> str:
         """Return what pytest has not shown already as the item's failure."""
-        if not self._started:
+        options = self._config.option
+        if self._session is None or options.collectonly:
             return ""
-        if not self._outcome:
+        if self._outcome is None:
             return _DID_NOT_RUN
-        option = self._config.option
-        shows_failures = self._summarised and not option.no_summary
-        if self._outcome["failed"] and shows_failures and option.tbstyle not in ("no", "line"):
+        shows_failures = self._is_summarised and not options.no_summary
+        if self._item_has_failed and shows_failures and options.tbstyle not in ("no", "line"):
             return ""
-        colour = wants_colour(sys.stdout) and getattr(option, "color", "") != "no"
-        return str(self._outcome["coloured" if colour else "text"])
+        return self._output.text(self._outcome)

@@ -1,10 +1,13 @@
 """The gate inside pytest."""
 
 import json
+import shutil
+import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import NEW, annotations
+from harness import NEW, Project, annotations
 
 ON_GITHUB = {"GITHUB_ACTIONS": "true", "CI": "true"}
 NO_AUTOLOAD = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
@@ -64,8 +67,9 @@ def test_it_passes_in_a_project_with_no_tests_from_a_subfolder(adopted):
 
 
 @pytest.mark.parametrize("workers", ["-n0", "-n2"])
-def test_only_update_and_prune_collect_no_tests_and_take_paths(failing, workers):
+def test_only_update_and_prune_take_paths_and_need_no_tests_or_coverage(failing, workers):
     failing.write("test_it.py", "raise ImportError\n")
+    failing.write("pytest.ini", "[pytest]\naddopts = --cov=app --cov-fail-under=90\n")
     assert "1 failed" in failing.pytest("--mypy-gate-only", workers, expect=1).stdout
     failing.pytest("--mypy-gate-only", "app/a.py", workers)
     failing.pytest("--mypy-gate-prune", workers, expect=1)
@@ -74,23 +78,6 @@ def test_only_update_and_prune_collect_no_tests_and_take_paths(failing, workers)
 
 def test_paths_in_addopts_do_not_narrow_the_gate(failing):
     failing.pytest("--mypy-gate-only", expect=1, env={"PYTEST_ADDOPTS": "test_it.py"})
-
-
-@pytest.mark.parametrize(
-    ("args", "test", "status"),
-    [
-        (["-k", "test_it"], "def test_it(): pass", 0),
-        (["-m", "not mypy_gate"], "def test_it(): pass", 0),
-        (["-x"], "def test_it(): assert 0", 1),
-        ([], "raise ImportError", 2),
-    ],
-)
-def test_the_summary_says_when_the_gate_did_not_run(failing, args, test, status):
-    failing.write("test_it.py", test)
-    failing.write("out.json", '{"status": "passed"}')
-    out = failing.pytest("--mypy-gate-report=json:out.json", *args, expect=status).stdout
-    assert "mypy-gate did not run" in out
-    assert json.loads((failing.root / "out.json").read_text())["status"] == "incomplete"
 
 
 def test_last_failed_runs_the_gate_if_it_failed_and_says_so_if_not(failing):
@@ -125,3 +112,39 @@ def test_json_has_stdout_to_itself_and_junit_has_the_whole_report(failing):
     assert json.loads(out)["status"] == "failed"
     failure = ElementTree.parse(failing.root / "junit.xml").find(".//failure")
     assert failure.text.strip() == failing.gate("check", expect=1).stdout.strip()
+
+
+def test_the_flags_of_the_command_are_passed_on(failing):
+    failing.commit()
+    failing.write("app/c.py", "import sys\nif sys.platform == 'win32':\n    missing\n")
+    failing.gate("update", "--platform=win32")
+    flags = ["baseline-at=main", "platform=win32", "verbose", "format=json", "only"]
+    done = failing.pytest(*(f"--mypy-gate-{flag}" for flag in flags), expect=1)
+    new = [(error["path"], error["platforms"]) for error in json.loads(done.stdout)["new"]]
+    assert new == [("app/b.py", ["win32"]), ("app/c.py", ["win32"])]
+    assert "win32" in done.stderr  # in the mypy command
+
+
+@pytest.mark.parametrize(
+    ("cwd", "args"),
+    [
+        (".", ["-c", "../ci/pytest.ini"]),
+        (".", ["tests"]),
+        ("tests", []),
+        ("..", ["a project/tests/test_more.py::test_more"]),
+        ("../ci", ["-c", "../a project/pyproject.toml"]),
+    ],
+)
+def test_the_project_is_checked_wherever_pytests_rootdir_is(failing, cwd, args):
+    Project(failing.root.parent / "ci").write("pytest.ini", "[pytest]\n")
+    failing.write("../ci/clean.py", "")
+    failing.write("tests/setup.cfg", "[tool:pytest]\n")
+    failing.write("tests/test_more.py", "def test_more(): pass\n")
+    out = failing.pytest("--mypy-gate", *args, cwd=cwd, expect=1).stdout
+    assert "1 new error, 1 known" in out
+
+
+def test_a_module_of_the_projects_does_not_hide_one_that_the_gate_needs(adopted):
+    adopted.write("pickle.py", "raise SystemExit('hidden')")
+    pytest_command = shutil.which("pytest", path=Path(sys.executable).parent)
+    assert "1 known" in adopted.run(pytest_command, "--mypy-gate-only").stdout

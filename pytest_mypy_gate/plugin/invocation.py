@@ -1,0 +1,117 @@
+"""What pytest's command line means for the gate: which project, what to do, and whether at all."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+import pytest
+
+from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.plugin import MARKER, NAME, runs_alone, snapshot
+from pytest_mypy_gate.plugin.mailbox import Job
+from pytest_mypy_gate.settings import project
+from pytest_mypy_gate.settings.model import DEFAULT_BASELINE
+from pytest_mypy_gate.workflow.request import Request
+
+_OPTIONS_THAT_RUN_NOTHING = (
+    *("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test"),
+    *("cacheshow", "markers", "help", "version"),
+)
+
+
+def job(config: pytest.Config, options: Namespace, beside_tests: bool) -> Job:
+    folder = config.invocation_params.dir
+    # Only typed paths count: `testpaths` and `addopts` are about tests.
+    typed_words = set(map(str, config.invocation_params.args))
+    typed = [path for path in options.file_or_dir if path in typed_words]
+    root = _root(folder, typed, config.rootpath)
+    request = Request(
+        command=_command(options),
+        paths=tuple(typed) if runs_alone(options) else (),
+        python=options.mypy_gate_python,
+        platform=options.mypy_gate_platform,
+        base=options.mypy_gate_base,
+        baseline_at=options.mypy_gate_baseline_at,
+        use_cache=not options.mypy_gate_no_cache,
+        verbose=options.mypy_gate_verbose,
+    )
+    reports = tuple(options.mypy_gate_report or ())
+    files = snapshot.take(root) if beside_tests else None
+    return Job(root, folder, request, options.mypy_gate_format, reports, files)
+
+
+def _command(options: Namespace) -> str:
+    if options.mypy_gate_update:
+        return "update"
+    return "prune" if options.mypy_gate_prune else "check"
+
+
+def _root(folder: Path, typed: list[str], rootdir: Path) -> Path:
+    """Choose the project: that of the typed paths, else of the working folder.
+
+    pytest's rootdir comes last, since `-c` or a config among the tests moves it anywhere.
+    """
+    paths = [os.path.abspath(folder / path.partition("::")[0]) for path in typed]
+    tests = Path(os.path.commonpath(paths)) if paths else folder
+    of_tests, of_folder, of_rootdir = map(_project_of, (tests, folder, rootdir))
+    for root in (of_tests, of_folder, of_rootdir):
+        if _has_adopted_the_gate(root):
+            return root
+    return of_tests if _is_packaged(of_tests) else of_folder
+
+
+def _project_of(path: Path) -> Path:
+    """Look past a setup.cfg or the like among the tests, which only configures pytest."""
+    nearest = project.find_root(path if path.is_dir() else path.parent)
+    for folder in (nearest, *nearest.parents):
+        if _has_adopted_the_gate(folder) or _is_packaged(folder):
+            return project.find_root(folder)
+        if (folder / ".git").exists():
+            break
+    return nearest
+
+
+def _has_adopted_the_gate(root: Path) -> bool:
+    try:
+        return project.own_table(root) is not None or (root / DEFAULT_BASELINE).exists()
+    except GateError:
+        return True  # so that the gate names the fault
+
+
+def _is_packaged(root: Path) -> bool:
+    return (root / "pyproject.toml").exists() or (root / "setup.py").exists()
+
+
+def runs_items(options: Namespace) -> bool:
+    return not any(getattr(options, name, False) for name in _OPTIONS_THAT_RUN_NOTHING)
+
+
+def expects_the_item(config: pytest.Config, options: Namespace) -> bool:
+    """Foresee whether the item will run, so that mypy need not wait for the collection."""
+    if not runs_items(options):
+        return False
+    if any(NAME.startswith(prefix) for prefix in options.deselect or ()):
+        return False
+    if getattr(options, "lf", False) and hasattr(config, "cache"):
+        failed = config.cache.get("cache/lastfailed", {})
+        if failed and NAME not in failed:
+            return False
+    try:
+        # Not public, but only a forecast rests on it: the collection has the last word.
+        from _pytest.mark.expression import Expression
+
+        by_keyword = Expression.compile(options.keyword.strip() or "mypy").evaluate(_is_keyword)
+        by_marker = Expression.compile(options.markexpr or MARKER).evaluate(_is_marker)
+    except Exception:
+        return False
+    return by_keyword and by_marker
+
+
+def _is_keyword(name: str, /, **arguments: object) -> bool:
+    return name.lower() in NAME or name.lower() in MARKER
+
+
+def _is_marker(name: str, /, **arguments: object) -> bool:
+    return name == MARKER and not arguments

@@ -1,0 +1,61 @@
+"""What a session writes of the gate's outcome, apart from the item's failure."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+import pytest
+
+from pytest_mypy_gate.console import wants_colour
+from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.plugin.mailbox import Outcome
+
+
+class Output:
+    """The report formats take long to import, so that is put off until one is named."""
+
+    def __init__(self, options: Namespace, folder: Path) -> None:
+        self._options = options
+        self._publisher = None
+        self.has_stdout_to_itself = False
+        if options.mypy_gate_format or options.mypy_gate_report:
+            from pytest_mypy_gate.publish import DOCUMENTS, Publisher
+
+            self.has_stdout_to_itself = options.mypy_gate_format in DOCUMENTS
+            try:
+                reports = options.mypy_gate_report or ()
+                self._publisher = Publisher(options.mypy_gate_format, reports, folder)
+            except GateError as error:
+                raise pytest.UsageError(f"mypy-gate: {error}") from None
+
+    def mark_unfinished(self) -> None:
+        try:
+            if self._publisher:
+                self._publisher.mark_unfinished()
+        except GateError as error:
+            raise pytest.UsageError(f"mypy-gate: {error}") from None
+
+    def text(self, outcome: Outcome) -> str:
+        is_coloured = wants_colour(sys.stdout) and getattr(self._options, "color", "") != "no"
+        return outcome.coloured if is_coloured else outcome.text
+
+    def write_for_people(self, text: str) -> None:
+        if self.has_stdout_to_itself:
+            sys.stderr.write(text)
+        else:
+            _write_to_stdout(text)
+
+    def write_for_machines(self, outcome: Outcome) -> None:
+        _write_to_stdout(outcome.for_machines)
+        if outcome.step_summary:
+            from pytest_mypy_gate.publish import append_step_summary
+
+            sys.stderr.write(append_step_summary(outcome.step_summary))
+
+
+def _write_to_stdout(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    sys.stdout.flush()
