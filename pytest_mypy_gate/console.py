@@ -5,7 +5,12 @@ from __future__ import annotations
 import os
 import sys
 import threading
+import time
 from typing import Callable, Sequence, TextIO
+
+from pytest_mypy_gate.reports.escape import inert
+
+_LONG_SECONDS = 10  # of silence, after which the reader of a log starts to wonder
 
 
 def wants_colour(stream: TextIO) -> bool:
@@ -17,7 +22,7 @@ def _is_terminal(stream: TextIO) -> bool:
 
 
 class Console:
-    """Notices for everyone, and a live line of per-target progress on a terminal.
+    """Notices for everyone, and progress: a live line on a terminal, or lines in a long log.
 
     `abandoned` is polled during a run, and tells that nobody waits for the answer any more.
     """
@@ -26,19 +31,31 @@ class Console:
         self, abandoned: Callable[[], bool] = lambda: False, verbose: bool = False
     ) -> None:
         self.abandoned = abandoned
-        self.verbose = verbose
+        self._verbose = verbose
         self._states: dict[str, str] = {}
+        self._started = 0.0
         self._width = 0
         self._lock = threading.Lock()
 
-    def start(self, versions: Sequence[str]) -> None:
-        self._states = dict.fromkeys(versions, "waiting")
+    def start(self, targets: Sequence[str]) -> None:
+        self._states = dict.fromkeys(targets, "waiting")
+        self._started = time.monotonic()
         self._draw()
 
-    def mark(self, version: str, state: str) -> None:
-        if version in self._states:
-            self._states[version] = state
+    def mark(self, target: str, state: str) -> None:
+        if target in self._states:
+            self._states[target] = state
             self._draw()
+
+    def end(self, target: str, state: str) -> None:
+        self.mark(target, state)
+        seconds = time.monotonic() - self._started
+        if seconds >= _LONG_SECONDS and not _is_terminal(sys.stderr):
+            self.say(f"mypy-gate: Python {target} {state} after {seconds:.0f} s")
+
+    def detail(self, text: str) -> None:
+        if self._verbose:
+            self.say(inert(text))
 
     def finish(self) -> None:
         self._states = {}
@@ -50,7 +67,7 @@ class Console:
     def _draw(self, notice: str = "") -> None:
         with self._lock:
             erase = f"\r{' ' * self._width}\r" if self._width else ""
-            line = "  ".join(f"{version} {state}" for version, state in self._states.items())
+            line = "  ".join(f"{target} {state}" for target, state in self._states.items())
             line = line[:79] if _is_terminal(sys.stderr) else ""
             self._width = len(line)
             sys.stderr.write(erase + notice + line)

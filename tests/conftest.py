@@ -1,14 +1,35 @@
+import os
+import shutil
+
+import filelock
 import pytest
-from harness import OLD, Project
+from harness import ALL, OLD, Project
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def warm_cache(tmp_path_factory, worker_id):
+    """The cache of a project with no code, as CI would restore it: mypy's work on the stdlib."""
+    shared = tmp_path_factory.getbasetemp()
+    template = Project((shared if worker_id == "master" else shared.parent) / "template")
+    with filelock.FileLock(template.root / "lock"):
+        if not template.baseline.exists():
+            template.configure(versions=ALL)
+            template.write("app/__init__.py", "")
+            template.gate("update")
+    return template.root / ".mypy_gate_cache"
+
+
 @pytest.fixture
-def empty(tmp_path):
-    return Project(tmp_path / "a project")
+def empty(tmp_path, warm_cache):
+    """Its cache is made of hard links: replace such a file, and never write into it."""
+    project = Project(tmp_path / "a project")
+    own_files = shutil.ignore_patterns("*lock", "answer", "job", "log", "sites")
+    shutil.copytree(warm_cache, project.root / warm_cache.name, False, own_files, os.link)
+    return project
 
 
 @pytest.fixture

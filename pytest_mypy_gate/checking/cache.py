@@ -1,14 +1,14 @@
-"""The project's cache folder, and the sealed JSON files in it."""
+"""The project's cache folder, and the sealed files in it."""
 
 from __future__ import annotations
 
-import json
+import functools
 import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Iterator
 
-from pytest_mypy_gate import __version__
+from pytest_mypy_gate.checking import protocol
 from pytest_mypy_gate.checking.inputs import digest
 
 FOLDER = ".mypy_gate_cache"
@@ -32,19 +32,27 @@ def cache_folder(root: Path) -> Iterator[Path]:
 
 def save(path: Path, value: object) -> None:
     """Store a value if the disk allows. The seal makes a torn write read as no value."""
-    data = json.dumps(value, separators=(",", ":")).encode()
+    data = protocol.encode(value)
     with suppress(OSError):
+        path.unlink(missing_ok=True)  # it may be a hard link, which another folder shares
         path.write_bytes(_seal(data) + b"\n" + data)
 
 
-def load(path: Path) -> Any:
-    """Return what this release of the gate saved, or None if it is absent or damaged."""
+def load(path: Path, kind: Any = dict) -> Any:
+    """Return what this very code saved, or None if it is absent, damaged or another's."""
     try:
         seal, _, data = path.read_bytes().partition(b"\n")
     except OSError:
         return None
-    return json.loads(data) if seal == _seal(data) else None
+    return protocol.decode(data, kind) if seal == _seal(data) else None
 
 
 def _seal(data: bytes) -> bytes:
-    return f"{__version__} {digest(data)}".encode()
+    return f"{_our_code()} {digest(data)}".encode()
+
+
+@functools.lru_cache(None)
+def _our_code() -> str:
+    """Hash the package itself, since its version stays the same for those who install from git."""
+    files = sorted(Path(__file__).parent.parent.rglob("*.py"))
+    return digest(b"".join(file.read_bytes() for file in files))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.util
 import os
 import re
@@ -9,54 +10,74 @@ import sys
 import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
+
+from packaging.version import Version
 
 from pytest_mypy_gate import versions
+from pytest_mypy_gate.checking import releases
 from pytest_mypy_gate.errors import GateError
-
-# What pip installs on each of these Pythons, so that a tox matrix uses the same checker.
-PINNED = {"3.8": "1.14.1", "3.9": "1.19.1"}
 
 
 @dataclass(frozen=True)
 class Checker:
-    release: str
+    release: Version
     home: Path | None = None  # where the gate provisions it; None for the installed mypy
+    warning: str = ""  # why it stands in for an installed mypy that accepts the target
+
+
+class _Installed(NamedTuple):
+    release: Version
+    oldest_target: str | None  # None if it no longer tells
 
 
 def choose(version: str, provision: bool) -> Checker:
     release, oldest = _installed()
-    if versions.minor(version) >= oldest:
+    if oldest is None:
+        return stand_in(version, provision, "it does not tell which Pythons it accepts")
+    if versions.minor(version) >= versions.minor(oldest):
         return Checker(release)
-    refused = f"the installed mypy {release} cannot check Python {version}"
-    if version not in PINNED:
-        raise GateError(f"{refused}. Install an older mypy, or drop that version.")
+    return _provisioned(
+        version, provision, f"the installed mypy {release} cannot check Python {version}"
+    )
+
+
+def stand_in(version: str, provision: bool, reason: str) -> Checker:
+    """Return the checker to use where the launcher cannot drive the installed mypy."""
+    problem = f"cannot rely on the installed mypy {_installed().release} ({reason})"
+    checker = _provisioned(version, provision, f"the gate {problem}")
+    warning = f"The gate {problem}, and used its own {checker.release}. Upgrade pytest-mypy-gate."
+    return Checker(checker.release, checker.home, warning)
+
+
+def _provisioned(version: str, provision: bool, problem: str) -> Checker:
+    release = releases.newest_tested(version)
     if not provision:
         raise GateError(
-            f"{refused}, and provision = false forbids installing mypy {PINNED[version]}."
+            f"{problem}, and provision = false forbids installing mypy {release}."
             " Allow it, install that release yourself, or drop that version."
         )
-    host = (
-        f"{sys.implementation.cache_tag}{getattr(sys, 'abiflags', '')}-{sysconfig.get_platform()}"
-    )
-    return Checker(PINNED[version], _user_cache() / f"mypy-{PINNED[version]}-{host}")
+    abi = f"{sys.implementation.cache_tag}{getattr(sys, 'abiflags', '')}"
+    return Checker(release, _user_cache() / f"mypy-{release}-{abi}-{sysconfig.get_platform()}")
 
 
-def release_number(release: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", release)[:2]))
-
-
-def _installed() -> tuple[str, int]:
+@functools.lru_cache(None)
+def _installed() -> _Installed:
     """Read the installed mypy's release and oldest target, without importing it."""
     spec = importlib.util.find_spec("mypy")
     if spec is None or spec.origin is None:
         raise GateError("mypy is not installed. Run `pip install mypy`.")
     folder = Path(spec.origin).parent
-    text = "".join((folder / name).read_text("utf-8") for name in ("version.py", "defaults.py"))
-    release = re.search(r'^__version__ = "(.+)"', text, re.M)
+    files = (folder / name for name in ("version.py", "defaults.py"))
+    text = "".join(file.read_text("utf-8") for file in files if file.exists())
+    release = re.search(r'^__version__\b.*= "(\d+(?:\.\d+)+(?:\+dev)?)', text, re.M)
     oldest = re.search(r"^PYTHON3_VERSION_MIN\b.*?\(3, (\d+)\)", text, re.M)
-    if not release or not oldest or release_number(release[1]) < (1, 11):
-        raise GateError(f"the mypy in {folder} is not supported. Install mypy 1.11 or later.")
-    return release[1], int(oldest[1])
+    if not release or Version(release[1]) < releases.OLDEST_SUPPORTED:
+        raise GateError(
+            f"the mypy in {folder} is not supported."
+            f" Install mypy {releases.OLDEST_SUPPORTED} or later."
+        )
+    return _Installed(Version(release[1]), f"3.{oldest[1]}" if oldest else None)
 
 
 def _user_cache() -> Path:

@@ -2,57 +2,81 @@
 
 from __future__ import annotations
 
+import errno
+import json
 import re
-from typing import Any, Mapping
 
 from pytest_mypy_gate import versions
 from pytest_mypy_gate.checking.model import Failure, Message
+from pytest_mypy_gate.checking.protocol import End, Question, Unfinished
 
 _TOO_NEW = re.compile(r"only supported in Python|requires Python|you likely need|Python 3\.\d+ ")
+_MAKE_ROOM = "Make room on it. .mypy_gate_cache is safe to delete."
 
 
-def explain(answer: Mapping[str, Any], version: str, timeout: float) -> Failure:
-    end = answer["end"]
-    said = " ".join(answer.get("said", ())).strip().rstrip(".")
-    if end == "blocked":
-        return _blocked(tuple(Message(*row) for row in answer["messages"]), said, version)
-    if end == "empty" or re.search(r"no \.py\[i\] files", said):
-        return Failure(
-            "there are no files to check" + (f" ({said})" if said else ""),
-            "Check `paths` in [tool.mypy-gate], and mypy's `files` and `exclude`.",
-        )
-    if end == "refused":
+def explain(outcome: Unfinished, question: Question, timeout: float) -> Failure:
+    end, said = outcome.end, outcome.said.strip().rstrip(".")
+    if end is End.BLOCKED:
+        return _blocked(outcome.blockers, said, question.target.version)
+    if end is End.EMPTY or re.search(r"no \.py\[i\] files", said):
+        return nothing_to_check(said or f"in {', '.join(question.paths) or 'the project'}")
+    if end is End.REFUSED:
         return Failure(
             f"mypy refused to start: {said}",
             "Check `args` in [tool.mypy-gate] and mypy's config; each release must accept them.",
         )
-    if end == "timeout":
+    if end is End.TIMED_OUT:
         return Failure(
-            f"mypy timed out after {timeout:g} seconds", "Raise `timeout` in [tool.mypy-gate]."
+            f"mypy timed out after {timeout:g} seconds",
+            f"Add `timeout = {2 * timeout:g}` to [tool.mypy-gate].",
         )
-    if end == "killed":
+    if end is End.KILLED:
         return Failure(
-            f"mypy was killed by signal {-answer['status']}",
-            "If the machine ran out of memory, lower `jobs` in [tool.mypy-gate].",
+            f"mypy was killed by signal {-outcome.status}",
+            "If the machine ran out of memory, add `jobs = 1` to [tool.mypy-gate].",
         )
-    if end == "unstable":
-        return Failure("files kept changing while mypy read them", "Run again when they are still.")
-    how = "crashed" if end == "crashed" else f"exited with status {answer['status']} unfinished"
+    if end in (End.UNSTABLE, End.OUTDATED):
+        return Failure(
+            "files kept changing while mypy read them" + (f" ({said})" if said else ""),
+            "Run again when they are still.",
+        )
+    if end is End.DISK_FULL:
+        return Failure(f"the disk that holds {said} is full", _MAKE_ROOM)
+    if end is End.UNTRUSTED:
+        return Failure(
+            f"the answer of mypy {question.release} cannot be trusted: {said}",
+            "Check your mypy plugins, or upgrade pytest-mypy-gate.",
+        )
+    how = "crashed" if end is End.CRASHED else f"exited with status {outcome.status} unfinished"
     return Failure(
-        f"mypy {how}" + (f": {answer['last_words']}" if answer["last_words"] else ""),
-        f"Check your mypy plugins, or try another mypy release. Its output is in {answer['log']}.",
+        f"mypy {how}" + (f": {said}" if said else ""),
+        f"Check your mypy plugins, or try another mypy release. Its output is in {outcome.log}.",
     )
+
+
+def nothing_to_check(where: str) -> Failure:
+    return Failure(
+        f"there are no files to check ({where})",
+        'Check mypy\'s `files` and `exclude`, or add a line like `paths = ["src"]` to'
+        " [tool.mypy-gate].",
+    )
+
+
+def of_os_error(error: OSError) -> Failure:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return Failure(f"the disk that holds the cache is full ({error.strerror})", _MAKE_ROOM)
+    return Failure(str(error), "Check that the cache folder can be written.")
 
 
 def _blocked(blockers: tuple[Message, ...], said: str, version: str) -> Failure:
     text = " ".join([said, *(blocker.text for blocker in blockers)])
-    cause, remedy = "an error that blocks checking", "Fix it and run again."
+    cause, remedy = "an error that blocks checking", f"Fix it{_or_exclude(blockers)}."
     if "plugin" in text.lower():
         cause = "a plugin that it cannot load"
         remedy = "Install or repair the plugin, or remove it from mypy's `plugins`."
     elif "Duplicate module" in text or "found twice" in text:
-        cause = "a duplicate module"
-        remedy = "Exclude one copy, add __init__.py files, or set mypy's explicit_package_bases."
+        cause = "a module that is imported under two names"
+        remedy = "Import it under one, or add `explicit_package_bases = true` to mypy's config."
     elif any(blocker.code == "syntax" for blocker in blockers):
         cause = "a syntax error"
         if _TOO_NEW.search(text):
@@ -63,3 +87,10 @@ def _blocked(blockers: tuple[Message, ...], said: str, version: str) -> Failure:
         if versions.minor(versions.CURRENT) < versions.minor(version):
             remedy += f" Syntax newer than {versions.CURRENT} needs the gate run on a newer Python."
     return Failure(f"mypy stopped at {cause}" + (f": {said}" if said else ""), remedy, blockers)
+
+
+def _or_exclude(blockers: tuple[Message, ...]) -> str:
+    if not blockers:
+        return " and run again"
+    pattern = json.dumps(re.escape(blockers[0].path) + "$", ensure_ascii=False)
+    return f", or leave the file out with `exclude = [{pattern}]` in [tool.mypy]"

@@ -1,65 +1,143 @@
-"""The facts about the file system on which a mypy run depended.
+"""The facts on which a mypy run depended.
 
-An input is named `KIND:PATH` and has a text value. The launcher records inputs as mypy uses
-them, and a later run probes them again. Modification times play no part.
-
-    source  the content of a module         stat  whether a path is a file, a folder or absent
-    side    the content of any other file   list  the names in a folder that could matter
-    glob    the matches of a pattern        root  the project's absolute path
+The launcher records each input's value as mypy or a plugin uses it, and a later run probes it
+again. Modification times play no part.
 """
 
 from __future__ import annotations
 
+import enum
+import functools
 import glob
 import hashlib
 import os
+import re
 import stat
-from contextlib import suppress
+from pathlib import Path
+from typing import Iterable, Mapping, NamedTuple
 
-_MATTERS = (".py", ".pyi", ".pth", "py.typed", ".gitignore", "pyvenv.cfg")
+from pytest_mypy_gate.errors import GateError
+
+ABSENT = "absent"
+_TELLING_FILES = (".py", ".pyi", ".gitignore", "pyvenv.cfg")
+
+
+class Kind(str, enum.Enum):
+    CONTENT = "the content of"
+    TABLE = "a table in"
+    TYPE = "the presence of"  # as a file or a folder
+    SOURCES = "the sources in"  # the entries that the search for sources cares about
+    MODULES = "the modules in"  # all entries, of which only those of imported names count
+    ENTRIES = "the entries of"
+    MATCHES = "the matches of"
+    VARIABLE = "the variable"
+    PLACE = "the place of"  # the absolute path
+    UNKNOWABLE = "a plugin's use of"  # another program or the network, which never holds
+
+
+class Input(NamedTuple):
+    kind: Kind
+    name: str  # a portable path, unless the kind says otherwise
+    keys: tuple[str, ...] = ()  # of a table in a TOML file
+
+    def __str__(self) -> str:
+        return f"{self.kind.value} {self.name}"
+
+
+class Inputs(NamedTuple):
+    values: Mapping[Input, str]
+    module_words: frozenset[str] = frozenset()  # every part of a name that mypy looked up
 
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:24]
 
 
-def portable(path: str, root: str) -> str:
-    """Spell a path inside the project relative to it, so that the cache can move with it."""
-    path = os.path.normpath(os.path.join(root, path))
-    if path == root or path.startswith(os.path.join(root, "")):
-        path = path[len(root) :].lstrip(os.sep) or "."
+def portable(path: str, folder: str) -> str:
+    """Spell a path inside the folder relative to it, so that the cache can move with it."""
+    path = os.path.normpath(os.path.join(folder, path))
+    if path == folder or path.startswith(os.path.join(folder, "")):
+        path = path[len(folder) :].lstrip(os.sep) or "."
     return path.replace(os.sep, "/")
 
 
-def is_dependency(path: str) -> bool:
-    """Tell whether a portable path is someone else's code."""
-    return os.path.isabs(path) or "site-packages" in path.split("/")
+def type_of(status: os.stat_result | None) -> str:
+    if status is None:
+        return ABSENT
+    return "folder" if stat.S_ISDIR(status.st_mode) else "file"
 
 
-def matters(name: str) -> bool:
-    return name.endswith(_MATTERS)
+def listing(names: Iterable[str]) -> str:
+    return "/".join(sorted(names))
+
+
+def source_listing(folder: str, names: Iterable[str]) -> str:
+    def is_searched(name: str) -> bool:
+        is_hidden = name.startswith(".") or name == "__pycache__"
+        return not is_hidden and os.path.isdir(os.path.join(folder, name))
+
+    return listing(name for name in names if name.endswith(_TELLING_FILES) or is_searched(name))
+
+
+class Prober:
+    """Tells the present value of inputs, and looks at each only once."""
+
+    def __init__(self, folder: str, environment: Mapping[str, str]) -> None:
+        self._folder = folder
+        self._environment = environment
+        self.value = functools.lru_cache(None)(self._value)
+
+    def first_change(self, inputs: Inputs) -> Input | None:
+        for item, old in inputs.values.items():
+            new = self.value(item)
+            if new != old and (item.kind is not Kind.MODULES or _is_imported(old, new, inputs)):
+                return item
+        return None
+
+    def _value(self, item: Input) -> str:
+        if item.kind is Kind.VARIABLE:
+            value = self._environment.get(item.name)
+            return ABSENT if value is None else digest(os.fsencode(value))  # it may be a secret
+        if item.kind is Kind.UNKNOWABLE:
+            return os.urandom(8).hex()
+        try:
+            return self._on_disk(item, os.path.join(self._folder, item.name))
+        except (OSError, ValueError, GateError):
+            return ABSENT
+
+    def _on_disk(self, item: Input, path: str) -> str:
+        if item.kind is Kind.CONTENT:
+            with open(path, "rb") as file:
+                return digest(file.read())
+        if item.kind is Kind.TYPE:
+            return type_of(os.stat(path))
+        if item.kind is Kind.SOURCES:
+            return source_listing(path, os.listdir(path))
+        if item.kind in (Kind.MODULES, Kind.ENTRIES):
+            return listing(os.listdir(path))
+        if item.kind is Kind.MATCHES:
+            pattern = os.path.join(glob.escape(self._folder), item.name)
+            return listing(portable(m, self._folder) for m in glob.glob(pattern, recursive=True))
+        if item.kind is Kind.TABLE:
+            return _table_digest(Path(path), item.keys)
+        return os.path.normpath(path)
+
+
+def _is_imported(old: str, new: str, inputs: Inputs) -> bool:
+    """Tell whether an entry that came or went could be a module that mypy looked for."""
+    changed = set(old.split("/")) ^ set(new.split("/"))
+    stems = (re.sub(r"(\.pyi?|-stubs)$", "", name).lower() for name in changed)
+    return not inputs.module_words.isdisjoint(stems)
+
+
+def _table_digest(path: Path, keys: tuple[str, ...]) -> str:
+    from pytest_mypy_gate.settings.toml import read_table  # the launcher seldom needs TOML
+
+    value: object = read_table(path)
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return digest(ascii(value).encode())
 
 
 def probe(name: str, root: str) -> str:
-    """Return the present value of an input."""
-    kind, _, path = name.partition(":")
-    full = os.path.join(root, path)
-    with suppress(OSError, ValueError):
-        if kind == "root":
-            return root
-        if kind == "stat":
-            return "folder" if stat.S_ISDIR(os.stat(full).st_mode) else "file"
-        if kind == "list":
-            with os.scandir(full) as entries:
-                return "/".join(sorted(entry.name for entry in entries if _is_listed(entry)))
-        if kind == "glob":
-            matches = glob.glob(os.path.join(glob.escape(root), path), recursive=True)
-            return "\n".join(sorted(portable(match, root) for match in matches))
-        with open(full, "rb") as file:
-            return digest(file.read())
-    return "absent"
-
-
-def _is_listed(entry: os.DirEntry[str]) -> bool:
-    hidden = entry.name.startswith(".") or entry.name == "__pycache__"
-    return matters(entry.name) or (not hidden and entry.is_dir())
+    return Prober(root, {}).value(Input(Kind.CONTENT, name.partition(":")[2]))

@@ -76,16 +76,20 @@ class Supervisor:
                 process.kill()
 
     @contextmanager
-    def locked(self, path: Path) -> Iterator[None]:
+    def locked(self, path: Path) -> Iterator[bool]:
+        """Hold a lock, and tell whether someone else had it first."""
         import filelock  # slow to import, and a fully cached check takes no lock
 
         lock = filelock.FileLock(path)
+        had_to_wait = False
         while not lock.is_locked:
             self._stop_if_cancelled()
-            with suppress(filelock.Timeout):
-                lock.acquire(timeout=0.1)
+            try:
+                lock.acquire(timeout=0.1 if had_to_wait else 0)
+            except filelock.Timeout:
+                had_to_wait = True
         try:
-            yield
+            yield had_to_wait
         finally:
             lock.release()
 

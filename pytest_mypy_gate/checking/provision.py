@@ -1,16 +1,15 @@
-"""Installing an older mypy into the user cache, once."""
+"""Installing a pinned mypy into the user cache, once."""
 
 from __future__ import annotations
 
-import importlib.util
 import json
 import os
 import shutil
-import sys
-import sysconfig
+import tempfile
 from pathlib import Path
 from typing import Callable
 
+from pytest_mypy_gate.checking import installers
 from pytest_mypy_gate.checking.checkers import Checker
 from pytest_mypy_gate.checking.processes import Supervisor
 from pytest_mypy_gate.errors import GateError
@@ -21,29 +20,34 @@ _TIMEOUT_SECONDS = 900
 
 
 def ensure(checker: Checker, supervisor: Supervisor, say: Callable[[str], None]) -> None:
-    home = checker.home
-    if home is None or _is_whole(home):
+    home, release = checker.home, str(checker.release)
+    if home is None or _is_whole(home, release):
         return
     try:
         home.parent.mkdir(parents=True, exist_ok=True)
         with supervisor.locked(home.with_name(home.name + ".lock")):
-            if not _is_whole(home):
-                say(f"Installing mypy {checker.release} into {home} (once)")
-                _install(checker.release, home, supervisor)
+            if not _is_whole(home, release):
+                say(f"Installing mypy {release} into {home} (once)")
+                _install(release, home, supervisor)
     except OSError as error:
         raise GateError(
-            f"could not install mypy {checker.release}: {error}."
+            f"could not install mypy {release}: {error}."
             " Set MYPY_GATE_CACHE_DIR to a folder that you can write to."
         ) from None
 
 
-def _is_whole(home: Path) -> bool:
+def _is_whole(home: Path, release: str) -> bool:
     # Every file is checked: with a stub missing, mypy would not crash but answer wrongly.
     try:
         sizes = json.loads((home / _MANIFEST).read_bytes())
-        return bool(sizes) and all(os.path.getsize(f"{home}/{n}") == sizes[n] for n in sizes)
+        is_right = _metadata(release) in sizes
+        return is_right and all(os.path.getsize(f"{home}/{n}") == sizes[n] for n in sizes)
     except (OSError, ValueError, TypeError):
         return False
+
+
+def _metadata(release: str) -> str:
+    return f"mypy-{release}.dist-info/METADATA"
 
 
 def _install(release: str, home: Path, supervisor: Supervisor) -> None:
@@ -52,33 +56,25 @@ def _install(release: str, home: Path, supervisor: Supervisor) -> None:
         shutil.rmtree(old, ignore_errors=True)
     part = home.with_name(f"{home.name}.part{os.getpid()}")
     log = home.with_name(home.name + ".log")
-    # Index settings apply. Those that pin the project's own mypy, or pick a place, must not.
-    env = {name: value for name, value in os.environ.items() if name != "UV_CONSTRAINT"}
-    env.update(
-        PIP_CONSTRAINT=os.devnull, PIP_REQUIRE_VIRTUALENV="0", PIP_USER="0", PIP_NO_INPUT="1"
-    )
-    command = [*_installer(), "--quiet", "--target", str(part), f"mypy=={release}"]
-    if supervisor.run(command, Path.cwd(), env, log, _TIMEOUT_SECONDS) != 0:
+    with tempfile.TemporaryDirectory() as scratch:
+        command = installers.command(Path(scratch, "uv.toml"))
+        command += ["--quiet", "--target", str(part), f"mypy=={release}"]
+        status = supervisor.run(
+            command, Path.cwd(), installers.environment(), log, _TIMEOUT_SECONDS
+        )
+    if status != 0:
         said = log.read_text("utf-8", "replace").strip().splitlines() or ["no answer in time"]
         raise GateError(
             f"could not install mypy {release}: {said[-1].strip()} (full output in {log})."
             " Check your network and package index settings, or run `mypy-gate prepare` where"
             " the index is reachable and keep the folder that MYPY_GATE_CACHE_DIR names."
         )
+    if not (part / _metadata(release)).exists():
+        raise GateError(
+            f"could not install mypy {release}: the installer put another release, or nothing, into"
+            f" {part}. Look in its settings for one that overrides the release or the place."
+        )
     files = (path for path in part.rglob("*") if path.is_file() and path.suffix != ".pyc")
     sizes = {path.relative_to(part).as_posix(): path.stat().st_size for path in files}
     write_atomically(part / _MANIFEST, json.dumps(sizes).encode())
     part.rename(home)
-
-
-def _installer() -> list[str]:
-    """Return an install command for this interpreter, whose environment may lack pip."""
-    if importlib.util.find_spec("pip"):
-        return [sys.executable, "-m", "pip", "install"]
-    if shutil.which("uv"):
-        return ["uv", "pip", "install", "--python", sys.executable]
-    for wheel in Path(sysconfig.get_path("stdlib")).glob("ensurepip/_bundled/pip-*.whl"):
-        return [sys.executable, str(wheel / "pip"), "install"]
-    for name in filter(shutil.which, ("pip3", "pip")):
-        return [name, "--python", sys.executable, "install"]
-    raise GateError("an older mypy must be installed, but there is no pip or uv. Install either.")

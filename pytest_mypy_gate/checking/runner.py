@@ -1,24 +1,42 @@
-"""Checking all targets in parallel, each to its end."""
+"""Running every check for every target, in parallel, each to its end."""
 
 from __future__ import annotations
 
-import functools
 import os
-import shutil
 from concurrent import futures
+from dataclasses import replace
 from pathlib import Path
-from typing import Generator, Sequence
+from typing import Generator, NamedTuple
 
-from pytest_mypy_gate.checking import checkers, failures, inputs, provision
-from pytest_mypy_gate.checking.job import Job
-from pytest_mypy_gate.checking.model import Failure, Message, Run
+from pytest_mypy_gate import targets
+from pytest_mypy_gate.checking import checkers, environments, failures, gather, provision
+from pytest_mypy_gate.checking.answers import Cached, Slot
+from pytest_mypy_gate.checking.inputs import Prober
+from pytest_mypy_gate.checking.model import Failure, Redirect, Run
 from pytest_mypy_gate.checking.processes import Supervisor, usable_cores
-from pytest_mypy_gate.checking.target import Answer
-from pytest_mypy_gate.checking.target import Target as Answers
+from pytest_mypy_gate.checking.protocol import Complete, End, Outcome
+from pytest_mypy_gate.checking.questions import Questions, as_command
 from pytest_mypy_gate.console import Console
 from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.settings.model import Settings
+from pytest_mypy_gate.settings.model import Check, Settings
+from pytest_mypy_gate.settings.plan import Plan
 from pytest_mypy_gate.targets import Target
+
+_POLL_SECONDS = 0.1
+
+
+class _Task(NamedTuple):
+    target: Target
+    check: Check
+    rank: int  # of the check among the target's
+    part: int = 0
+    distrust: str = ""  # why the installed mypy will not do
+
+
+class _Result(NamedTuple):
+    task: _Task
+    run: Run | None
+    further: tuple[_Task, ...] = ()  # the other parts of the sources, or another mypy's turn
 
 
 class Runner:
@@ -28,114 +46,117 @@ class Runner:
         cache_folder: Path,
         console: Console,
         use_cache: bool = True,
-        redirect: Sequence[str] = (),
+        redirect: Redirect | None = None,
     ) -> None:
         self._settings = settings
         self._cache_folder = cache_folder
         self._console = console
         self._use_cache = use_cache
-        self._redirect = list(redirect)
+        self._questions = Questions(settings.root, redirect)
+        self._rebaser = gather.Rebaser(settings.root)
         self._supervisor = Supervisor()
-        # Targets share most inputs and most errors; each is probed, and held, once.
-        self._probe = functools.lru_cache(None)(lambda name: inputs.probe(name, str(settings.root)))
-        self._messages: dict[Message, Message] = {}
+        self._probers: dict[Path, Prober] = {}  # targets share most inputs
+        self._labels: dict[Target, str] = {}
 
-    def run(self, targets: Sequence[Target]) -> Generator[Run, None, None]:
+    def run(self, plan: Plan) -> Generator[Run, None, None]:
         """Yield each target's run as it ends. Closing the iterator ends every mypy."""
-        versions = [target.version for target in targets]
-        interpreters = {version: _interpreter(self._settings, version) for version in versions}
-        self._console.start(versions)
+        for target, checks in plan.items():
+            for check in checks:  # a missing interpreter is refused before any wait
+                environments.interpreter(check, target.version, self._settings.root)
+        self._labels = {target: targets.describe([target], plan) for target in plan}
+        self._console.start(list(self._labels.values()))
         with futures.ThreadPoolExecutor(self._settings.jobs or usable_cores()) as pool:
             try:
-                # Oldest first: older targets have older mypy releases, which are slower.
-                waiting = {
-                    self._start(target, interpreters[target.version], pool) for target in targets
-                }
-                while waiting:
-                    done, waiting = futures.wait(waiting, 0.1, futures.FIRST_COMPLETED)
-                    if self._console.abandoned():
-                        raise KeyboardInterrupt
-                    for future in done:
-                        run = future.result()
-                        self._console.mark(run.target.version, "failed" if run.failure else "done")
-                        yield run
+                yield from self._run_all(plan, pool)
             finally:
                 self._supervisor.cancel()
                 self._console.finish()
 
-    def _start(
-        self, on: Target, interpreter: str | None, pool: futures.Executor
-    ) -> futures.Future[Run]:
+    def _run_all(self, plan: Plan, pool: futures.Executor) -> Generator[Run, None, None]:
+        # Every target's first check comes first, so that its others can start from the results.
+        # Among those, the oldest target: older mypy releases are slower.
+        tasks = [_Task(t, check, rank) for t in plan for rank, check in enumerate(plan[t])]
+        tasks.sort(key=lambda task: task.rank)
+        waiting = {self._start(task, pool): task for task in tasks}
+        runs: dict[Target, dict[tuple[int, int], Run]] = {target: {} for target in plan}
+        while waiting:
+            done, _ = futures.wait(waiting, _POLL_SECONDS, futures.FIRST_COMPLETED)
+            if self._console.abandoned():
+                raise KeyboardInterrupt
+            for future in done:
+                del waiting[future]
+                task, run, further = future.result()
+                waiting.update({self._start(other, pool): other for other in further})
+                if run:
+                    runs[task.target][task.rank, task.part] = run
+                if all(other.target != task.target for other in waiting.values()):
+                    whole = gather.joined([run for _, run in sorted(runs[task.target].items())])
+                    self._console.end(
+                        self._labels[task.target], "failed" if whole.failure else "done"
+                    )
+                    yield whole
+
+    def _start(self, task: _Task, pool: futures.Executor) -> futures.Future[_Result]:
         """The cache is tried here and not in the pool, where threads would slow each other."""
-        settings, version, check = self._settings, on.version, self._settings.checks[0]
-        config = check.config_file
-        at_once: futures.Future[Run] = futures.Future()
+        at_once: futures.Future[_Result] = futures.Future()
         try:
-            checker = checkers.choose(version, settings.provision)
+            slot = self._slot(task)
         except GateError as error:
-            at_once.set_result(Run(on, "", Failure(str(error).rstrip("."), "")))
+            at_once.set_result(self._failed(task, "", Failure(str(error).rstrip("."), "")))
             return at_once
-        job = Job(
-            version=version,
-            release=checker.release,
-            home=str(checker.home) if checker.home else None,
-            config_file=os.path.relpath(config, settings.root) if config else "",
-            args=[*check.args, "--platform", on.platform],
-            paths=list(check.paths),
-            interpreter=interpreter,
-            redirect=self._redirect,
+        folder = task.check.folder
+        if folder not in self._probers:
+            self._probers[folder] = Prober(str(folder), slot.environment)
+        cached = (
+            slot.cached(self._probers[folder]) if self._use_cache else Cached(None, "--no-cache")
         )
-        target = Answers(job, settings.root, self._cache_folder / on.platform)
-        answer = target.cached(self._probe) if self._use_cache else None
-        if answer is None:
-            return pool.submit(self._check, on, checker, target)
-        at_once.set_result(self._complete(on, checker.release, answer))
+        if cached.answer is None:
+            return pool.submit(self._ask, task, slot, cached.why_not)
+        self._tell(slot, "cached, as none of its inputs changed")
+        at_once.set_result(self._result(task, slot, cached.answer))
         return at_once
 
-    def _check(self, on: Target, checker: checkers.Checker, target: Answers) -> Run:
-        version, release, timeout = target.job.version, checker.release, self._settings.timeout
-        self._console.mark(version, "running")
+    def _slot(self, task: _Task) -> Slot:
+        version, may_provision = task.target.version, self._settings.provision
+        if task.distrust:
+            checker = checkers.stand_in(version, may_provision, task.distrust)
+        else:
+            checker = checkers.choose(version, may_provision)
+        question = self._questions.of(task.check, task.target, checker)._replace(part=task.part)
+        return Slot(question, checker, task.check, self._settings.root, self._cache_folder)
+
+    def _ask(self, task: _Task, slot: Slot, why_not_cached: str) -> _Result:
+        self._console.mark(self._labels[task.target], "running")
         try:
-            provision.ensure(checker, self._supervisor, self._console.say)
-            answer = target.run(self._supervisor, timeout, self._use_cache)
+            provision.ensure(slot.checker, self._supervisor, self._console.say)
+            outcome = slot.ask(self._supervisor, self._settings.timeout, self._use_cache)
         except GateError as error:
-            return Run(on, release, Failure(str(error).rstrip("."), ""))
+            return self._failed(task, slot.question.release, Failure(str(error).rstrip("."), ""))
         except OSError as error:
-            remedy = "Check that the disk has room and that the cache folder can be written."
-            return Run(on, release, Failure(str(error), remedy))
-        if answer["end"] != "complete":
-            return Run(on, release, failures.explain(answer, version, timeout))
-        return self._complete(on, release, answer)
+            return self._failed(task, slot.question.release, failures.of_os_error(error))
+        effort = outcome.effort if isinstance(outcome, Complete) else "did not finish"
+        self._tell(slot, f"not cached: {why_not_cached}; mypy {effort}")
+        return self._result(task, slot, outcome)
 
-    def _complete(self, on: Target, release: str, answer: Answer) -> Run:
-        @functools.lru_cache(None)
-        def relative(path: str) -> str:
-            if os.path.isabs(path) and Path(path).drive == self._settings.root.drive:
-                return Path(os.path.relpath(path, self._settings.root)).as_posix()
-            return path
+    def _result(self, task: _Task, slot: Slot, outcome: Outcome) -> _Result:
+        question = slot.question
+        if not isinstance(outcome, Complete):
+            if outcome.end is End.UNTRUSTED and slot.checker.home is None:
+                return _Result(task, None, (task._replace(distrust=outcome.said),))
+            failure = failures.explain(outcome, question, self._settings.timeout)
+            return self._failed(task, question.release, failure)
+        run = self._rebaser.run(task.target, question.release, task.check, outcome)
+        unseen = environments.warning(question.interpreter, outcome.not_found, self._settings.root)
+        run = replace(run, warnings=(*run.warnings, *filter(None, (slot.checker.warning, unseen))))
+        other_parts = range(1, outcome.parts) if task.part == 0 else ()
+        return _Result(task, run, tuple(task._replace(part=part) for part in other_parts))
 
-        messages = (Message(relative(row[0]), *row[1:]) for row in answer["messages"])
-        # The config's python_version is overridden, so a complaint about it is noise.
-        warnings = (line for line in answer["said"] if line and ": python_version:" not in line)
-        return Run(
-            on,
-            release,
-            messages=tuple(self._messages.setdefault(message, message) for message in messages),
-            files=tuple(map(relative, answer["files"])),
-            warnings=tuple(warnings),
-            untyped=tuple(sorted(answer["untyped"])),
-        )
+    def _failed(self, task: _Task, release: str, failure: Failure) -> _Result:
+        return _Result(task, Run(task.target, release, self._rebaser.failure(task.check, failure)))
 
-
-def _interpreter(settings: Settings, version: str) -> str | None:
-    named = settings.checks[0].environments.get(version)
-    if named is None:
-        return None
-    # Not resolved: a venv's python is a link, and following it would leave the venv.
-    found = shutil.which(str(settings.root / os.path.expanduser(named))) or shutil.which(named)
-    if found is None:
-        raise GateError(
-            f"{settings.root / 'pyproject.toml'}: [tool.mypy-gate] environments: the interpreter"
-            f" {named!r} for Python {version} does not exist. Create it, or remove that line."
-        )
-    return os.path.abspath(found)
+    def _tell(self, slot: Slot, news: str) -> None:
+        question = slot.question
+        folder = os.path.relpath(slot.check.folder, self._settings.root)
+        part = f", part {question.part + 1} of its sources" if question.part else ""
+        command = as_command(question, folder)
+        self._console.detail(f"{command}  # mypy {question.release}{part}: {news}")

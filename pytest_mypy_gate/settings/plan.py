@@ -22,7 +22,7 @@ def plan(
     asked_versions = None if python is None else versions.parse_set(python)
     asked_platforms = None if platform is None else targets.parse_platforms(platform.split(","))
     found: dict[Target, list[Check]] = {}
-    usual_platforms = settings.platforms or recorded_platforms or [targets.HOST_PLATFORM]
+    usual_platforms = settings.platforms or _default_platforms(settings, recorded_platforms)
     for check in settings.checks:
         for version in _chosen(asked_versions, check.python_versions, settings.python_versions):
             for name in _chosen(asked_platforms, check.platforms, usual_platforms):
@@ -33,6 +33,17 @@ def plan(
             " See python_versions and platforms in [tool.mypy-gate.checks]."
         )
     return {target: tuple(found[target]) for target in targets.ordered(found)}
+
+
+def _default_platforms(settings: Settings, recorded: Collection[str]) -> Collection[str]:
+    """Return the baseline's platforms, or else the host's.
+
+    The baseline also has those that single checks name. They are left out, and the choice is
+    such that it stays the same once it has been recorded.
+    """
+    named = {platform for check in settings.checks for platform in check.platforms}
+    others = set(recorded or [targets.HOST_PLATFORM]) - named
+    return others or ["linux" if "linux" in named else min(named)]
 
 
 def _chosen(

@@ -72,7 +72,9 @@ def test_a_corrupt_cache_heals(project, version, pattern):
     project.gate("update", "--python", version)
     for path in (project.root / ".mypy_gate_cache").rglob(pattern):
         if path.is_file():
-            path.write_bytes(path.read_bytes()[:40])
+            start = path.read_bytes()[:40]
+            path.unlink()
+            path.write_bytes(start)
     project.write("app/b.py", NEW)
     report = project.report("--python", version)
     assert (places(report["new"]), report["known"]) == ([("app/b.py", 2)], 1)

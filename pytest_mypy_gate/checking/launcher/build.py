@@ -1,165 +1,209 @@
-"""Running mypy's build and saying how it ended.
-
-The answer's `end` is `complete` only when the build has returned. Otherwise it is `blocked`
-(mypy stopped at an error), `refused` (it did not accept its arguments), `empty` or `crashed`.
-"""
+"""Running mypy's build, and saying how it ended."""
 
 from __future__ import annotations
 
-import ast
-import gc
-import glob
 import io
 import os
 import sys
 import traceback
 import warnings
-from contextlib import redirect_stdout
 from typing import Any
 
 from mypy import build
 from mypy.errors import CompileError
-from mypy.find_sources import InvalidSourceList
+from mypy.modulefinder import BuildSource
 from mypy.version import __version__ as release
 
-from pytest_mypy_gate.checking import inputs
-from pytest_mypy_gate.checking.job import Job
-from pytest_mypy_gate.checking.launcher import columns, output, replay
-from pytest_mypy_gate.checking.launcher.options import configure
-from pytest_mypy_gate.checking.launcher.tracking import TrackedFiles, Tracker
+from pytest_mypy_gate.checking.inputs import Inputs, Kind
+from pytest_mypy_gate.checking.launcher import columns, older, output, sources, summary
+from pytest_mypy_gate.checking.launcher.dependencies import Dependencies
+from pytest_mypy_gate.checking.launcher.files import TrackedFiles
+from pytest_mypy_gate.checking.launcher.ledger import OpenLedger
+from pytest_mypy_gate.checking.launcher.modules import Graph, Observer
+from pytest_mypy_gate.checking.launcher.options import configure, set_for_module
+from pytest_mypy_gate.checking.launcher.stop import Stop
+from pytest_mypy_gate.checking.launcher.watching import Watcher
+from pytest_mypy_gate.checking.protocol import (
+    Complete,
+    End,
+    Job,
+    Outcome,
+    Remedies,
+    Unfinished,
+    Verified,
+)
 
-_FORGETS_ERRORS = tuple(map(int, release.split(".")[:2])) < (1, 19)
+_SAMPLE_MODULE = f"{sources.OWN_PREFIX}sample"
 
 
-def answer(job: Job) -> dict[str, Any]:
+def outcome(job: Job) -> Outcome:
     sys.setrecursionlimit(2**14)  # as the mypy command does
     warnings.simplefilter("ignore")
-    gc.disable()  # mypy makes little garbage, and looking for it takes a tenth of the run
-    if not release.startswith(job.release):
-        return {"end": "refused", "said": [f"expected mypy {job.release}, but found {release}"]}
-    files = TrackedFiles(Tracker(job))
-    said = io.StringIO()
+    if not release.startswith(job.question.release):
+        return Unfinished(End.UNTRUSTED, f"it calls itself {release}")
     try:
-        with redirect_stdout(said):
-            sources, options = configure(job, files, said)
-    except (SystemExit, CompileError, InvalidSourceList) as error:
-        reason = "" if isinstance(error, SystemExit) else str(error)
-        return {"end": "refused", "said": (said.getvalue() + reason).splitlines()[-1:]}
-    if not sources:
-        return {"end": "empty"}
-    files.scripts = {source.path for source in sources if source.path}
-    own = {os.path.abspath(path) for path in files.scripts}
+        return _Build(job).run()
+    except Stop as stop:
+        return stop.outcome
+    except (Exception, SystemExit) as error:
+        return _crash(error)
 
-    def is_foreign(path: str) -> bool:
-        return os.path.abspath(path) not in own and inputs.is_dependency(
-            inputs.portable(path, files.tracker.root)
+
+def _crash(error: BaseException) -> Unfinished:
+    traceback.print_exc()
+    raised_in = traceback.extract_tb(error.__traceback__)[-1].filename
+    is_mismatch = isinstance(error, (AttributeError, TypeError, KeyError, ValueError))
+    if is_mismatch and raised_in.startswith(os.path.dirname(__file__)):
+        return Unfinished(End.UNTRUSTED, repr(error))
+    return Unfinished(End.CRASHED)
+
+
+class _Build:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._files = files = TrackedFiles()
+        self._watcher = Watcher(files, job.question.config_file, job.mypy_cache)
+        self._adapter = older.Adapter(job.question.quirks)
+        self._setup = configure(job, files, self._adapter)
+        self._options = options = self._setup.options
+        files.scripts = {
+            files.name_of(source.path) for source in self._setup.sources if source.path
+        }
+        with self._watcher.paused():
+            self._dependencies = Dependencies(files, options, job.question.target.version)
+            self._ledger = OpenLedger(job, self._setup.conditions, files, self._watcher.prober)
+        self._keeper = older.ErrorKeeper() if job.question.quirks.forgets_errors else None
+        self._lines: dict[str | None, list[str]] = {}  # by file; None has those of no module
+        self._said = io.StringIO()
+
+    def run(self) -> Outcome:
+        options = self._options
+        self._dependencies.allow_newer_python()
+        for package in self._ledger.last.untyped:
+            set_for_module(
+                options, f"{package}.*", follow_imports="skip", follow_imports_for_stubs=True
+            )
+        set_for_module(
+            options, _SAMPLE_MODULE, ignore_errors=False, enable_error_code=[output.SAMPLE_CODE]
         )
+        if options.plugins:
+            # They may be installed only where the project's packages are.
+            sys.path += [path for path in self._dependencies.search_path if path not in sys.path]
+            self._watcher.expect_plugins()
+        observer = Observer(options, on_start=self._adapter.honour_newer_codes)
+        try:
+            built = build.build(
+                [*self._setup.sources, BuildSource(None, _SAMPLE_MODULE, output.SAMPLE)],
+                options,
+                flush_errors=self._take_errors,
+                fscache=self._files,
+                stdout=self._said,
+                stderr=self._said,
+                extra_plugins=[observer],
+            )
+        except CompileError:
+            self._watcher.finish()
+            return self._blocked()
+        except (Exception, SystemExit) as error:
+            return self._crashed(error)
+        return self._complete(built, Graph(built, observer, self._files))
 
-    _parse_newest_syntax(is_foreign)
-    try:
-        result = _build(job, sources, options, files, said)
-    except (Exception, SystemExit):
-        traceback.print_exc()
-        culprit = replay.unwritable_module() if _FORGETS_ERRORS else None
-        result = {"end": "crashed", "culprits": [culprit] if culprit else []}
-    result["unreadable"] = {
-        _package_of(path): path for path in result.get("culprits", ()) if is_foreign(path)
-    }
-    return result
+    def _take_errors(self, path: str | None, lines: list[str], is_serious: bool) -> None:
+        self._lines.setdefault(path and self._files.name_of(path), []).extend(lines)
+        if self._keeper:
+            self._keeper.before_caching()
 
-
-def _build(
-    job: Job, sources: list[Any], options: Any, files: TrackedFiles, said: io.StringIO
-) -> dict[str, Any]:
-    tracker = files.tracker
-    lines: list[str] = []
-    blockers: list[str] = []
-    caching = _FORGETS_ERRORS and job.mypy_cache != os.devnull
-    kept = replay.Replay(job.mypy_cache) if caching else None
-
-    def flush(path: str | None, new: list[str], serious: bool) -> None:
-        (blockers if path is None else lines).extend(new)
-        if kept and path is not None:
-            kept.checked(path, new)
-
-    try:
-        built = build.build(
-            sources, options, flush_errors=flush, fscache=files, stdout=said, stderr=said
-        )
-    except CompileError:
-        built = None
-    if kept:
-        kept.save(built)
-    if built is None:
-        errors, other = output.parse(blockers or lines, tracker.root)
+    def _blocked(self) -> Unfinished:
+        self._ledger.restore()
+        lines = self._lines.get(None) or [line for some in self._lines.values() for line in some]
+        errors, other = output.parse(lines, self._files.name_of)
         # After a file's first syntax error, the parser's further complaints are guesses.
-        culprits = {error.path: error for error in reversed(errors) if error.code == "syntax"}
-        errors = [e for e in errors if e.code != "syntax" or culprits[e.path] is e]
-        return {"end": "blocked", "messages": errors, "said": other, "culprits": [*culprits]}
+        first = {error.path: error for error in reversed(errors) if error.code == "syntax"}
+        errors = [e for e in errors if e.code != "syntax" or first[e.path] is e]
+        remedies = self._without_reading(list(first))
+        packages = sources.imported_as_package(errors, self._setup.sources)
+        if packages and not remedies:
+            known = self._job.remedies
+            remedies = known._replace(packages={**known.packages, **packages})
+        return Unfinished(End.BLOCKED, " ".join(other), tuple(errors), remedies)
 
-    errors, other = output.parse(
-        (kept.lines(built.graph) if kept else lines) + blockers, tracker.root
-    )
-    errors = output.with_spans(errors, built.manager.errors, tracker.root)
-    errors = columns.in_characters(errors, options, files.read)
-    _record_environment(job, built.manager.search_paths.package_path, tracker)
-    checked = (state.path for state in built.graph.values() if state.path and not state.ignore_all)
-    return {
-        "end": "complete",
-        "messages": sorted(errors, key=lambda error: error.path),
-        "said": said.getvalue().splitlines() + other,
-        "files": sorted(inputs.portable(path, tracker.root) for path in checked),
-        "inputs": tracker.finish(),
-        "salts": tracker.salts,
-        "imports": _imports(built.graph, tracker),
-    }
+    def _crashed(self, error: BaseException) -> Unfinished:
+        crash = _crash(error)
+        self._watcher.finish()
+        culprit = older.unwritable_module() if self._keeper else None
+        if culprit is None:
+            return crash
+        remedies = self._without_reading([self._files.name_of(culprit)])
+        return crash._replace(remedies=remedies or self._job.remedies._replace(without_cache=True))
 
+    def _without_reading(self, culprits: list[str]) -> Remedies | None:
+        """Return how to do without the installed packages that have these files, if any do."""
+        package_of = self._dependencies.package_of
+        untyped = dict(self._ledger.last.untyped)
+        for culprit in filter(self._dependencies.home_of, culprits):
+            home = f"{self._dependencies.home_of(culprit)}{package_of(culprit).replace('.', '/')}"
+            for item in list(self._files.inputs):
+                if item.name.startswith(home) and item.name.endswith((".py", ".pyi")):
+                    self._files.depend_on(item.name)
+            untyped[package_of(culprit)] = {
+                item: value
+                for item, value in self._files.inputs.items()
+                if item.kind is Kind.CONTENT and item.name.startswith(home)
+            }
+        if untyped.keys() == self._ledger.last.untyped.keys():
+            return None
+        return self._job.remedies._replace(untyped=untyped)
 
-def _imports(graph: dict[str, Any], tracker: Tracker) -> dict[str, list[str]]:
-    """Map each of the project's files to those of them that it imports."""
-    paths = {name: inputs.portable(state.xpath, tracker.root) for name, state in graph.items()}
-    own = {name: path for name, path in paths.items() if path in tracker.salts}
-    return {
-        path: [own[other] for other in graph[name].dependencies if other in own]
-        for name, path in own.items()
-    }
+    def _fresh_errors(self, built: Any, graph: Graph) -> Verified:
+        """Return the errors that mypy found in this run, and none that it only replayed."""
+        name_of, errors = self._files.name_of, built.manager.errors
+        reused = {path for name, path in graph.paths.items() if name not in graph.checked}
+        lines = (line for path, some in self._lines.items() if path not in reused for line in some)
+        sample_file = built.graph[_SAMPLE_MODULE].xpath
+        checked_files = {sample_file, *(graph.states[name].xpath for name in graph.checked)}
+        counted = {
+            name_of(file): errors.error_info_map.get(file, ())
+            for file in checked_files - errors.ignored_files
+        }
+        verified = output.verify(output.parse(lines, name_of), counted, name_of(sample_file))
+        return columns.in_characters(verified, self._options, self._files.source)
 
+    def _complete(self, built: Any, graph: Graph) -> Complete:
+        files, last = self._files, self._ledger.last
+        plugin_inputs = {**last.plugin_inputs, **self._watcher.finish()}
+        if self._watcher.plugins_saw_changes():
+            raise Stop(End.UNSTABLE, "a file that a plugin reads")
+        fresh = self._fresh_errors(built, graph)
+        modules = graph.modules(last.modules, fresh)
+        for path in graph.paths.values():
+            files.depend_on(path)
+        self._ledger.close(graph, modules, plugin_inputs)
 
-def _record_environment(job: Job, package_path: list[str], tracker: Tracker) -> None:
-    """Record what decides where packages are found, which Python read before mypy started."""
-    for path in job.untyped.values():
-        tracker.record("side", path)
-    interpreter = job.interpreter or sys.executable
-    tracker.record("side", os.path.join(os.path.dirname(interpreter), "..", "pyvenv.cfg"))
-    for folder in package_path:
-        tracker.record("list", folder)
-        with tracker.quiet():
-            for path in glob.glob(os.path.join(glob.escape(folder), "*.pth")):
-                tracker.record("side", path)
-    for folder in [*package_path, *os.environ.get("MYPYPATH", "").split(os.pathsep)]:
-        if os.path.isabs(folder) and not inputs.is_dependency(
-            inputs.portable(folder, tracker.root)
-        ):
-            tracker.record("root", ".")  # a copy of the project would still import from here
-
-
-def _parse_newest_syntax(is_foreign: Any) -> None:
-    """Let dependencies, but not the project, use syntax that is newer than the target."""
-    real_parse: Any = ast.parse
-
-    def parse(source: Any, filename: str = "<unknown>", *args: Any, **kwargs: Any) -> Any:
-        if is_foreign(filename):
-            kwargs.pop("feature_version", None)
-        return real_parse(source, filename, *args, **kwargs)
-
-    ast.parse = parse  # type: ignore[assignment]
-
-
-def _package_of(path: str) -> str:
-    """Return the name of the outermost package that holds a file."""
-    folder, name = os.path.split(os.path.abspath(path))
-    while glob.glob(os.path.join(glob.escape(folder), "__init__.py*")) and name:
-        folder, name = os.path.split(folder)
-    inner = name.partition(".")[0].replace("-stubs", "")
-    namespace = folder.replace(os.sep, "/").partition("site-packages/")[2]
-    return ".".join([*filter(None, namespace.split("/")), inner])
+        seen = summary.Summary(modules, graph, self._dependencies)
+        packages, not_found = seen.packages(), seen.not_found()
+        for folder in packages:
+            self._watcher.record(Kind.TYPE, folder)
+        summary.record_environment(self._options, self._dependencies, self._watcher)
+        values = {**files.inputs, **plugin_inputs}
+        for of_package in last.untyped.values():
+            values.update(of_package)
+        reused = (module for name, module in modules.items() if name not in graph.checked)
+        because = f", as {self._ledger.cold_because}" if self._ledger.cold_because else ""
+        return Complete(
+            messages=output.with_earlier(fresh, (m for module in reused for m in module.messages)),
+            inputs=Inputs(values, graph.looked_up_words(modules)),
+            parts=self._setup.parts,
+            files=seen.files(),
+            silenced=seen.silenced(),
+            imports=seen.imports(),
+            outside_imports=seen.outside_imports(),
+            not_found=not_found,
+            packages=tuple(packages.values()),
+            untyped=tuple(sorted(last.untyped)),
+            warnings=(
+                *self._setup.warnings,
+                *filter(None, self._said.getvalue().splitlines()),
+                *seen.weaknesses(self._job.question.target.version),
+            ),
+            effort=f"checked {len(graph.checked)} of {len(modules)} modules{because}",
+        )

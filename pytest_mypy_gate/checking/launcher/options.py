@@ -7,14 +7,21 @@ import codecs
 import io
 import os
 import sys
-from typing import Any, TextIO
+from contextlib import redirect_stdout
+from typing import Any, NamedTuple
 
-from mypy.find_sources import create_source_list
+from mypy.errors import CompileError
+from mypy.find_sources import InvalidSourceList, create_source_list
 from mypy.main import process_options
 from mypy.modulefinder import get_search_dirs
 
 from pytest_mypy_gate.checking import inputs
-from pytest_mypy_gate.checking.job import Job
+from pytest_mypy_gate.checking.launcher import sources
+from pytest_mypy_gate.checking.launcher.files import TrackedFiles
+from pytest_mypy_gate.checking.launcher.older import Adapter
+from pytest_mypy_gate.checking.launcher.stop import Stop
+from pytest_mypy_gate.checking.model import Redirect
+from pytest_mypy_gate.checking.protocol import End, Job, Question
 
 # Settings that would change or cut the output, write files, or weaken the cache.
 _FORCED = {
@@ -30,96 +37,161 @@ _FORCED = {
     "verbosity": 0,
     "pdb": False,
     "show_traceback": True,
-    "num_workers": 0,
     "incremental": True,
     "semantic_analysis_only": False,
     "skip_version_check": False,
     "skip_cache_mtime_checks": False,
     "cache_fine_grained": False,
+    "sqlite_cache": False,  # single files can be shared between caches by hard links
     "bazel": False,
     "quickstart_file": None,
+    "report_dirs": {},
 }
+# These decide only which files are found, and that is verified module by module.
+_ABOUT_PLACES = frozenset(
+    [
+        *("files", "packages", "modules", "build_type", "exclude", "exclude_gitignore"),
+        *("mypy_path", "python_executable", "abs_custom_typeshed_dir", "cache_dir"),
+        "unused_configs",
+    ]
+)
 
 
-def configure(job: Job, files: Any, output: TextIO) -> tuple[list[Any], Any]:
-    _hide_bom(job.config_file)
-    if job.redirect:
-        for path in (get_search_dirs(job.interpreter or sys.executable)[0], sys.path):
-            path[:] = [_redirected(entry, *job.redirect) for entry in path]
-    # Without an executable, mypy would look for one of the target's version.
-    args = ["--python-executable", job.interpreter or sys.executable, *job.args]
-    args += [f"--config-file={job.config_file}", "--python-version", job.version]
-    args += [os.path.join(".", path) if path[0] in "-@" else path for path in job.paths]
-    sources, options = process_options(
-        args, stdout=output, stderr=output, require_targets=False, fscache=files
-    )
-    whole_project = job.paths == ["."] or (options.files == ["."] and not job.paths)
-    if not (sources or options.files or options.packages):
-        sources, whole_project = (
-            create_source_list(["."], options, files, allow_empty_dir=True),
-            True,
-        )
-    if whole_project:
-        sources = [source for source in sources if not _is_generated(source.path, files)]
+class Setup(NamedTuple):
+    sources: list[Any]
+    options: Any
+    parts: int
+    conditions: str  # a digest of all that bears on the result of every module
+    warnings: list[str]
 
-    for name, value in _FORCED.items():
-        if hasattr(options, name):
-            setattr(options, name, value)
-    options.cache_dir = job.mypy_cache
-    options.report_dirs = {}
-    for section in options.per_module_options.values():
-        for name in _FORCED:
-            section.pop(name, None)
-    for package in job.untyped:
-        options.per_module_options[f"{package}.*"] = {
-            "follow_imports": "skip",
-            "follow_imports_for_stubs": True,
-            "enable_error_code": [],
-            "disable_error_code": [],
-        }
+
+def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
+    question = job.question
+    _hide_bom(question.config_file)
+    said = io.StringIO()
+    try:
+        with redirect_stdout(said):
+            found, options, warnings = _read(question, files, adapter, said)
+    except (SystemExit, CompileError, InvalidSourceList) as error:
+        reason = "" if isinstance(error, SystemExit) else str(error)
+        raise Stop(End.REFUSED, "".join((said.getvalue() + reason).splitlines()[-1:])) from None
+    if not found and not (question.discover and question.paths):
+        raise Stop(End.EMPTY)
+    _force(options, job)
+    settings = {k: v for k, v in options.snapshot().items() if k not in _ABOUT_PLACES}
+    conditions = inputs.digest(_spelled([question.release, sys.version, settings]).encode())
+
+    parts = sources.split(found)
+    own = parts[question.part] if question.part < len(parts) else []
+    packages = {os.path.abspath(path): name for path, name in job.remedies.packages.items()}
+    own = sources.seeing(sources.in_packages(own, packages), found, options)
+    return Setup(own, options, len(parts), conditions, warnings)
+
+
+def set_for_module(options: Any, pattern: str, **values: object) -> None:
+    options.per_module_options[pattern] = {
+        "enable_error_code": [],
+        "disable_error_code": [],
+        **values,
+    }
     options._per_module_cache = None
-    return sources, options
 
 
-def _is_generated(path: str, files: Any) -> bool:
-    """Tell whether a file found under the project lies in an environment or build folder."""
+def _read(
+    question: Question, files: TrackedFiles, adapter: Adapter, said: io.StringIO
+) -> tuple[list[Any], Any, list[str]]:
+    """Return the sources, the options and mypy's warnings about them."""
+    args = ["--python-executable", question.interpreter] if question.interpreter else []
+    args += adapter.known_args(question.args)
+    args += [f"--config-file={question.config_file}", "--platform", question.target.platform]
+    args += ["--python-version", question.target.version]
 
-    def has(folder: str, *names: str) -> bool:
-        return any(files.exists(os.path.join(folder, name)) for name in names)
+    def parse(paths: tuple[str, ...], search: sources.Search) -> tuple[list[Any], Any]:
+        named = [os.path.join(".", path) if path[0] in "-@" else path for path in paths]
+        parsed: tuple[list[Any], Any] = process_options(
+            [*args, *named], stdout=said, stderr=said, require_targets=False, fscache=search
+        )
+        return parsed
 
-    folder = os.path.dirname(os.path.normpath(path))
-    while os.path.basename(folder):
-        parent, name = os.path.split(folder)
-        if has(folder, "pyvenv.cfg", "conda-meta"):
-            return True
-        at_top = not parent or has(parent, "pyproject.toml", "setup.py")
-        if name in ("build", "dist") and at_top and not has(folder, "__init__.py"):
-            return True
-        folder = parent
-    return False
+    search = sources.Search(files)
+    if question.redirect:
+        _redirect(question.interpreter or sys.executable, question.redirect)
+    # A name that is no folder keeps mypy from searching what its config names.
+    found, options = parse((os.devnull,) if question.discover else question.paths, search)
+    complaints = adapter.other_complaints(said.getvalue().splitlines(), options)
+    # The config's python_version is overridden, so a complaint about it is noise.
+    warnings = [line for line in complaints if line and ": python_version:" not in line]
+    warnings += adapter.limits(options)
+    if question.redirect and options.python_executable:
+        _redirect(options.python_executable, question.redirect)
+
+    names_modules = options.packages or options.modules
+    if options.files and names_modules and not (question.paths or question.discover):
+        raise InvalidSourceList("its config may name only one of `files` and `packages`/`modules`")
+    search.left_out = frozenset(question.git_ignored or ())
+    if question.discover or not (found or options.files or names_modules):
+        search.skips_generated = True
+        found = create_source_list(question.paths or ["."], options, search, allow_empty_dir=True)
+    elif any(option.name == "exclude_gitignore" for option in adapter.wanted):
+        found, _ = parse(question.paths, search)
+        if question.git_ignored is None:
+            warnings.append(f"mypy {question.release} needs git for exclude_gitignore.")
+    misnamed = {folder: os.path.basename(folder).replace(".", "_") for folder in search.misnamed}
+    return sources.in_packages(found, misnamed), options, warnings
 
 
-def _redirected(entry: str, checkout: str, copy: str) -> str:
-    """Point an editable install at the copy of the checkout that is being checked."""
-    inside = inputs.portable(os.path.realpath(entry), checkout)
-    if inputs.is_dependency(inside) or entry.startswith((copy, sys.prefix, sys.base_prefix)):
-        return entry
-    return os.path.normpath(os.path.join(copy, inside))
+def _force(options: Any, job: Job) -> None:
+    forced = {**_FORCED, "cache_dir": os.devnull if job.remedies.without_cache else job.mypy_cache}
+    if job.question.quirks.has_workers:
+        forced.update(num_workers=0, native_parser=options.native_parser or options.num_workers > 0)
+    for name, value in forced.items():
+        if not hasattr(options, name):
+            raise Stop(End.UNTRUSTED, f"it has no option {name}")
+        setattr(options, name, value)
+    for section in options.per_module_options.values():
+        for name in forced:
+            section.pop(name, None)
+
+
+def _spelled(value: object) -> str:
+    """Write a value in the same way in every process."""
+    if isinstance(value, dict):
+        return _spelled(list(value.items()))
+    if isinstance(value, (set, frozenset)):
+        return str(sorted(map(_spelled, value)))
+    if isinstance(value, (list, tuple)):
+        return f"[{', '.join(map(_spelled, value))}]"
+    return ascii(getattr(value, "code", value))  # an error code is known by its name
+
+
+def _redirect(interpreter: str, redirect: Redirect) -> None:
+    """Point editable installs at the copy of the checkout that is being checked."""
+
+    def redirected(entry: str) -> str:
+        inside = inputs.portable(os.path.realpath(entry), redirect.checkout)
+        is_installed = os.path.isabs(inside) or "site-packages" in inside.split("/")
+        if is_installed or entry.startswith((redirect.copy, sys.prefix, sys.base_prefix)):
+            return entry
+        return os.path.normpath(os.path.join(redirect.copy, inside))
+
+    searched, _ = get_search_dirs(interpreter)
+    for path in (searched, sys.path):
+        path[:] = map(redirected, path)
 
 
 def _hide_bom(config_file: str) -> None:
     """mypy and its plugins reject a config with a BOM; a clean copy would break relative paths."""
-    if not config_file:
-        return
     real_open = builtins.open
-    with real_open(config_file, "rb") as config:
-        data = config.read()
+
+    def content() -> bytes:
+        with real_open(config_file, "rb") as config:
+            return config.read()
 
     def open_clean(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
-        if file != config_file:
+        if str(file) != config_file:
             return real_open(file, mode, *args, **kwargs)
-        clean = io.BytesIO(data[len(codecs.BOM_UTF8) :])
+        clean = io.BytesIO(content()[len(codecs.BOM_UTF8) :])
         return clean if "b" in mode else io.TextIOWrapper(clean, "utf-8")
 
-    if data.startswith(codecs.BOM_UTF8):
-        builtins.open = open_clean
+    if config_file and content().startswith(codecs.BOM_UTF8):
+        builtins.open = io.open = open_clean

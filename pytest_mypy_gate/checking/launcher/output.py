@@ -1,13 +1,19 @@
-"""Reading the lines that mypy emits."""
+"""Reading the errors that mypy emits, and making sure that they are all of them."""
 
 from __future__ import annotations
 
 import json
 import re
-from typing import Any, Iterable
+from collections import defaultdict
+from typing import Any, Callable, Iterable, Mapping, NamedTuple
 
-from pytest_mypy_gate.checking.inputs import portable
+from pytest_mypy_gate.checking.launcher.stop import Stop
 from pytest_mypy_gate.checking.model import Message
+from pytest_mypy_gate.checking.protocol import End, Verified
+
+# Every build includes this module. If its error does not come through, no other can be trusted to.
+SAMPLE = "def sample() -> int:\n    return ''\n"
+SAMPLE_CODE = "return-value"
 
 # mypy 1.x gives errors that stop the run as text, whatever the output format.
 _TEXT = re.compile(
@@ -17,45 +23,82 @@ _TEXT = re.compile(
 )
 
 
-def parse(lines: Iterable[str], root: str) -> tuple[list[Message], list[str]]:
-    """Return the errors, each with the notes on its line, and the lines that are neither."""
-    errors: list[Message] = []
-    other = []
-    paths: dict[str, str] = {}
+class Parsed(NamedTuple):
+    errors: list[Message]  # each with the notes on its line
+    other: list[str]  # the lines that are neither errors nor notes
+
+
+class _Span(NamedTuple):
+    column: int
+    end_line: int
+    end_column: int
+
+
+def parse(lines: Iterable[str], name_of: Callable[[str], str]) -> Parsed:
+    parsed = Parsed([], [])
     for line in lines:
-        if line.startswith('{"'):
-            row = json.loads(line)
-        elif match := _TEXT.fullmatch(line):
-            row = match.groupdict()
-            row.update(line=int(row["line"] or 0), column=int(row["column"] or 0) - 1)
-        else:
-            other.append(line)
+        try:
+            message, is_note = _message(line, name_of)
+        except (ValueError, KeyError, TypeError):
+            parsed.other.append(line)
             continue
-        if row["file"] not in paths:
-            paths[row["file"]] = portable(row["file"], root)
-        place = (paths[row["file"]], max(row["line"], 1))
-        hint = row.get("hint") or ""
-        if row["severity"] != "note":
-            errors.append(
-                Message(*place, row["column"], row["code"] or "misc", row["message"], hint)
-            )
-        elif errors and errors[-1][:2] == place:
-            notes = "\n".join(filter(None, (errors[-1].notes, row["message"], hint)))
-            errors[-1] = errors[-1]._replace(notes=notes)
-    return errors, other
+        last = parsed.errors[-1] if parsed.errors else None
+        if not is_note:
+            parsed.errors.append(message)
+        elif last and (last.path, last.line) == (message.path, message.line):
+            notes = "\n".join(filter(None, (last.notes, message.text, message.notes)))
+            parsed.errors[-1] = last._replace(notes=notes)
+    return parsed
 
 
-def with_spans(messages: list[Message], errors: Any, root: str) -> list[Message]:
-    spans: dict[tuple[str, int, str], dict[tuple[int, int, int], None]] = {}
-    for file, infos in errors.error_info_map.items():
-        path = portable(file, root)
-        for info in infos:
-            span = (info.column, info.end_line, info.end_column)
-            spans.setdefault((path, info.line, info.message), {})[span] = None
-    return [
-        m._replace(column=column, end_line=end_line, end_column=end_column)
-        for m in messages
-        for column, end_line, end_column in spans.get(
-            (m.path, m.line, m.text), [(m.column, -1, -1)]
+def _message(line: str, name_of: Callable[[str], str]) -> tuple[Message, bool]:
+    """Return what a line says, and whether that is only a note."""
+    match = None if line.startswith('{"') else _TEXT.fullmatch(line)
+    if match:
+        row: dict[str, Any] = match.groupdict()
+        row.update(line=int(row["line"] or 0), column=int(row["column"] or 0) - 1)
+    else:
+        row = json.loads(line)
+    message = Message(
+        path=name_of(row["file"]),
+        line=max(row["line"], 1),
+        column=int(row["column"]),
+        code=row["code"] or "misc",
+        text=row["message"],
+        notes=row.get("hint") or "",
+    )
+    return message, row["severity"] == "note"
+
+
+def verify(parsed: Parsed, counted: Mapping[str, Iterable[Any]], sample_path: str) -> Verified:
+    """Hold the parsed errors against those that mypy counted, by path, in the checked modules.
+
+    mypy prints equal messages once per line. Its own records have every faulty expression, and
+    where each ends, so the result has one message for each.
+    """
+    if parsed.other:
+        raise Stop(End.UNTRUSTED, f"it printed a line of unknown shape: {parsed.other[0][:200]!r}")
+    spans: dict[tuple[str, int, str], dict[_Span, None]] = defaultdict(dict)
+    for path, records in counted.items():
+        for record in records:
+            if record.severity != "note":
+                span = _Span(record.column, record.end_line, record.end_column)
+                spans[path, max(record.line, 1), record.message][span] = None
+    lost = spans.keys() - {(error.path, error.line, error.text) for error in parsed.errors}
+    if lost:
+        raise Stop(
+            End.UNTRUSTED, f"{len(lost)} of the {len(spans)} errors that it counted got lost"
         )
-    ]
+    if not any(e.path == sample_path and e.code == SAMPLE_CODE for e in parsed.errors):
+        raise Stop(End.UNTRUSTED, "it did not report the error in a sample")
+    messages = []
+    for error in parsed.errors:
+        printed = _Span(error.column, -1, -1)
+        for span in spans.get((error.path, error.line, error.text), [printed]):
+            messages.append(error._replace(**span._asdict()))
+    return Verified(tuple(m for m in dict.fromkeys(messages) if m.path != sample_path))
+
+
+def with_earlier(fresh: Verified, earlier: Iterable[Message]) -> Verified:
+    """Add the errors of the reused modules, which were verified in the run that found them."""
+    return Verified(tuple(sorted((*fresh, *earlier))))

@@ -6,8 +6,8 @@ it leaves `sys.path` as the `mypy` command would have it, because mypy searches 
 
 from __future__ import annotations
 
+import gc
 import importlib
-import json
 import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
@@ -42,23 +42,30 @@ def die_with_parent() -> None:
 
 def main() -> None:
     die_with_parent()
-    with open(sys.argv[1], "rb") as file:
-        job = json.load(file)
     if not getattr(sys.flags, "safe_path", False):
         sys.path[0] = os.devnull  # mypy expects a first entry, and drops it
     sys.path.insert(0, os.path.abspath(os.path.join(__file__, *[os.pardir] * 4)))
     importlib.import_module("pytest_mypy_gate")
     del sys.path[0]
-    if job["home"]:
-        sys.meta_path.insert(0, Provisioned(job["home"]))
 
-    from pytest_mypy_gate.checking.job import Job
-    from pytest_mypy_gate.checking.launcher.build import answer
+    from pytest_mypy_gate.checking import protocol
 
-    result = answer(Job(**job))
+    with open(sys.argv[1], "rb") as file:
+        job = protocol.decode(file.read(), protocol.Job)
+    if job.home:
+        sys.meta_path.insert(0, Provisioned(job.home))
+    gc.disable()  # mypy makes little garbage, and looking for it takes a tenth of the run
+    try:
+        from pytest_mypy_gate.checking.launcher import build
+    except Exception as error:
+        outcome: protocol.Outcome = protocol.Unfinished(protocol.End.UNTRUSTED, repr(error))
+    else:
+        # Python would miss a same-size edit of a plugin whose bytecode we had just written.
+        sys.dont_write_bytecode = True
+        outcome = build.outcome(job)
     # This file is the only evidence of a finished run that the gate accepts.
-    with open(job["result"], "w", encoding="utf-8") as output:
-        output.write(json.dumps(result))
+    with open(job.outcome_file, "wb") as output:
+        output.write(protocol.encode(protocol.Reply(outcome)))
     os._exit(0)  # freeing mypy's objects would take seconds
 
 

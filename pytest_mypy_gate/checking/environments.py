@@ -1,0 +1,89 @@
+"""Choosing the interpreter whose packages mypy sees."""
+
+from __future__ import annotations
+
+import glob
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import Collection
+
+from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.settings import mypy_config
+from pytest_mypy_gate.settings.model import Check
+
+_HOW_TO_NAME = 'name it in [tool.mypy-gate.environments], like "3.12" = "{}"'
+
+
+def interpreter(check: Check, version: str, root: Path) -> str | None:
+    """Return an absolute path, or None where mypy's own `python_executable` applies."""
+    if version in check.environments:
+        return _named(check.environments[version], version, root)
+    if mypy_config.option("python_executable", check.args, check.config_file):
+        return None
+    projects = _project_environment(root) if _is_tool_environment() else None
+    return str(_python_in(projects)) if projects else sys.executable
+
+
+def warning(used: str | None, not_found: Collection[str], root: Path) -> str | None:
+    """Say so if mypy missed modules because it looked into the gate's environment."""
+    if used != sys.executable or not not_found:
+        return None
+    projects = _project_environment(root)
+    if projects is None:
+        if not _is_tool_environment():
+            return None
+        return (
+            f"mypy-gate runs in an environment of its own, and cannot see the project's packages,"
+            f" such as {min(not_found)}. Activate the project's environment, or"
+            f" {_HOW_TO_NAME.format('.venv/bin/python')}."
+        )
+    there = [name for name in sorted(not_found) if _is_installed(name, projects)]
+    if not there:
+        return None
+    python = Path(os.path.relpath(_python_in(projects) or "", root)).as_posix()
+    return (
+        f"mypy cannot see {there[0]}, as it is installed in another environment than mypy-gate."
+        f" Install mypy-gate there too, or {_HOW_TO_NAME.format(python)}."
+    )
+
+
+def _named(name: str, version: str, root: Path) -> str:
+    path = str(root / os.path.expanduser(name))
+    # Not resolved: a venv's python is a link, and following it would leave the venv.
+    found = shutil.which(path) or shutil.which(f"{path}.exe") or shutil.which(name)
+    if found is None:
+        raise GateError(
+            f"{root / 'pyproject.toml'}: [tool.mypy-gate] environments: the interpreter"
+            f" {name!r} for Python {version} does not exist. Create it, or remove that line."
+        )
+    return os.path.abspath(found)
+
+
+def _is_tool_environment() -> bool:
+    """Tell whether pipx, `uv tool` or uvx made our environment, for the gate alone."""
+    prefix = Path(sys.prefix).resolve()
+    has_receipt = any((prefix / n).exists() for n in ("pipx_metadata.json", "uv-receipt.toml"))
+    return has_receipt or prefix.parent.name.startswith(("archive-v", "environments-v"))
+
+
+def _project_environment(root: Path) -> Path | None:
+    """Return the active environment, or else the project's usual one, unless it is ours."""
+    named = (os.environ.get(name) for name in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"))
+    # conda's base environment is active in every shell, so it comes last.
+    for name in filter(None, (*named, ".venv", "venv", os.environ.get("CONDA_PREFIX"))):
+        if _python_in(root / name) and not (root / name).samefile(sys.prefix):
+            return root / name
+    return None
+
+
+def _python_in(environment: Path) -> Path | None:
+    paths = (environment / name for name in ("bin/python", "Scripts/python.exe", "python.exe"))
+    return next((path for path in paths if path.exists()), None)
+
+
+def _is_installed(module: str, environment: Path) -> bool:
+    folders = [*environment.glob("lib/*/site-packages"), environment / "Lib/site-packages"]
+    patterns = (glob.escape(module), f"{glob.escape(module)}[.-]*")
+    return any(any(folder.glob(pattern)) for folder in folders for pattern in patterns)

@@ -1,0 +1,98 @@
+"""Making one target's run of the answers of all its checks."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Callable, Iterable, Mapping, Sequence
+
+from pytest_mypy_gate.checking.model import Failure, Message, Run
+from pytest_mypy_gate.checking.protocol import Complete
+from pytest_mypy_gate.settings.model import Check
+from pytest_mypy_gate.targets import Target
+
+
+class Rebaser:
+    """Spells paths from the project's root. Targets share most errors, so each is held once."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._path = functools.lru_cache(None)(self._from_root)
+        self._messages: dict[Message, Message] = {}
+
+    def run(self, target: Target, release: str, check: Check, answer: Complete) -> Run:
+        path = functools.partial(self._path, check.folder)
+        return Run(
+            target,
+            release,
+            messages=self._rebased(answer.messages, path),
+            files=tuple(map(path, answer.files)),
+            silenced={path(file): reason for file, reason in answer.silenced.items()},
+            imports={path(file): tuple(map(path, own)) for file, own in answer.imports.items()},
+            outside_imports={path(file): names for file, names in answer.outside_imports.items()},
+            packages=answer.packages,
+            warnings=answer.warnings,
+            untyped=answer.untyped,
+        )
+
+    def failure(self, check: Check, failure: Failure) -> Failure:
+        blockers = self._rebased(failure.blockers, functools.partial(self._path, check.folder))
+        cause = f"in the check {check.name}, {failure.cause}" if check.name else failure.cause
+        return Failure(cause, failure.remedy, blockers)
+
+    def _rebased(
+        self, messages: Iterable[Message], path: Callable[[str], str]
+    ) -> tuple[Message, ...]:
+        moved = (m if path(m.path) == m.path else m._replace(path=path(m.path)) for m in messages)
+        return tuple(self._messages.setdefault(message, message) for message in moved)
+
+    def _from_root(self, folder: Path, path: str) -> str:
+        if folder == self._root and not os.path.isabs(path):
+            return path
+        if (folder / path).drive != self._root.drive:
+            return path
+        return Path(os.path.relpath(folder / path, self._root)).as_posix()
+
+
+def joined(runs: Sequence[Run]) -> Run:
+    """A target is complete when all its checks are, and has each of their errors once."""
+    if len(runs) == 1:
+        return runs[0]
+    failed = [run for run in runs if run.failure]
+    failures = [run.failure for run in failed if run.failure]
+    if failures:
+        blockers = _once(failure.blockers for failure in failures)
+        return replace(failed[0], failure=replace(failures[0], blockers=blockers))
+    files = {file for run in runs for file in run.files}
+    return Run(
+        runs[0].target,
+        runs[0].release,
+        messages=_once(run.messages for run in runs),
+        files=tuple(sorted(files)),
+        silenced={p: why for run in runs for p, why in run.silenced.items() if p not in files},
+        imports=_united(run.imports for run in runs),
+        outside_imports=_united(run.outside_imports for run in runs),
+        packages=tuple(sorted({package for run in runs for package in run.packages})),
+        warnings=tuple(dict.fromkeys(warning for run in runs for warning in run.warnings)),
+        untyped=tuple(sorted({package for run in runs for package in run.untyped})),
+    )
+
+
+def _once(groups: Iterable[Iterable[Message]]) -> tuple[Message, ...]:
+    """Notes are left out of the comparison, since mypy gives some only once per invocation."""
+    found: dict[Message, Message] = {}
+    for messages in groups:
+        for message in messages:
+            found.setdefault(message._replace(notes=""), message)
+    return tuple(sorted(found.values()))
+
+
+def _united(tables: Iterable[Mapping[str, tuple[str, ...]]]) -> dict[str, tuple[str, ...]]:
+    found: dict[str, set[str]] = defaultdict(set)
+    for table in tables:
+        for key, values in table.items():
+            found[key].update(values)
+    return {key: tuple(sorted(values)) for key, values in found.items()}

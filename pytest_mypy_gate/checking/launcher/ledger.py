@@ -1,0 +1,92 @@
+"""The ledger beside mypy's cache: opening it before a build, and closing it afterwards."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+from typing import Mapping
+
+from pytest_mypy_gate.checking import cache, reuse
+from pytest_mypy_gate.checking.inputs import Input, Inputs, Prober
+from pytest_mypy_gate.checking.launcher.files import TrackedFiles
+from pytest_mypy_gate.checking.launcher.modules import Graph
+from pytest_mypy_gate.checking.launcher.stop import Stop
+from pytest_mypy_gate.checking.protocol import End, Job
+from pytest_mypy_gate.checking.reuse import Ledger, Module
+
+
+class OpenLedger:
+    """While it is open there is no file, so a mypy that is killed leaves nothing to trust."""
+
+    def __init__(self, job: Job, conditions: str, files: TrackedFiles, prober: Prober) -> None:
+        self._file = Path(job.mypy_cache, reuse.LEDGER)
+        self._is_kept = not job.remedies.without_cache
+        self._files = files
+        last = cache.load(self._file, Ledger)
+        self._file.unlink(missing_ok=True)
+        self.cold_because = _why_cold(last, job, conditions, prober)
+        if last is None or self.cold_because:
+            last = Ledger(conditions, {}, {}, frozenset(), job.remedies.untyped, frozenset())
+            shutil.rmtree(job.mypy_cache, ignore_errors=True)
+            os.makedirs(job.mypy_cache, exist_ok=True)
+        self.last = last
+        stale = reuse.expected_stale(last.modules, files.source)
+        kept = (module for name, module in last.modules.items() if name not in stale)
+        files.keep_salts({module.path: module.salt for module in kept})
+
+    def restore(self) -> None:
+        """A typo should not cost a cold run."""
+        self._save(self.last)
+
+    def close(
+        self, graph: Graph, modules: dict[str, Module], plugin_inputs: Mapping[Input, str]
+    ) -> None:
+        """Keep the results that hold, and stop if there are others: mypy must run again."""
+        last, submodules = self.last, graph.submodules()
+        imports_of_untyped = frozenset(
+            name
+            for module in (modules.values() if last.untyped else ())
+            for name in module.imports
+            if any(f"{name}.".startswith(f"{package}.") for package in last.untyped)
+        )
+        if not imports_of_untyped >= last.imports_of_untyped:
+            raise Stop(End.OUTDATED)  # perhaps mypy can read all that is imported now
+
+        doubted = set(graph.half_checked)
+        if last.modules:
+            came_or_went = {name.lstrip("?") for name in submodules ^ last.submodules}
+            doubted |= reuse.using_submodules(came_or_went, modules, self._files.source)
+        written = self._files.written_since(graph.paths.values())
+        unsure = {name for name, path in graph.paths.items() if path in written}
+        outdated = reuse.outdated(last.modules, modules, graph.checked - unsure, doubted | unsure)
+        self._save(
+            last._replace(
+                plugin_inputs=plugin_inputs,
+                modules={name: modules[name] for name in modules if name not in outdated},
+                submodules=submodules,
+                imports_of_untyped=imports_of_untyped,
+            )
+        )
+        if written:
+            raise Stop(End.UNSTABLE, min(written))
+        if outdated:
+            raise Stop(End.OUTDATED)
+
+    def _save(self, ledger: Ledger) -> None:
+        if self._is_kept and ledger.modules:
+            cache.save(self._file, ledger)
+
+
+def _why_cold(last: Ledger | None, job: Job, conditions: str, prober: Prober) -> str:
+    if last is None or job.remedies.without_cache:
+        return "there were no earlier results"
+    if last.conditions != conditions:
+        return "mypy's options or release changed"
+    if job.remedies.untyped and job.remedies.untyped.keys() != last.untyped.keys():
+        return "a package cannot be read"
+    for values in (last.plugin_inputs, *last.untyped.values()):
+        changed = prober.first_change(Inputs(values))
+        if changed:
+            return f"{changed} changed, on which any result may depend"
+    return ""

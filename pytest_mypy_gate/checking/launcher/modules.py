@@ -1,0 +1,182 @@
+"""Describing the modules of a build for the ledger."""
+
+from __future__ import annotations
+
+import functools
+from collections import defaultdict
+from typing import Any, Callable, Iterable, Iterator, Mapping, NamedTuple
+
+from mypy.build import PRI_INDIRECT
+from mypy.graph_utils import strongly_connected_components
+from mypy.nodes import Block, ImportFrom
+from mypy.plugin import Plugin
+from mypy.util import correct_relative_import
+
+from pytest_mypy_gate.checking import inputs, reuse
+from pytest_mypy_gate.checking.launcher.files import TrackedFiles
+from pytest_mypy_gate.checking.launcher.sources import OWN_PREFIX
+from pytest_mypy_gate.checking.model import Message
+from pytest_mypy_gate.checking.reuse import Module
+
+NOT_FOUND = "not found"
+NOT_REPORTED = "mypy only follows an import into it"
+
+
+class _Imported(NamedTuple):
+    """One name of a `from` import."""
+
+    module: str
+    name: str
+    alias: str
+
+
+class _Parsed(NamedTuple):
+    imported: list[_Imported]
+    is_ignored_whole: bool
+
+
+class Observer(Plugin):
+    """A plugin that changes nothing. mypy shows it each module that it takes from the source."""
+
+    def __init__(self, options: Any, on_start: Callable[[], None]) -> None:
+        super().__init__(options)
+        self.parsed: dict[str, _Parsed] = {}
+        self._on_start = on_start
+
+    def get_additional_deps(self, file: Any) -> list[Any]:
+        if not self.parsed:
+            self._on_start()
+        # mypy wraps a file that starts with `# type: ignore` in one block.
+        is_ignored_whole = len(file.defs) == 1 and isinstance(file.defs[0], Block)
+        self.parsed[file.fullname] = _Parsed(list(_from_imports(file)), is_ignored_whole)
+        return []
+
+
+def _from_imports(file: Any) -> Iterator[_Imported]:
+    for statement in file.imports:
+        if isinstance(statement, ImportFrom) and not statement.is_unreachable:
+            module, _ = correct_relative_import(
+                file.fullname, statement.relative, statement.id, file.is_package_init_file()
+            )
+            for name, alias in statement.names:
+                yield _Imported(module, name, alias or name)
+
+
+class Graph:
+    """The modules of a finished build, less those that the launcher added."""
+
+    def __init__(self, built: Any, observer: Observer, files: TrackedFiles) -> None:
+        self._manager = built.manager
+        self._parsed = observer.parsed
+        self._files = files
+        self.states = {
+            name: state for name, state in built.graph.items() if not name.startswith(OWN_PREFIX)
+        }
+        self.paths = {name: files.name_of(state.xpath) for name, state in self.states.items()}
+        self.missing = {name for state in self.states.values() for name in state.suppressed}
+        rechecked = self.states.keys() & built.manager.rechecked_modules
+        self.checked = rechecked & self._parsed.keys()
+        # mypy may lose the import errors of a module that it checks again on its own initiative.
+        self.half_checked = rechecked - self.checked
+        self.leads_to = functools.lru_cache(None)(self._leads_to)
+
+    def modules(self, before: Mapping[str, Module], fresh: Iterable[Message]) -> dict[str, Module]:
+        """Describe the modules that were checked, and bring `exposed` up to date in the others."""
+        messages = defaultdict(list)
+        for message in fresh:
+            messages[message.path].append(message)
+        found = {
+            name: before[name]
+            if name in before and name not in self.checked
+            else self._describe(name, tuple(messages[self.paths[name]]))
+            for name in self.states
+        }
+        cycles = self._cycles(found)
+        for name, module in found.items():
+            state = self.states[name]
+            leads = [(other, self.leads_to(other)) for other in module.imports]
+            seen = (
+                self.paths[name],
+                state.ignore_all,
+                state.interface_hash,
+                cycles.get(name),
+                leads,
+            )
+            found[name] = module._replace(exposed=inputs.digest(ascii(seen).encode()))
+        return found
+
+    def submodules(self) -> frozenset[str]:
+        return frozenset(
+            name if name in self.states else f"?{name}"
+            for name in (*self.states, *self.missing)
+            if "." in name
+        )
+
+    def is_standard(self, name: str) -> bool:
+        return name.partition(".")[0] in self._manager.find_module_cache.stdlib_py_versions
+
+    def looked_up_words(self, modules: Mapping[str, Module]) -> frozenset[str]:
+        names = {*modules, *self._manager.find_module_cache.results}
+        names.update(name for module in modules.values() for name in module.imports)
+        return frozenset(word for name in names for word in name.lower().split("."))
+
+    def _leads_to(self, name: str) -> str:
+        """Look a name up even if mypy took it from its cache, so that the lookup is an input."""
+        found = self._manager.find_module_cache.find_module(name, fast_path=True)
+        if name in self.paths:
+            return self.paths[name]
+        if isinstance(found, str):
+            return f"not followed: {self._files.name_of(found)}"
+        return "untyped" if found.name == "FOUND_WITHOUT_TYPE_HINTS" else NOT_FOUND
+
+    def _describe(self, name: str, messages: tuple[Message, ...]) -> Module:
+        state, path = self.states[name], self.paths[name]
+        parsed = self._parsed.get(name, _Parsed([], False))
+        used = {*state.dependencies, *state.suppressed}
+        indirect = {other for other in used if state.priorities.get(other) == PRI_INDIRECT}
+        possible = {
+            f"{i.module}.{i.name}" for i in parsed.imported if self._may_be_package(i.module)
+        }
+        source = self._files.source(path) or b""
+        return Module(
+            path=path,
+            content=inputs.digest(source),
+            declarations=reuse.declarations(source),
+            salt=self._files.salt(path),
+            imports=tuple(sorted((used - indirect) | possible)),
+            indirect=tuple(sorted(indirect)),
+            exposed="",
+            messages=messages,
+            silenced=_why_silenced(state, parsed),
+            lacks=tuple(self._lacking(state, parsed)),
+        )
+
+    def _may_be_package(self, name: str) -> bool:
+        path = self.paths.get(name, "")
+        return not path.endswith((".py", ".pyi")) or "__init__." in path
+
+    def _lacking(self, state: Any, parsed: _Parsed) -> Iterator[str]:
+        """Yield what a module imports from the standard library, and mypy had to make `Any`."""
+        for imported in parsed.imported if state.ignore_all and state.tree else ():
+            if self.is_standard(imported.module):
+                symbol = state.tree.names.get(imported.alias)
+                if symbol and getattr(symbol.node, "is_suppressed_import", False):
+                    yield f"{imported.module}.{imported.name}"
+
+    def _cycles(self, modules: Mapping[str, Module]) -> dict[str, str]:
+        """In an import cycle, errors depend on the order in which mypy met its members."""
+        reported = {name for name in modules if not self.states[name].ignore_all}
+        edges = {name: [o for o in modules[name].imports if o in reported] for name in reported}
+        found: dict[str, str] = {}
+        for members in strongly_connected_components(reported, edges):
+            in_order = sorted(members, key=lambda name: self.states[name].order)
+            found.update(dict.fromkeys(members, inputs.digest(ascii(in_order).encode())))
+        return found
+
+
+def _why_silenced(state: Any, parsed: _Parsed) -> str:
+    if state.ignore_all:
+        return NOT_REPORTED
+    if state.options.ignore_errors:
+        return "mypy is told to ignore its errors (ignore_errors, or a `# mypy:` comment)"
+    return "it starts with `# type: ignore`" if parsed.is_ignored_whole else ""

@@ -1,0 +1,114 @@
+"""Putting together the answer of a build whose results all hold."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections import defaultdict
+from typing import Any, Iterator, Mapping
+
+from pytest_mypy_gate.checking.inputs import Kind
+from pytest_mypy_gate.checking.launcher.dependencies import Dependencies
+from pytest_mypy_gate.checking.launcher.modules import NOT_FOUND, NOT_REPORTED, Graph
+from pytest_mypy_gate.checking.launcher.watching import Watcher
+from pytest_mypy_gate.checking.model import Package
+from pytest_mypy_gate.checking.reuse import Module
+
+_MOST_NAMED = 3
+
+
+class Summary:
+    """What the project's own files import, and from where."""
+
+    def __init__(
+        self, modules: Mapping[str, Module], graph: Graph, dependencies: Dependencies
+    ) -> None:
+        self._modules, self._graph, self._dependencies = modules, graph, dependencies
+        self.own = {name: module for name, module in modules.items() if self._is_own(name)}
+        self._outside = {
+            module.path: tuple(filter(self._is_outside, module.imports))
+            for module in self.own.values()
+        }
+
+    def files(self) -> tuple[str, ...]:
+        return tuple(sorted(m.path for m in self._modules.values() if self._is_reported(m)))
+
+    def silenced(self) -> dict[str, str]:
+        return {module.path: module.silenced for module in self.own.values() if module.silenced}
+
+    def imports(self) -> dict[str, tuple[str, ...]]:
+        return {
+            module.path: tuple(self.own[name].path for name in module.imports if name in self.own)
+            for module in self.own.values()
+        }
+
+    def outside_imports(self) -> dict[str, tuple[str, ...]]:
+        return {path: names for path, names in self._outside.items() if names}
+
+    def not_found(self) -> tuple[str, ...]:
+        tops = {name.partition(".")[0] for name in self._imported()}
+        return tuple(sorted(name for name in tops if self._graph.leads_to(name) == NOT_FOUND))
+
+    def packages(self) -> dict[str, Package]:
+        """Return the distributions that the project imports types from, by .dist-info folder."""
+        found = (self._modules[name] for name in self._imported() if name in self._modules)
+        return dict(self._dependencies.distributions(module.path for module in found))
+
+    def weaknesses(self, version: str) -> Iterator[str]:
+        """Name the imported packages that are written for a newer standard library."""
+        imported = {name.partition(".")[0] for name in self._imported()}
+        lacking: dict[str, set[str]] = defaultdict(set)
+        for name, module in self._modules.items():
+            package = name.partition(".")[0]
+            if module.lacks and package in imported and self._dependencies.home_of(module.path):
+                lacking[package].update(module.lacks)
+        if lacking:
+            names = sorted(set().union(*lacking.values()))
+            shown = ", ".join(names[:_MOST_NAMED]) + (", ..." if names[_MOST_NAMED:] else "")
+            yield (
+                f"The check of Python {version} is weaker for {', '.join(sorted(lacking))}: as"
+                f" installed, it needs what {version} lacks ({shown}). To check against an older"
+                " release, name an environment in [tool.mypy-gate.environments]."
+            )
+
+    def _imported(self) -> set[str]:
+        return {name for names in self._outside.values() for name in names}
+
+    def _is_reported(self, module: Module) -> bool:
+        return not module.silenced and not os.path.isdir(module.path)
+
+    def _is_own(self, name: str) -> bool:
+        module = self._modules[name]
+        is_elsewhere = os.path.isabs(module.path) and module.silenced == NOT_REPORTED
+        is_installed = self._dependencies.home_of(module.path) is not None
+        is_typeshed = "/typeshed/stdlib/" in module.path
+        return not (is_elsewhere or is_installed or is_typeshed or os.path.isdir(module.path))
+
+    def _is_outside(self, name: str) -> bool:
+        if name in self.own or self._graph.is_standard(name):
+            return False
+        if name in self._modules:
+            return not os.path.isdir(self._modules[name].path)
+        # `from a import b` lists `a.b`, which is mostly no module.
+        package = name.rpartition(".")[0]
+        is_attribute = package in self._modules and name not in self._graph.missing
+        return not is_attribute and not self._graph.leads_to(name).startswith("not followed")
+
+
+def record_environment(options: Any, dependencies: Dependencies, watcher: Watcher) -> None:
+    """Record what decides where packages are found, which Python read before mypy started."""
+    if options.python_executable:
+        watcher.record(Kind.TYPE, options.python_executable)
+        environment = os.path.dirname(os.path.dirname(options.python_executable))
+        watcher.record(Kind.CONTENT, os.path.join(environment, "pyvenv.cfg"))
+    for folder in dependencies.search_path:
+        pattern = os.path.join(glob.escape(folder), "*.pth")
+        watcher.record(Kind.TYPE, folder)
+        watcher.record(Kind.MATCHES, pattern)
+        for path in glob.glob(pattern):
+            watcher.record(Kind.CONTENT, path)
+    # A copy of the project would still import from an absolute path into this one.
+    inside = os.path.join(os.getcwd(), "")
+    for folder in [*dependencies.search_path, *os.environ.get("MYPYPATH", "").split(os.pathsep)]:
+        if os.path.join(folder, "").startswith(inside) and "site-packages" not in folder:
+            watcher.record(Kind.PLACE, ".")

@@ -1,0 +1,177 @@
+"""Seeing what mypy and its plugins use behind the back of mypy's file cache."""
+
+from __future__ import annotations
+
+import os
+import sys
+import sysconfig
+from collections import Counter
+from contextlib import contextmanager
+from types import FrameType
+from typing import Any, Iterator
+
+import mypy
+
+import pytest_mypy_gate
+from pytest_mypy_gate.checking.inputs import Input, Kind, Prober
+from pytest_mypy_gate.checking.launcher import tables
+from pytest_mypy_gate.checking.launcher.files import TrackedFiles, stamp
+
+_STDLIB = os.path.join(sysconfig.get_path("stdlib"), "")
+_NO_PLUGINS = tuple(os.path.join(package.__path__[0], "") for package in (mypy, pytest_mypy_gate))
+_KIND_OF_EVENT = {
+    "open": Kind.CONTENT,
+    "sqlite3.connect": Kind.CONTENT,
+    "os.listdir": Kind.ENTRIES,
+    "os.scandir": Kind.ENTRIES,
+    "glob.glob": Kind.MATCHES,
+}
+_UNKNOWABLE_EVENTS = frozenset(
+    ["subprocess.Popen", "os.system", "os.posix_spawn", "socket.connect"]
+)
+
+
+class Watcher:
+    """What mypy itself uses joins the inputs of `files`; what plugins use is kept apart.
+
+    A plugin is asked only about the modules that are being checked, and nothing tells which
+    result came of which input. So its inputs outlast warm runs, and a change in one starts cold.
+    """
+
+    def __init__(self, files: TrackedFiles, config_file: str, mypy_cache: str) -> None:
+        self._files = files
+        self._config_file = files.name_of(config_file)
+        self._unwatched = (os.path.join(mypy_cache, ""), "/proc/")
+        self.prober = Prober(files.folder, dict(os.environ))
+        self._plugin_inputs: dict[Input, str] = {}
+        self._stamps: dict[str, tuple[int, ...]] = {}
+        self._unparsed: Counter[str] = Counter()  # times that a plugin opened a file as not TOML
+        self._written: set[str] = set()
+        self._imported: set[str] = set()
+        self._modules_before = set(sys.modules)
+        self._has_plugins = False
+        self._is_paused = False
+        sys.addaudithook(self._audit)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        before, self._is_paused = self._is_paused, True
+        try:
+            yield
+        finally:
+            self._is_paused = before
+
+    def record(self, kind: Kind, path: str, keys: tuple[str, ...] = ()) -> None:
+        item = Input(kind, self._files.name_of(path), keys)
+        with self.paused():
+            self._files.inputs.setdefault(item, self.prober.value(item))
+
+    def expect_plugins(self) -> None:
+        """Also watch what Python does not audit, which has a price."""
+        self._has_plugins = True
+        real_stat, real_variable = os.stat, type(os.environ).__getitem__
+
+        def watched_stat(path: Any, *args: Any, **kwargs: Any) -> os.stat_result:
+            if not isinstance(path, int) and self._is_plugins_call():
+                self._record_for_plugin(Input(Kind.TYPE, self._files.name_of(os.fsdecode(path))))
+            return real_stat(path, *args, **kwargs)
+
+        def watched_variable(environment: Any, name: Any) -> Any:
+            if self._is_plugins_call():
+                self._record_for_plugin(Input(Kind.VARIABLE, os.fsdecode(name)))
+            return real_variable(environment, name)
+
+        for supporting in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+            if real_stat in supporting:
+                supporting.add(watched_stat)
+        os.stat = watched_stat
+        type(os.environ).__getitem__ = watched_variable  # type: ignore[method-assign]
+        tables.watch(self._parsed_as_toml, self._table_used)
+
+    def finish(self) -> dict[Input, str]:
+        """Stop watching, and return the plugins' inputs, their own code among them."""
+        self._is_paused = True
+        if not self._has_plugins:
+            return {}
+        for name in set(sys.modules) - self._modules_before:
+            file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+            if isinstance(file, str) and _is_plugins_code(file):
+                self._record_for_plugin(Input(Kind.CONTENT, self._files.name_of(file)))
+        for name in self._imported - sys.modules.keys():  # a plugin tried these and went on
+            for folder in sys.path[1:]:
+                for entry in (name, f"{name}.py"):
+                    path = self._files.name_of(os.path.join(folder, entry))
+                    self._record_for_plugin(Input(Kind.TYPE, path))
+        only_toml = {Input(Kind.CONTENT, name) for name, n in self._unparsed.items() if n == 0}
+        return {
+            item: value
+            for item, value in self._plugin_inputs.items()
+            if item not in only_toml and item.name not in self._written
+        }
+
+    def plugins_saw_changes(self) -> bool:
+        names = self._stamps.keys() - self._written
+        return any(stamp(name) != self._stamps[name] for name in names)
+
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if self._is_paused or self._files.is_reading:
+            return
+        if event in _KIND_OF_EVENT and not isinstance(args[0], int):
+            self._file_used(event, args)
+        elif event in _UNKNOWABLE_EVENTS and self._is_plugins_call():
+            self._record_for_plugin(Input(Kind.UNKNOWABLE, event))
+        elif event == "import" and self._is_plugins_call():
+            self._imported.add(args[0].partition(".")[0])
+
+    def _file_used(self, event: str, args: tuple[Any, ...]) -> None:
+        kind, path = _KIND_OF_EVENT[event], os.path.abspath(os.fsdecode(args[0] or "."))
+        if path.endswith(".pyc") or path.startswith(self._unwatched):
+            return
+        name = self._files.name_of(path)
+        if event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR):
+            self._written.add(name)
+            return
+        with self.paused():
+            if kind is Kind.CONTENT and os.path.exists(path) and not os.path.isfile(path):
+                return  # reading a pipe or a device would block
+        is_import = _caller(sys._getframe(2)).startswith("<frozen importlib")
+        if is_import and kind is Kind.ENTRIES:
+            return  # `finish` records the modules that were found, and those that were not
+        if self._is_plugins_call() or (is_import and self._has_plugins and _is_plugins_code(path)):
+            self._unparsed[name] += 1
+            self._record_for_plugin(Input(kind, name))
+        elif name == self._config_file and name.endswith(".toml"):
+            self.record(Kind.TABLE, name, ("tool", "mypy"))
+        elif kind is not Kind.ENTRIES and not is_import:
+            self.record(kind, name)
+
+    def _parsed_as_toml(self, path: str) -> None:
+        self._unparsed[self._files.name_of(path)] -= 1
+
+    def _table_used(self, path: str, keys: tuple[str, ...]) -> None:
+        self._record_for_plugin(Input(Kind.TABLE, self._files.name_of(path), keys))
+
+    def _record_for_plugin(self, item: Input) -> None:
+        if item not in self._plugin_inputs:
+            with self.paused():
+                if item.kind is Kind.CONTENT:
+                    self._stamps[item.name] = stamp(item.name)
+                self._plugin_inputs[item] = self.prober.value(item)
+
+    def _is_plugins_call(self) -> bool:
+        if self._is_paused or not self._has_plugins:
+            return False
+        with self.paused():
+            frame: FrameType | None = sys._getframe(1)
+            while frame and not _is_plugins_code(_caller(frame)):
+                frame = frame.f_back
+        return frame is not None
+
+
+def _caller(frame: FrameType) -> str:
+    return frame.f_code.co_filename
+
+
+def _is_plugins_code(file: str) -> bool:
+    is_standard = file.startswith(_STDLIB) and "site-packages" not in file
+    return not (is_standard or file.startswith(("<", *_NO_PLUGINS)))
