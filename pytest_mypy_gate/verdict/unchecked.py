@@ -6,10 +6,11 @@ from typing import Callable, Iterable, Sequence
 
 from pytest_mypy_gate.baseline.model import Entry
 from pytest_mypy_gate.checking.model import Run
+from pytest_mypy_gate.findings import ignores
 from pytest_mypy_gate.findings.model import Finding, Signature
 from pytest_mypy_gate.verdict.packages import Difference, dependants
 
-TYPE_IGNORE = "type-ignore"
+TYPE_IGNORE = ignores.CODE
 UNRESOLVED_IMPORT = ("import-not-found", "import-untyped")
 
 

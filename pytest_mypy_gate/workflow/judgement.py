@@ -59,7 +59,7 @@ def judgement(settings: Settings, baseline: Baseline, found: Survey, scope: Scop
         unmatched = [*verdict.fixed, *(e for e in hidden[run.target] if in_scope(e.signature.path))]
         reasons = {
             entry: _switched_off(entry.signature.code, settings)
-            or _out_of_sight(entry.signature, unseen[run.target], run)
+            or unseen[run.target].get(entry.signature.path)
             or lost_types.reason(entry)
             for entry in unmatched
         }
@@ -82,12 +82,6 @@ def _standing_in(
     entries = baseline.entries_for(target) if files else []
     inside = (entry for entry in entries if entry.signature.path in files)
     return {e for e in inside if e.signature.code != TYPE_IGNORE and still_stands(e.signature)}
-
-
-def _out_of_sight(signature: Signature, unseen: Mapping[str, str], run: Run) -> str:
-    if signature.code == TYPE_IGNORE and signature.path in run.silenced:
-        return ""  # comments are tracked in these files too
-    return unseen.get(signature.path, "")
 
 
 def _switched_off(code: str, settings: Settings) -> str:

@@ -37,12 +37,13 @@ def counts(report):
 
 
 def test_its_baseline_passes_before_and_after_it_is_converted(upgraded):
-    assert counts(upgraded.report()) == ("passed", 0, 10, 0)
+    # One of its ten entries stands for three equal errors on one line.
+    assert counts(upgraded.report()) == ("passed", 0, 12, 0)
     assert upgraded.baseline.read_bytes() == (WRITTEN / "baseline.txt").read_bytes()
     assert (
         "Wrote mypy-gate-baseline.txt: converted it to format 2" in upgraded.gate("update").stdout
     )
-    assert counts(upgraded.report()) == ("passed", 0, 10, 0)
+    assert counts(upgraded.report()) == ("passed", 0, 12, 0)
     assert "is up to date" in upgraded.gate("update").stdout
 
 
