@@ -137,7 +137,3 @@ def _table_digest(path: Path, keys: tuple[str, ...]) -> str:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return digest(ascii(value).encode())
-
-
-def probe(name: str, root: str) -> str:
-    return Prober(root, {}).value(Input(Kind.CONTENT, name.partition(":")[2]))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from pytest_mypy_gate.checking import typed_paths
 from pytest_mypy_gate.checking.model import Redirect, Run
 from pytest_mypy_gate.checking.runner import Runner
 from pytest_mypy_gate.console import Console
-from pytest_mypy_gate.findings.locate import Locator, read_source
+from pytest_mypy_gate.findings.locate import Locator
 from pytest_mypy_gate.findings.model import Finding
 from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.settings.model import Settings
@@ -55,12 +54,15 @@ def survey(
 
     def fingerprint(ended: Iterable[Run]) -> None:
         for done in ended:
-            twin = next((t for t in runs if runs[t].messages == done.messages), None)
-            if done.messages and twin:
+            twin = next((target for target in runs if _says_the_same(runs[target], done)), None)
+            if twin:
                 found[done.target] = found[twin]
+            elif done.failure:
+                found[done.target] = locator.findings(done)
             else:
-                ignored = () if done.failure else settings.ignore_codes
-                found[done.target] = locator.findings(done, ignored)
+                found[done.target] = locator.findings(
+                    done, settings.ignore_codes, settings.track_ignores
+                )
             runs[done.target] = done
 
     covers: Callable[[str], bool] = lambda path: True  # noqa: E731
@@ -77,6 +79,11 @@ def survey(
         tuple(runs[target] for target in plan),
         {target: found[target] for target in plan if not runs[target].failure},
         {target: found[target] for target in plan if runs[target].failure},
-        Sources(functools.partial(read_source, settings.root), files),
+        Sources(locator.read, files),
         covers,
     )
+
+
+def _says_the_same(one: Run, other: Run) -> bool:
+    parts = [(run.failure, run.messages, run.files, run.silenced) for run in (one, other)]
+    return parts[0] == parts[1]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import csv
+import functools
 import glob
 import os
 import re
@@ -12,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Collection, Iterable, Iterator
 
+import mypy
 from mypy.modulefinder import get_search_dirs
 
 from pytest_mypy_gate import versions
@@ -40,12 +42,13 @@ class Dependencies:
         self.search_path: list[str] = list(dict.fromkeys([*on_path, *site_packages]))
         homes = (files.name_of(folder) for folder in self.search_path if _holds_installs(folder))
         self._homes = sorted((f"{home}/" for home in homes if home != "."), key=len, reverse=True)
+        self._typeshed = files.name_of(mypy.__path__[0]) + "/typeshed/"
         newer = (names for since, names in _TYPING_SINCE.items() if since > versions.minor(version))
         self._newer_typing = " ".join(newer).encode().split()
 
     def home_of(self, name: str) -> str | None:
-        """Return the folder into which a file was installed, or None for the user's own code."""
-        if name in self._files.scripts:
+        """Return the folder into which a file was installed; None for the user's and mypy's."""
+        if name in self._files.scripts or name.startswith(self._typeshed):
             return None
         return next((home for home in self._homes if name.startswith(home)), None)
 
@@ -69,6 +72,7 @@ class Dependencies:
                 kwargs.pop("feature_version", None)
             return real_parse(source, filename, *args, **kwargs)
 
+        @functools.lru_cache(None)
         def adapt(name: str, source: bytes) -> bytes:
             return backported(source, self._newer_typing) if self.home_of(name) else source
 

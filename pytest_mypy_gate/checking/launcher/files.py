@@ -6,6 +6,7 @@ import functools
 import os
 import stat
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Callable, Iterable, Mapping
 
 from mypy.fscache import FileSystemCache
@@ -58,7 +59,7 @@ class TrackedFiles(FileSystemCache):
             self._stamps[name] = stamp(name)
             self.is_reading = True
             with suppress(OSError):
-                self._sources[name] = b"" if os.path.isdir(name) else super().read(name)
+                self._sources[name] = b"" if os.path.isdir(name) else Path(name).read_bytes()
             self.is_reading = False
         return self._sources[name]
 
@@ -114,7 +115,9 @@ class TrackedFiles(FileSystemCache):
         """The native parser takes a source from `read` only if it is no real file."""
         found = super().exists(path, *args, **kwargs)
         if found and (any(args) or kwargs.get("real_only")):
-            return self.read(path) == self.source(self.name_of(path))
+            name = self.name_of(path)
+            source = self.source(name) or b""
+            return self.adapt(name, source) == source
         return found
 
     def _record_type(self, path: str, status: os.stat_result | None) -> None:
