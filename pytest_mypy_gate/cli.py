@@ -28,6 +28,8 @@ _KILLED_BY = 128  # plus the signal's number, as in a shell
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None and sys.getfilesystemencoding() != "utf-8":
+        _restart_in_utf8_mode()
     with _writable_streams():
         args = arguments.parser().parse_args(argv)
         try:
@@ -45,6 +47,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         except Exception:  # Python's own status would be 1, which means new errors
             sys.excepthook(*sys.exc_info())
         return _COULD_NOT_CHECK
+
+
+def _restart_in_utf8_mode() -> None:
+    """Paths must be spelled as in the baseline, whatever the locale, and still be opened."""
+    code = f"import sys; sys.path[:] = {sys.path!a}; from {__name__} import main; sys.exit(main())"
+    os.execv(sys.executable, [sys.executable, "-X", "utf8", "-c", code, *sys.argv[1:]])
 
 
 @contextmanager

@@ -39,23 +39,21 @@ def weaknesses(runs: Sequence[Run], errors: Sequence[Error]) -> Iterator[str]:
 
 
 def _cures(unresolved: Sequence[Error], own: _OwnModules) -> Iterator[str]:
-    misplaced, unbuilt = [], []
-    absent, untyped, stubs = [], [], set()
-    for error in unresolved:
-        quoted, hint = _MODULE.search(error.message), _STUBS_HINT.search(error.notes)
-        if quoted is None:
-            continue
-        module, package = quoted[1], quoted[1].partition(".")[0]
+    modules = [(quoted[1], e) for e in unresolved if (quoted := _MODULE.search(e.message))]
+    # mypy gives each hint only once, so it stands for all the imports of its package.
+    stubs = {_top(m): hint[1] for m, error in modules if (hint := _STUBS_HINT.search(error.notes))}
+    misplaced, unbuilt, absent, untyped = [], [], [], []
+    for module, error in modules:
         if own.folder_of(module):
             misplaced.append(module)
-        elif own.folder_of(package):
+        elif own.folder_of(_top(module)):
             unbuilt.append(module)
-        elif hint:
-            stubs.add(hint[1])
+        elif _top(module) in stubs:
+            continue
         elif error.code == "import-untyped":
-            untyped.append(package)
+            untyped.append(_top(module))
         else:
-            absent.append(package)
+            absent.append(_top(module))
     yield from own.cures(misplaced)
     if unbuilt:
         yield (
@@ -69,12 +67,16 @@ def _cures(unresolved: Sequence[Error], own: _OwnModules) -> Iterator[str]:
             " [tool.mypy-gate.environments]."
         )
     if stubs:
-        yield f"Stubs are missing. Run `pip install {' '.join(sorted(stubs))}`."
+        yield f"Stubs are missing. Run `pip install {' '.join(sorted(set(stubs.values())))}`."
     if untyped:
         yield (
             f"Installed without types: {_commonest(untyped)}. Install their stubs, or set"
             " `follow_untyped_imports = true` for them in mypy's config."
         )
+
+
+def _top(module: str) -> str:
+    return module.partition(".")[0]
 
 
 def _commonest(names: Iterable[str]) -> str:

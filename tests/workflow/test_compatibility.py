@@ -37,7 +37,7 @@ def counts(report):
 
 
 def test_its_baseline_passes_before_and_after_it_is_converted(upgraded):
-    # One of its ten entries stands for three equal errors on one line.
+    # One of its ten entries stands for three equal errors in one statement.
     assert counts(upgraded.report()) == ("passed", 0, 12, 0)
     assert upgraded.baseline.read_bytes() == (WRITTEN / "baseline.txt").read_bytes()
     assert (

@@ -31,8 +31,9 @@ def test_each_kind_of_unresolved_import_gets_its_own_cure(project, tmp_path):
     (tmp_path / "site/untyped").mkdir(parents=True)
     (tmp_path / "site/untyped/__init__.py").touch()
     project.write("app/absent.py", "import absent.sub, untyped, docutils, app.generated\n")
+    project.write("app/again.py", "import docutils\n")
     said = warnings(project, env={"PYTHONPATH": tmp_path / "site"})
-    assert "5 of 6 errors are unresolved imports" in said
+    assert "6 of 7 errors are unresolved imports" in said
     assert "Not installed where mypy looks: absent." in said
     assert "Installed without types: untyped." in said
     assert "`pip install types-docutils`" in said
