@@ -5,14 +5,34 @@ from __future__ import annotations
 import os
 import re
 import shlex
-import shutil
 import subprocess
+import tempfile
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, NamedTuple
 
 from pytest_mypy_gate.errors import GateError
 
 _DEEPEN = "Run `git fetch --unshallow` (on GitHub, check out with fetch-depth: 0)."
+_PLAIN_CHECKOUT = (
+    *("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"),
+    *("-c", "core.fsmonitor="),  # it would start a daemon for the copy
+    # Files in Git LFS stay pointers: they are large, may need the network, and are not code.
+    *("-c", "filter.lfs.smudge=", "-c", "filter.lfs.process=", "-c", "filter.lfs.required=false"),
+)
+_SUBMODULE_ENTRY = re.compile(r"160000 (?P<commit>\w+) 0\t(?P<path>.*)", re.S)
+_SUBMODULE_PATH = re.compile(r"submodule\.(?P<name>.*)\.path\n(?P<path>.*)")
+# A git hook sets these for its own folder, which need not be ours.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
+
+
+class Failure(GateError):
+    """git ran, and refused."""
+
+
+class Submodule(NamedTuple):
+    path: str
+    commit: str
+    name: str | None  # None for a repository that was added without `git submodule`
 
 
 def top(root: Path) -> Path | None:
@@ -35,7 +55,7 @@ def head(root: Path) -> str | None:
         return next(filter(None, map(os.environ.get, names)), None)
 
 
-def merge_base(root: Path, ref: str, flag: str = "--base") -> str:
+def merge_base(root: Path, ref: str, flag: str) -> str:
     """Return the commit at which HEAD left `ref`. `flag` is the option that asked, for messages."""
     if top(root) is None:
         raise GateError(f"{flag} needs a git repository, and {root} is not in one.")
@@ -83,25 +103,40 @@ def file_at(root: Path, commit: str, path: str) -> bytes | None:
     return content[: int(blob["size"])]
 
 
-def export(repository: Path, commit: str, tree: Path) -> None:
-    """Write a commit's files into the new folder `tree`, with what a checkout adds to them."""
-    index = tree.with_name("index")
-    env = {"GIT_INDEX_FILE": str(index)}
-    whole = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
-    (tree / ".git").mkdir(parents=True)  # ends mypy's search for configs and .gitignore files
-    index.unlink(missing_ok=True)
-    _run(repository, *whole, "read-tree", commit, env=env)
-    _run(repository, *whole, "checkout-index", "--all", f"--prefix={tree.as_posix()}/", env=env)
-    for line in _paths(repository, "ls-tree", "-r", "-z", commit):
-        path = line.partition("\t")[2]
-        if line.startswith("160000") and (repository / path).is_dir():  # a submodule
-            skip = shutil.ignore_patterns(".git")
-            shutil.copytree(repository / path, tree / path, True, skip, dirs_exist_ok=True)
-    # Generated modules, such as _version.py, are in no commit.
-    for path in _paths(repository, "ls-files", "-oiz", "--exclude-standard", "--directory"):
-        copy = tree / path
-        if path.endswith((".py", ".pyi")) and copy.parent.is_dir() and not os.path.lexists(copy):
-            shutil.copyfile(repository / path, copy)
+def ignored(folder: Path, also_tracked: bool = False) -> list[str]:
+    """Return what git ignores below a folder. A folder that is all ignored ends in a slash."""
+    kinds = ["--others", "--cached"] if also_tracked else ["--others"]
+    flags = ["--ignored", "--exclude-standard", "--directory"]
+    return _paths(folder, "ls-files", "-z", *flags, *kinds)
+
+
+def database(checkout: Path) -> Path:
+    """Return the folder that holds a checkout's commits, and its submodules' under `modules`."""
+    return Path(_text(checkout, "rev-parse", "--absolute-git-dir"))
+
+
+def export(database: Path, commit: str, tree: Path) -> list[Submodule]:
+    """Write a commit's files into the empty folder `tree`, and return the submodules it lacks."""
+    with tempfile.TemporaryDirectory(prefix="mypy-gate-") as scratch:
+        env = {
+            "GIT_DIR": str(database),
+            "GIT_WORK_TREE": str(tree),
+            "GIT_INDEX_FILE": os.path.join(scratch, "index"),
+        }
+        _run(tree, *_PLAIN_CHECKOUT, "read-tree", commit, env=env)
+        _run(tree, *_PLAIN_CHECKOUT, "checkout-index", "--all", "--force", env=env)
+        entries = _paths(tree, *_PLAIN_CHECKOUT, "ls-files", "-z", "--stage", env=env)
+    links = list(filter(None, map(_SUBMODULE_ENTRY.fullmatch, entries)))
+    names = _submodule_names(tree) if links else {}
+    return [Submodule(link["path"], link["commit"], names.get(link["path"])) for link in links]
+
+
+def _submodule_names(tree: Path) -> dict[str, str]:
+    if not (tree / ".gitmodules").is_file():
+        return {}
+    settings = _paths(tree.parent, "config", "-z", "--list", "--file", str(tree / ".gitmodules"))
+    found = filter(None, map(_SUBMODULE_PATH.fullmatch, settings))
+    return {setting["path"]: setting["name"] for setting in found}
 
 
 def file_history(root: Path, path: str) -> Iterator[tuple[str, str, bytes]]:
@@ -113,11 +148,12 @@ def file_history(root: Path, path: str) -> Iterator[tuple[str, str, bytes]]:
     )
     found = re.findall(r"^(\w+) (\S+)\n\n:\d+ \d+ \w+ (\w+)", os.fsdecode(log), re.M)
     for commit, date, blob in reversed(found):
-        yield commit, date, _run(root, "cat-file", "blob", blob) if blob.strip("0") else b""
+        was_deleted = set(blob) == {"0"}
+        yield commit, date, b"" if was_deleted else _run(root, "cat-file", "blob", blob)
 
 
-def _paths(folder: Path, *args: str) -> list[str]:
-    return os.fsdecode(_run(folder, *args)).split("\0")[:-1]
+def _paths(folder: Path, *args: str, env: dict[str, str] | None = None) -> list[str]:
+    return [os.fsdecode(entry) for entry in _run(folder, *args, env=env).split(b"\0") if entry]
 
 
 def _text(folder: Path, *args: str) -> str:
@@ -125,8 +161,7 @@ def _text(folder: Path, *args: str) -> str:
 
 
 def _run(folder: Path, *args: str, env: dict[str, str] | None = None, stdin: bytes = b"") -> bytes:
-    # A git hook sets these for its own folder, which need not be ours.
-    clean = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_INDEX_FILE")}
+    clean = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     try:
         done = subprocess.run(
             ["git", *args],
@@ -138,5 +173,5 @@ def _run(folder: Path, *args: str, env: dict[str, str] | None = None, stdin: byt
     except OSError as error:
         raise GateError(f"git cannot be run: {error.strerror}") from None
     if done.returncode:
-        raise GateError(f"git failed: {os.fsdecode(done.stderr).strip()}")
+        raise Failure(f"git failed: {os.fsdecode(done.stderr).strip()}")
     return done.stdout

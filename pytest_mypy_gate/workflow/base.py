@@ -2,95 +2,81 @@
 
 from __future__ import annotations
 
-import os
-import shutil
-from dataclasses import replace
-from pathlib import Path
+from typing import Collection, Iterator, NamedTuple
 
 from pytest_mypy_gate import git, targets
 from pytest_mypy_gate.baseline.model import Baseline
 from pytest_mypy_gate.checking.model import Redirect
 from pytest_mypy_gate.checking.processes import Supervisor
-from pytest_mypy_gate.console import Console
 from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.settings import project
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.settings.plan import Plan, plan
-from pytest_mypy_gate.settings.toml import read_table
+from pytest_mypy_gate.reports.model import abridged
+from pytest_mypy_gate.settings.plan import Plan
 from pytest_mypy_gate.verdict.judge import Verdict
 from pytest_mypy_gate.verdict.revise import revise
-from pytest_mypy_gate.workflow.survey import survey
+from pytest_mypy_gate.workflow import base_copy, base_settings
+from pytest_mypy_gate.workflow.context import Context
+from pytest_mypy_gate.workflow.survey import Survey, survey
 
-_COMMITS_KEPT = 4
+
+class Known(NamedTuple):
+    baseline: Baseline
+    warnings: tuple[str, ...] = ()
 
 
-def baseline_at(
-    ref: str,
-    settings: Settings,
-    planned: Plan,
-    cache_folder: Path,
-    console: Console,
-    use_cache: bool,
-) -> Baseline:
-    commit = git.merge_base(settings.root, ref)
-    repository = git.top(settings.root) or settings.root
-    folder = cache_folder / "base" / commit[:16]
-    tree = folder / "tree"
-    folder.mkdir(parents=True, exist_ok=True)
-    with Supervisor().locked(folder / "lock"):
-        os.utime(folder)
-        for old in sorted(folder.parent.iterdir(), key=os.path.getmtime)[:-_COMMITS_KEPT]:
-            shutil.rmtree(old, ignore_errors=True)
-        ready = folder / "ready"
-        if not (use_cache and ready.exists() and tree.exists()):
-            ready.unlink(missing_ok=True)
-            shutil.rmtree(tree, ignore_errors=True)
-            git.export(repository, commit, tree)
-            ready.touch()
-        then = _settings_then(settings, repository, tree)
-        if then is None:
-            return Baseline()
-        redirect = Redirect(str(repository), str(tree))
-        asked = plan(
-            then, ",".join(targets.versions_of(planned)), ",".join(targets.platforms_of(planned))
-        )
-        found = survey(then, asked, folder, console, use_cache, redirect=redirect)
-    failed = {run.target: run.failure for run in found.runs if run.failure}
-    for failure in failed.values():
-        places = "".join(f" {b.path}:{b.line}: {b.text}." for b in failure.blockers[:1])
-        raise GateError(
-            f"Could not check the merge base {commit[:12]} on Python"
-            f" {targets.describe(failed, among=planned)}: {failure.cause}.{places}"
-            " Use a base that mypy can check, or a baseline file."
-        )
+def known_at(ref: str, context: Context, planned: Plan) -> Known:
+    """Every commit is copied to the same place, so one cache, by content, serves them all."""
+    root = context.settings.root
+    commit = git.merge_base(root, ref, "--base")
+    folder = context.cache / "base"
+    folder.mkdir(exist_ok=True)
+    try:
+        with Supervisor().locked(folder / "lock"):
+            with base_copy.made(git.top(root) or root, commit, folder / "tree") as copy:
+                return _known_in(copy, context, planned)
+    except GateError as error:
+        raise GateError(f"Could not check the merge base {commit[:12]}: {error}") from None
+
+
+def _known_in(copy: base_copy.Copy, context: Context, planned: Plan) -> Known:
+    settings = base_settings.load(context.settings, copy)
+    if settings is None:
+        return Known(Baseline())
+    found = survey(
+        settings,
+        base_settings.plan(settings, context.settings, planned),
+        context.cache / "base" / "runs",
+        context.console,
+        context.request.use_cache,
+        context.request.paths,
+        Redirect(str(copy.checkout), str(copy.tree)),
+    )
+    _require_an_answer(found)
     verdicts = {target: Verdict((), tuple(new), ()) for target, new in found.findings.items()}
-    return revise(Baseline(), verdicts, found.releases)
+    generated = {path for path in _files_read(found) if copy.is_generated(settings.root / path)}
+    return Known(revise(Baseline(), verdicts, found.releases), tuple(_caveats(generated)))
 
 
-def _settings_then(now: Settings, repository: Path, tree: Path) -> Settings | None:
-    """Return how to check the base, or None if it has nothing to check.
+def _require_an_answer(found: Survey) -> None:
+    failures = {run.target: run.failure for run in found.runs if run.failure}
+    if not failures:
+        return
+    failure = next(iter(failures.values()))
+    where = targets.describe(failures, among=[run.target for run in found.runs])
+    blocker = next(iter(failure.blockers), None)
+    place = f" {blocker.path}:{blocker.line}: {blocker.text}." if blocker else ""
+    raise GateError(
+        f"on Python {where}, {failure.cause}.{place}"
+        " Use a base that mypy can check, or a baseline file."
+    )
 
-    Its own paths and mypy settings apply, because they fit its layout. Where it has none, as
-    in the pull request that adopts the gate, today's stand in.
-    """
-    root = tree / now.root.relative_to(repository)
-    if not any(root.rglob("*.py")) and not any(root.rglob("*.pyi")):
-        return None
-    then, today = project.load(root).checks[0], now.checks[0]
-    if read_table(root / "pyproject.toml", "tool", "mypy-gate") is None:
-        paths = tuple(path for path in today.paths if (root / path).exists())
-        if today.paths and not paths:
-            return None
-        then = replace(then, paths=paths, args=today.args)
-    config = then.config_file
-    if config is None and today.config_file and repository in today.config_file.parents:
-        config = tree / today.config_file.relative_to(repository)
-        config = config.with_name(f".mypy-gate{config.suffix}")
-        config.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(today.config_file, config)
-    environments = {
-        version: str(now.root / named) if (now.root / named).exists() else named
-        for version, named in today.environments.items()
-    }
-    check = replace(then, config_file=config, environments=environments)
-    return replace(now, root=root, checks=(check,))
+
+def _files_read(found: Survey) -> set[str]:
+    return {path for run in found.runs for path in (*run.files, *run.silenced)}
+
+
+def _caveats(generated: Collection[str]) -> Iterator[str]:
+    if generated:
+        yield (
+            f"The base was checked with today's {abridged(sorted(generated))}, which git ignores."
+            " An error that comes from a change in such generated code counts as known."
+        )

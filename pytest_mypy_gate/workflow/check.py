@@ -55,10 +55,10 @@ def _against_earlier_baseline(context: Context, ref: str) -> Report:
 
 
 def _against_base(context: Context, ref: str) -> Report:
-    settings, use_cache = context.settings, context.request.use_cache
-    planned = context.plan(recorded.platforms(settings))
-    baseline = base.baseline_at(ref, settings, planned, context.cache, context.console, use_cache)
-    scope = context.scope(baseline)
-    judged = judgement(settings, baseline, context.survey(planned, scope), scope)
+    planned = context.plan(recorded.platforms(context.settings))
+    then = base.known_at(ref, context, planned)
+    scope = context.scope(then.baseline)
+    judged = judgement(context.settings, then.baseline, context.survey(planned, scope), scope)
     report = reporting.report(context, judged)
-    return replace(report, baseline="", has_baseline=True, fail_on_fixed=False)
+    warnings = (*then.warnings, *report.warnings)
+    return replace(report, baseline="", has_baseline=True, fail_on_fixed=False, warnings=warnings)

@@ -1,0 +1,117 @@
+"""A short-lived copy of a commit, with what a working checkout of it would have."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterator
+
+from pytest_mypy_gate import git
+from pytest_mypy_gate.errors import GateError
+
+_MODULE_FILES = (".py", ".pyi", "py.typed")
+_NOT_SOURCES = ("__pycache__", "node_modules", "site-packages")  # mypy does not search them
+_SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+
+
+@dataclass(frozen=True)
+class Copy:
+    checkout: Path
+    tree: Path  # stands for the checkout
+    generated: frozenset[Path]  # modules in the tree that are in no commit, and are today's
+
+    def counterpart(self, path: Path) -> Path:
+        """Return where a path of the checkout is in the copy."""
+        return Path(os.path.normpath(self.tree / os.path.relpath(path, self.checkout)))
+
+    def is_generated(self, path: Path) -> bool:
+        return Path(os.path.normpath(path)) in self.generated
+
+    def link_neighbour(self, name: str) -> None:
+        """Let `../name` lead from the copy where it leads from the checkout."""
+        if (self.checkout.parent / name).exists():
+            _link(self.checkout.parent / name, self.tree.parent / name)
+
+
+@contextmanager
+def made(checkout: Path, commit: str, folder: Path) -> Iterator[Copy]:
+    """No copy is kept, since one could go stale, or be edited along with the project."""
+    shutil.rmtree(folder, ignore_errors=True)  # what a killed run left
+    try:
+        tree = folder / checkout.name
+        tree.mkdir(parents=True)
+        generated = frozenset(_fill(tree, checkout, git.database(checkout), commit))
+        (tree / ".git").mkdir()  # ends the search for configs and .gitignore files
+        yield Copy(checkout, tree, generated)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _fill(tree: Path, checkout: Path, database: Path, commit: str) -> Iterator[Path]:
+    """Write one repository and its submodules, and yield the generated modules that it got."""
+    for submodule in git.export(database, commit, tree):
+        yield from _fill_submodule(submodule, tree, checkout, database)
+    if (checkout / ".git").exists():
+        for path in git.ignored(checkout):
+            if (tree / path).parent.is_dir():
+                yield from _add_ignored(checkout / path, tree / path)
+
+
+def _fill_submodule(
+    submodule: git.Submodule, tree: Path, checkout: Path, database: Path
+) -> Iterator[Path]:
+    today = checkout / submodule.path
+    if (today / ".git").exists():
+        own_database = git.database(today)
+        remedy = f"Run `git -C {shlex.quote(str(today))} fetch origin {submodule.commit}`."
+    elif today.is_dir() and not any(today.iterdir()):
+        return  # not checked out, so mypy sees it on neither side
+    else:
+        own_database = database / "modules" / (submodule.name or submodule.path)
+        remedy = "Check the base out once, and run `git submodule update --init` there."
+    try:
+        yield from _fill(tree / submodule.path, today, own_database, submodule.commit)
+    except git.Failure:
+        raise GateError(
+            f"this clone lacks commit {submodule.commit[:12]} of the submodule {submodule.path}."
+            f" {remedy}"
+        ) from None
+
+
+def _add_ignored(source: Path, destination: Path) -> Iterator[Path]:
+    """Modules are copied, so that mypy takes them for the project's. The rest is only linked."""
+    is_environment = any(os.path.exists(source / name) for name in _SIGNS_OF_AN_ENVIRONMENT)
+    if source.is_symlink() or is_environment:
+        _link(source, destination)
+    elif source.is_dir():
+        for module in _modules_in(source):
+            yield from _copy(module, destination / module.relative_to(source))
+    elif source.name.endswith(_MODULE_FILES):
+        yield from _copy(source, destination)
+    else:
+        _link(source, destination)  # a plugin may need a compiled module, or a .env file
+
+
+def _modules_in(top: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(top):
+        name = os.path.basename(folder)
+        if name.startswith(".") or name in _NOT_SOURCES:
+            subfolders.clear()
+        else:
+            yield from (Path(folder, name) for name in names if name.endswith(_MODULE_FILES))
+
+
+def _copy(source: Path, destination: Path) -> Iterator[Path]:
+    if source.is_file() and not os.path.lexists(destination):  # the base may have tracked it
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, destination)
+        yield destination
+
+
+def _link(source: Path, destination: Path) -> None:
+    with suppress(OSError):  # the base has its own, or Windows allows no links
+        destination.symlink_to(source, source.is_dir())
