@@ -47,9 +47,10 @@ class GateProcess:
 
     def start(self, job: Job) -> None:
         self.mailbox.put_job(job)
+        command = [sys.executable, "-X", "utf8", "-c", _PROGRAM]  # whatever the locale
         with self.mailbox.log.open("wb") as log:
             self._process = Popen(
-                [sys.executable, "-c", _PROGRAM, _PACKAGE_PARENT, str(self.mailbox.folder)],
+                [*command, _PACKAGE_PARENT, str(self.mailbox.folder)],
                 bufsize=0,
                 cwd=job.folder,
                 env=self._environment,

@@ -29,12 +29,12 @@ def known_at(ref: str, context: Context, planned: Plan) -> Known:
     commit = git.merge_base(root, ref, "--base")
     folder = context.cache / "base"
     folder.mkdir(exist_ok=True)
-    try:
-        with Supervisor().locked(folder / "lock"):
+    with Supervisor().locked(folder / "lock"):
+        try:
             with base_copy.made(git.top(root) or root, commit, folder / "tree") as copy:
                 return _known_in(copy, context, planned)
-    except GateError as error:
-        raise GateError(f"Could not check the merge base {commit[:12]}: {error}") from None
+        except GateError as error:
+            raise GateError(f"Could not check the merge base {commit[:12]}: {error}") from None
 
 
 def _known_in(copy: base_copy.Copy, context: Context, planned: Plan) -> Known:

@@ -10,12 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
 
-from pytest_mypy_gate import git
+from pytest_mypy_gate import git, source_tree
 from pytest_mypy_gate.errors import GateError
 
-_MODULE_FILES = (".py", ".pyi", "py.typed")
-_NOT_SOURCES = ("__pycache__", "node_modules", "site-packages")  # mypy does not search them
-_SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+_MODULE_FILES = (*source_tree.MODULE_SUFFIXES, "py.typed")
 
 
 @dataclass(frozen=True)
@@ -84,25 +82,16 @@ def _fill_submodule(
 
 def _add_ignored(source: Path, destination: Path) -> Iterator[Path]:
     """Modules are copied, so that mypy takes them for the project's. The rest is only linked."""
-    is_environment = any(os.path.exists(source / name) for name in _SIGNS_OF_AN_ENVIRONMENT)
-    if source.is_symlink() or is_environment:
+    if source.is_symlink() or source_tree.is_environment(source):
         _link(source, destination)
     elif source.is_dir():
-        for module in _modules_in(source):
-            yield from _copy(module, destination / module.relative_to(source))
+        if source_tree.is_searched(source.name):
+            for module in source_tree.files(source, _MODULE_FILES):
+                yield from _copy(module, destination / module.relative_to(source))
     elif source.name.endswith(_MODULE_FILES):
         yield from _copy(source, destination)
     else:
         _link(source, destination)  # a plugin may need a compiled module, or a .env file
-
-
-def _modules_in(top: Path) -> Iterator[Path]:
-    for folder, subfolders, names in os.walk(top):
-        name = os.path.basename(folder)
-        if name.startswith(".") or name in _NOT_SOURCES:
-            subfolders.clear()
-        else:
-            yield from (Path(folder, name) for name in names if name.endswith(_MODULE_FILES))
 
 
 def _copy(source: Path, destination: Path) -> Iterator[Path]:

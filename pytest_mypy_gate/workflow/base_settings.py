@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Mapping
 
+from pytest_mypy_gate import source_tree
 from pytest_mypy_gate.files import read_text
 from pytest_mypy_gate.settings import mypy_config, project
 from pytest_mypy_gate.settings.model import Check, Settings
@@ -61,8 +62,7 @@ def _link_neighbours(today: Settings, copy: Copy) -> None:
 
 
 def _has_code(path: Path) -> bool:
-    files = path.rglob("*.py*") if path.is_dir() else filter(Path.exists, [path])
-    return any(file.suffix in (".py", ".pyi") for file in files)
+    return path.is_file() or any(source_tree.files(path))
 
 
 def _fitted(table: Mapping[str, Any], today: Path, root: Path) -> dict[str, Any] | None:
@@ -86,7 +86,8 @@ def _fitted(table: Mapping[str, Any], today: Path, root: Path) -> dict[str, Any]
 
 def _matches_code(pattern: str, root: Path) -> bool:
     matches = glob.glob(os.path.join(glob.escape(str(root)), pattern), recursive=True)
-    return any(_has_code(Path(match)) for match in matches)
+    modules = (m for m in matches if os.path.isdir(m) or m.endswith(source_tree.MODULE_SUFFIXES))
+    return any(_has_code(Path(match)) for match in modules)
 
 
 def _lend_files(args: list[str], today: Path, root: Path) -> None:
