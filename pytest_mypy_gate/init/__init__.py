@@ -1,0 +1,1 @@
+"""`mypy-gate init`: choosing settings that work for a project, and recording its first baseline."""
