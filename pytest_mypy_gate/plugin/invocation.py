@@ -11,6 +11,7 @@ import pytest
 from pytest_mypy_gate.errors import GateError
 from pytest_mypy_gate.plugin import MARKER, NAME, runs_alone, snapshot
 from pytest_mypy_gate.plugin.mailbox import Job
+from pytest_mypy_gate.plugin.snapshot import in_utf8
 from pytest_mypy_gate.settings import project
 from pytest_mypy_gate.settings.model import DEFAULT_BASELINE
 from pytest_mypy_gate.workflow.request import Request
@@ -29,7 +30,7 @@ def job(config: pytest.Config, options: Namespace, beside_tests: bool) -> Job:
     root = _root(folder, typed, config.rootpath)
     request = Request(
         command=_command(options),
-        paths=tuple(typed) if runs_alone(options) else (),
+        paths=tuple(map(in_utf8, typed)) if runs_alone(options) else (),
         python=options.mypy_gate_python,
         platform=options.mypy_gate_platform,
         base=options.mypy_gate_base,
@@ -37,8 +38,9 @@ def job(config: pytest.Config, options: Namespace, beside_tests: bool) -> Job:
         use_cache=not options.mypy_gate_no_cache,
         verbose=options.mypy_gate_verbose,
     )
-    reports = tuple(options.mypy_gate_report or ())
+    reports = tuple(map(in_utf8, options.mypy_gate_report or ()))
     files = snapshot.take(root) if beside_tests else None
+    root, folder = Path(in_utf8(root)), Path(in_utf8(folder))
     return Job(root, folder, request, options.mypy_gate_format, reports, files)
 
 

@@ -29,7 +29,8 @@ _SECONDS_TO_CLEAN_UP = 2  # GitHub kills a cancelled job 2.5 s after its last si
 class GateProcess:
     """It gets the environment as it is when this object is made, however late it starts."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._environment = {
             name: value
             for name, value in os.environ.items()
@@ -52,7 +53,7 @@ class GateProcess:
             self._process = Popen(
                 [*command, _PACKAGE_PARENT, str(self.mailbox.folder)],
                 bufsize=0,
-                cwd=job.folder,
+                cwd=self._folder,
                 env=self._environment,
                 stdin=PIPE,
                 stdout=DEVNULL,

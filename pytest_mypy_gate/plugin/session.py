@@ -57,7 +57,7 @@ def answer_without_session(config: pytest.Config, error: BaseException) -> None:
     with suppress(pytest.UsageError, KeyboardInterrupt):  # pytest is about to fail anyway
         output = Output(options, config.invocation_params.dir)
         if invocation.expects_the_item(config, options):
-            process = GateProcess()
+            process = GateProcess(config.invocation_params.dir)
             try:
                 process.start(invocation.job(config, options, beside_tests=False))
                 outcome = process.outcome()
@@ -73,7 +73,7 @@ class GateSession:
         self._output = Output(config.option, config.invocation_params.dir)
         if not (config.option.collectonly or config.option.help):
             self._output.mark_unfinished()
-        self._process = GateProcess()
+        self._process = GateProcess(config.invocation_params.dir)
         self._outcome: Outcome | None = None
         self._session: pytest.Session | None = None
         self._is_called_off = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Dict, Tuple
@@ -16,5 +17,11 @@ def take(root: Path) -> Snapshot:
     for file in source_tree.files(root):
         with suppress(OSError):
             status = file.stat()
-            found[file.relative_to(root).as_posix()] = (status.st_mtime_ns, status.st_ctime_ns)
+            path = in_utf8(file.relative_to(root).as_posix())
+            found[path] = (status.st_mtime_ns, status.st_ctime_ns)
     return found
+
+
+def in_utf8(path: str | Path) -> str:
+    """Spell a path as the gate's process does, which reads names as UTF-8 in any locale."""
+    return os.fsencode(path).decode("utf-8", "surrogateescape")

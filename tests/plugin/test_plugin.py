@@ -148,3 +148,12 @@ def test_a_module_of_the_projects_does_not_hide_one_that_the_gate_needs(adopted)
     adopted.write("pickle.py", "raise SystemExit('hidden')")
     pytest_command = shutil.which("pytest", path=Path(sys.executable).parent)
     assert "1 known" in adopted.run(pytest_command, "--mypy-gate-only").stdout
+
+
+def test_a_file_name_in_another_script_is_the_same_in_an_ascii_locale(project):
+    project.write("app/mód.py", NEW)
+    project.gate("update")
+    project.write("app/mód.py", NEW + "fresh\n")
+    ascii_locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    for args in (["--mypy-gate"], ["--mypy-gate-only", "app/mód.py"]):
+        assert "1 new error" in project.pytest(*args, expect=1, env=ascii_locale).stdout
