@@ -10,7 +10,7 @@ concurrency:
   cancel-in-progress: true
 jobs:
   tox:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04 # the last for which setup-python has 3.8 and 3.9
     strategy:
       fail-fast: false
       matrix:
@@ -24,12 +24,23 @@ jobs:
           - { python: "3.12", run: "-e py312 -- tests" }
           - { python: "3.13", run: "-e py313" }
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: |
             3.8
             3.9
             ${{ matrix.python }}
+      # The older mypy releases, which the gate installs once for each Python that runs it.
+      - uses: actions/cache/restore@v5
+        id: releases
+        with:
+          path: ~/.cache/mypy-gate
+          key: releases-${{ matrix.python }}-${{ strategy.job-index }}-${{ hashFiles('pytest_mypy_gate/checking/releases.py') }}
       - run: pip install tox
       - run: exec tox run ${{ matrix.run }}
+      - uses: actions/cache/save@v5
+        if: ${{ !cancelled() && steps.releases.outputs.cache-hit != 'true' }}
+        with:
+          path: ~/.cache/mypy-gate
+          key: ${{ steps.releases.outputs.cache-primary-key }}
