@@ -31,6 +31,10 @@ class Obstacle:
     failure: Failure
 
     @property
+    def said(self) -> str:
+        return ": ".join([self.failure.cause, *(blocker.text for blocker in self.failure.blockers)])
+
+    @property
     def culprits(self) -> list[str]:
         """Return the project's files at which mypy stopped."""
         paths = {blocker.path for blocker in self.failure.blockers}
@@ -43,7 +47,7 @@ def remedy(draft: Draft, obstacle: Obstacle) -> Draft | None:
         return _for_newer_syntax(draft, obstacle)
     if obstacle.culprits and "plugin" not in obstacle.failure.cause:
         return _without_culprits(draft, obstacle) or _with_own_paths(draft, obstacle)
-    if _NO_FILES.search(obstacle.failure.cause):
+    if _NO_FILES.search(obstacle.said):
         if draft.members and draft.checks_root:
             return replace(draft, checks_root=False)
         return _with_own_paths(draft, obstacle)
@@ -107,9 +111,8 @@ def _without_config(draft: Draft, obstacle: Obstacle) -> Draft | None:
     """No flag takes a plugin out of mypy's config, so the whole of it has to go."""
     if draft.ignores_config or not re.search("plugin|refused|crashed", obstacle.failure.cause):
         return None
-    said = [obstacle.failure.cause, *(blocker.text for blocker in obstacle.failure.blockers)]
     reason = (
-        f"mypy's own config is NOT used, because with it {': '.join(said).rstrip('.')}."
+        f"mypy's own config is NOT used, because with it {obstacle.said.rstrip('.')}."
         ' Mend that, remove "--config-file=" and run `mypy-gate update`.'
     )
     return replace(draft, ignores_config=True, reasons=(*draft.reasons, reason))

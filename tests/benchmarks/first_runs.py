@@ -1,0 +1,98 @@
+"""Score `mypy-gate init` on sdists: it succeeds, `check` passes, and a planted error fails.
+
+Usage: first_runs.py [REQUIREMENT...]
+
+Each sdist is unpacked as published, and its dependencies are installed into a new environment.
+The gate runs from there, as it would for a user. The folders stay, for a look at what went wrong.
+"""
+
+import json
+import shutil
+import site
+import subprocess
+import sys
+import tarfile
+
+from common import DOWNLOADS
+
+SDISTS = [
+    *("django-model-utils==5.0.0", "cookiecutter==2.6.0", "parso==0.8.4", "python-dotenv==1.0.1"),
+    *("tomlkit==0.13.2", "bottle==0.13.2", "invoke==2.2.0", "humanize==4.11.0"),
+    *("zope.event==5.0", "pyserial==3.5"),
+]
+PIP = [sys.executable, "-m", "pip", "-q", "--disable-pip-version-check"]
+PLANTED = '\n\ndef planted_fault() -> int:\n    return "text"\n'
+
+
+def unpack(requirement, folder):
+    name = requirement.partition("==")[0]
+    if not list(folder.glob("*.tar.gz")):
+        download = ["download", "--no-deps", f"--no-binary={name}", "-d", folder, requirement]
+        subprocess.run([*PIP, *download], check=True)
+    shutil.rmtree(folder / "unpacked", ignore_errors=True)
+    with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
+        archive.extractall(folder / "unpacked", filter="data")
+    return next((folder / "unpacked").iterdir())
+
+
+def environment(requirement, folder):
+    """Return a Python with the project's dependencies, and behind them the gate and its own."""
+    python = folder / "env/bin/python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "env"], check=True)
+        pip = [*PIP, "--python", python]
+        subprocess.run([*pip, "install", "--no-compile", requirement], check=True)
+        subprocess.run([*pip, "uninstall", "-y", requirement.partition("==")[0]], check=True)
+        (packages,) = folder.glob("env/lib/*/site-packages")
+        (packages / "gate.pth").write_text(
+            f"import site; site.addsitedir({site.getsitepackages()[0]!r})"
+        )
+    return python
+
+
+def main_module(root):
+    """Return the largest module of the package, which is the one outside tests, docs and so on."""
+    aside = ("test", "doc", "example", "script", "bench", "setup", ".")
+    modules = [
+        file
+        for file in root.rglob("*.py")
+        if not any(part.startswith(aside) for part in file.relative_to(root).parts)
+    ]
+    return max(modules, key=lambda file: file.stat().st_size)
+
+
+def outcome(requirement):
+    folder = DOWNLOADS / "sdists" / requirement
+    root, python = unpack(requirement, folder), environment(requirement, folder)
+
+    def gate(*args):
+        command = [python, "-m", "pytest_mypy_gate", *args]
+        return subprocess.run(command, cwd=root, capture_output=True, encoding="utf-8")
+
+    init = gate("init")
+    (folder / "init.txt").write_text(init.stdout + init.stderr, "utf-8")
+    if init.returncode:
+        return f"init failed: {init.stderr.strip().splitlines()[-1]}"
+    if gate("check").returncode:
+        return "check failed on the unchanged project"
+    module = main_module(root)
+    module.write_bytes(module.read_bytes() + PLANTED.encode())
+    place = (module.relative_to(root).as_posix(), module.read_bytes().count(b"\n"))
+    report = json.loads(gate("check", "--format=json").stdout)
+    new = [(error["path"], error["line"]) for error in report["new"]]
+    if report["status"] != "failed" or new != [place]:
+        return f"planted at {place}, but the run {report['status']} with {new}"
+    return "ok"
+
+
+def main(requirements):
+    outcomes = []
+    for requirement in requirements:
+        outcomes.append(outcome(requirement))
+        print(f"{requirement}: {outcomes[-1]}", flush=True)
+    print(f"{outcomes.count('ok')} of {len(outcomes)}; see {DOWNLOADS / 'sdists'}")
+    return outcomes.count("ok") < len(outcomes)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:] or SDISTS))
