@@ -66,9 +66,12 @@ def _outcome(job: Job, mailbox: Mailbox) -> Outcome:
 def _report(settings: Settings, job: Job, mailbox: Mailbox) -> Report:
     paths = project.relative_paths(settings.root, job.folder, job.request.paths)
     request = replace(job.request, paths=paths)
-    report = gate.run(settings, request)
-    if job.snapshot is None or not _may_be_disturbed(report, job.snapshot, job.root):
-        return report
+    if job.snapshot is None:
+        return gate.run(settings, request)
+    with suppress(OSError):  # a test may have deleted the cache
+        report = gate.run(settings, request)
+        if not _may_be_disturbed(report, job.snapshot, job.root):
+            return report
     while not mailbox.wanted.exists():
         time.sleep(POLL_SECONDS)
     report = gate.run(settings, request)
