@@ -9,6 +9,9 @@ import textwrap
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+
+from pytest_mypy_gate.checking.checkers import choose
 
 REPOSITORY = Path(__file__).parent.parent
 GATE = [sys.executable, "-m", "pytest_mypy_gate"]
@@ -106,6 +109,34 @@ class Project:
     def entries(self):
         lines = self.baseline.read_text("utf-8").splitlines()
         return [line for line in lines if not line.startswith("#")]
+
+
+class PlainError(NamedTuple):
+    path: str
+    line: int
+    code: str
+
+
+def plain_command(version):
+    """Return the command of the mypy release that checks a version, with nothing of the gate's."""
+    home = choose(version, provision=True).home
+    # A provisioned release is imported, and then taken off the path that mypy searches.
+    start = (
+        f"import sys; sys.path[:0] = {[str(home)] if home else []!r}; "
+        "from mypy.__main__ import console_entry; "
+        f"del sys.path[:{int(bool(home))}]; console_entry()"
+    )
+    executable = ["--python-executable", sys.executable]
+    return [sys.executable, "-c", start, "--python-version", version, *executable]
+
+
+def plain_mypy(root, version, *args, env=None):
+    """Return the errors of plain mypy with an empty cache: the reference for every verdict."""
+    command = [*plain_command(version), "--cache-dir", os.devnull, "--output=json", *args]
+    done = subprocess.run(command, cwd=root, env=env, capture_output=True, encoding="utf-8")
+    assert done.returncode in (0, 1), done.stdout + done.stderr
+    rows = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
+    return {PlainError(r["file"], r["line"], r["code"]) for r in rows if r["severity"] == "error"}
 
 
 def places(errors):

@@ -6,7 +6,7 @@ import glob
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Any, Iterable, Iterator, Mapping
 
 from pytest_mypy_gate import targets, versions
 from pytest_mypy_gate.errors import GateError
@@ -34,24 +34,33 @@ def of_table(name: str, own: Mapping[str, Any], top: Mapping[str, Any], root: Pa
         environments=table.get("environments", {}),
     )
     if "each" in table:
-        found = [_for_match(check, match) for match in _matches(table["each"], root)]
+        found = [_for_match(check, match) for match in dict.fromkeys(_each(table["each"], root))]
     else:
-        missing = [path for path in table.get("paths", ()) if not (root / path).exists()]
-        if missing:
-            raise GateError(f"paths: {missing[0]!r} does not exist")
-        found = [replace(check, paths=tuple(table.get("paths", ())))]
+        found = [replace(check, paths=tuple(_paths(table.get("paths", ()), root)))]
     return found if "platforms" in table else [_on_mypys_platform(check) for check in found]
 
 
-def _matches(patterns: list[str], root: Path) -> list[str]:
-    found: list[str] = []
+def _paths(patterns: Iterable[str], root: Path) -> Iterator[str]:
     for pattern in patterns:
-        paths = glob.glob(os.path.join(glob.escape(str(root)), pattern), recursive=True)
-        with_code = sorted(path for path in paths if any(_python_files(Path(path))))
-        if not with_code:
+        found = [pattern] if (root / pattern).exists() else _matches(pattern, root)
+        if not found:
+            raise GateError(f"paths: {pattern!r} does not exist")
+        yield from found
+
+
+def _each(patterns: Iterable[str], root: Path) -> Iterator[str]:
+    for pattern in patterns:
+        found = _matches(pattern, root)
+        if not found:
             raise GateError(f"each: {pattern!r} matches no Python file, and no folder with one")
-        found += [Path(os.path.relpath(path, root)).as_posix() for path in with_code]
-    return list(dict.fromkeys(found))
+        yield from found
+
+
+def _matches(pattern: str, root: Path) -> list[str]:
+    """Return the matches that are Python files, or folders with some."""
+    paths = map(Path, glob.glob(os.path.join(glob.escape(str(root)), pattern), recursive=True))
+    with_code = (path for path in paths if any(_python_files(path)))
+    return sorted(Path(os.path.relpath(path, root)).as_posix() for path in with_code)
 
 
 def _python_files(path: Path) -> Iterator[Path]:

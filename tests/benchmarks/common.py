@@ -8,6 +8,7 @@ import tempfile
 import time
 import zipfile
 from pathlib import Path
+from typing import NamedTuple
 
 GATE = [sys.executable, "-m", "pytest_mypy_gate"]
 ALL = ["3.8", "3.9", "3.10", "3.11", "3.12"]
@@ -39,15 +40,24 @@ def report(root, *args, gate=GATE):
     return json.loads(done.stdout)
 
 
-def measure(command, root, expect=(0,)):
-    """Return a command's wall seconds, and the peak MB of the largest process under it."""
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    peak_mb: float  # of the largest process
+
+
+def timed(command, root, expect=(0,)):
     start = time.perf_counter()
     process = subprocess.Popen(command, cwd=root, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     if not os.WIFEXITED(status) or os.WEXITSTATUS(status) not in expect:
         raise SystemExit(f"{command} ended with wait status {status}")
-    return seconds, usage.ru_maxrss / 1024
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def measure(command, root, expect=(0,)):
+    return timed(command, root, expect)[::2]
 
 
 def scratch():

@@ -6,69 +6,103 @@ Needs mypy-baseline on PATH.
 import shlex
 import shutil
 import statistics
-import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
 
-from common import ALL, GATE, lay_out, measure, scratch
+from common import ALL, GATE, lay_out, scratch, timed
 
-from pytest_mypy_gate.checking.checkers import choose
-from pytest_mypy_gate.checking.processes import usable_cores
+sys.path.insert(0, str(Path(__file__).parent.parent))
+from harness import Project, plain_command
 
-EDITED = {"leaf": "model_executor/models/olmo.py", "core": "utils.py"}
-CASES = ["cold", "unchanged", "leaf", "core"]
+LEAF, CORE = "vllm/model_executor/models/olmo.py", "vllm/utils.py"
+# Plain mypy aborts at 3.8 and 3.9 on the gate's own filelock, so both sides see an empty venv.
+PYTHON = ".venv/bin/python"
 
 
-def loop(action, cache, jobs):
+def loop(action):
     """Return a command that checks each version with the release that the gate uses."""
-    steps = []
-    for version in ALL:
-        home = choose(version, provision=True).home
-        # The provisioned release is imported, and then taken off the path that mypy searches.
-        start = (
-            f"import sys; sys.path[:0] = {[str(home)] if home else []!r}; "
-            "from mypy.__main__ import console_entry; "
-            f"del sys.path[:{int(bool(home))}]; console_entry()"
-        )
-        mypy = [sys.executable, "-c", start, "--python-version", version, "--cache-dir", cache]
-        steps.append(f"{shlex.join(mypy)} | mypy-baseline {action} --baseline-path {version}.txt")
-    return ["sh", "-c", f"printf '%s\\0' {shlex.join(steps)} | xargs -0 -n1 -P{jobs} sh -c"]
+    steps = (
+        shlex.join([*plain_command(version), "--python-executable", PYTHON])
+        + f" | mypy-baseline {action} --baseline-path {version}.txt"
+        for version in ALL
+    )
+    # The filter may fail, as mypy's own cache changes some of its messages.
+    return ["sh", "-c", "; ".join([*steps, "true"])]
+
+
+class Changes:
+    """Each method is a case, and gets the number of the round."""
+
+    def __init__(self, project):
+        self.project = project
+
+    def _append(self, path, text):
+        with (self.project.root / path).open("a") as file:
+            file.write(text)
+
+    def cold(self, number):
+        for cache in self.project.root.glob(".*_cache"):
+            shutil.rmtree(cache)
+
+    def unchanged(self, number):
+        pass
+
+    def pyproject(self, number):
+        self._append("pyproject.toml", f'\n# a comment\n[tool.other{number}]\nversion = "2"\n')
+
+    def package(self, number):
+        site = next(self.project.root.glob(".venv/lib/*/site-packages"))
+        for name in ("/__init__.py", "/py.typed", "-1.0.dist-info/RECORD"):
+            self.project.write(site / f"unrelated{number}{name}", "")
+
+    def leaf(self, number):
+        self._append(LEAF, f"\n\ndef added_{number}() -> int:\n    return {number}\n")
+
+    def body(self, number):
+        file = self.project.root / CORE
+        text, statement = file.read_text("utf-8"), "return str(uuid.uuid4().hex)"
+        assert statement in text
+        file.write_text(text.replace(statement, f"{statement}.strip()"), "utf-8")
+
+    def core(self, number):
+        self._append(CORE, f"\n\ndef added_{number}() -> int:\n    return {number}\n")
+
+    def base(self, number):
+        self.project.commit()
+        self.project.gate("check", "--base", "main")
+        self.leaf(f"{number}_base")
+        self.project.commit()
 
 
 def main(rounds):
-    tools = {
-        "gate": [*GATE, "check"],
-        "loop": loop("filter", ".loop_cache", 1),
-        "parallel": loop("filter", ".parallel_cache", usable_cores()),
-    }
     results = defaultdict(list)
+    cases = [name for name in vars(Changes) if not name.startswith("_")]
     with scratch() as folder:
-        root = Path(folder)
-        # With site-packages, plain mypy aborts at 3.8 and 3.9 on the gate's own filelock.
-        package = lay_out(root, "vllm==0.6.3.post1", mypy="no_site_packages = true")
-        subprocess.run([*GATE, "update"], cwd=root, check=True, capture_output=True)
-        subprocess.run(loop("sync", ".loop_cache", 2), cwd=root, check=True, capture_output=True)
+        project = Project(Path(folder))
+        project.run(sys.executable, "-m", "venv", "--without-pip", ".venv")
+        project.write(".gitignore", ".venv\n")
+        lay_out(project.root, "vllm==0.6.3.post1", mypy=f'python_executable = "{PYTHON}"')
+        project.gate("update")
+        project.run(*loop("sync"))
         for version in ALL:
-            if (root / f"{version}.txt").read_text().count(": error: ") < 800:
+            if (project.root / f"{version}.txt").read_text().count(": error: ") < 800:
                 raise SystemExit(f"the loop's mypy did not finish for {version}")
         for number in range(rounds):
-            for cache in root.glob(".*_cache"):
-                shutil.rmtree(cache)
-            for case in CASES:
-                if case in EDITED:
-                    with (package / EDITED[case]).open("a") as file:
-                        file.write(f"\n\ndef added_{number}() -> int:\n    return {number}\n")
-                for name, command in tools.items():
-                    # The loop may fail (123): mypy's own cache changes some of its messages.
-                    results[case, name].append(
-                        measure(command, root, (0,) if name == "gate" else (0, 123))
-                    )
-    print("case       tool      seconds  ratio  peak MB")
-    for (case, name), rows in results.items():
-        ratio = statistics.median(a[0] / b[0] for a, b in zip(rows, results[case, "loop"]))
-        seconds, peak = statistics.median(row[0] for row in rows), max(row[1] for row in rows)
-        print(f"{case:10} {name:8} {seconds:8.2f} {ratio:6.3f} {peak:8.0f}")
+            for case in cases:
+                getattr(Changes(project), case)(number)
+                gate = [*GATE, "check", *(["--base", "main"] if case == "base" else [])]
+                results[case].append([timed(c, project.root) for c in (gate, loop("filter"))])
+    print("case        gate s  loop s  wall ratio  CPU ratio  gate MB  loop MB")
+    for case, pairs in results.items():
+        seconds = [statistics.median(cost.wall for cost in side) for side in zip(*pairs)]
+        peaks = [max(cost.peak_mb for cost in side) for side in zip(*pairs)]
+        wall = statistics.median(ours.wall / theirs.wall for ours, theirs in pairs)
+        cpu = statistics.median(ours.cpu / theirs.cpu for ours, theirs in pairs)
+        print(
+            f"{case:10} {seconds[0]:7.2f} {seconds[1]:7.2f} {wall:11.3f} {cpu:10.3f}"
+            f" {peaks[0]:8.0f} {peaks[1]:8.0f}"
+        )
 
 
 if __name__ == "__main__":

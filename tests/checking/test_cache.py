@@ -1,12 +1,15 @@
-"""After any change, a cached run says what an uncached one does."""
+"""After any change, a cached run says what cold mypy does."""
 
 import os
+import re
 import shutil
 
 import pytest
-from harness import NEW, OLD, Project
+from generated import compare
+from harness import GATE, NEW, OLD, REPOSITORY, Project, environment, plain_mypy
 
 LIBRARY = "def f(n: int) -> None: ...\n"
+RELEASES = "3.8,3.9,3.12"  # a target for each mypy release
 
 
 def edit_keeping_size_and_time(file, old, new):
@@ -21,126 +24,233 @@ def install(project, name, code, typed=True):
         project.write(f"../site-packages/{name}/py.typed", "")
 
 
-CHANGES = {
-    "a source": lambda p: p.write("app/a.py", NEW),
-    "an import outside the paths": lambda p: p.write("outside.py", LIBRARY.replace("int", "str")),
-    "the same size and time": lambda p: edit_keeping_size_and_time(
-        p.root / "outside.py", "int", "str"
-    ),
-    "a deleted module": lambda p: (p.root / "outside.py").unlink(),
-    "a stub that shadows": lambda p: p.write("outside.pyi", "def f() -> None: ...\n"),
-    "a module that shadows a package": lambda p: p.write("library.py", "def f() -> None: ...\n"),
-    "a missing import satisfied": lambda p: p.write("absent.py", "def f() -> None: ...\n"),
-    "a missing submodule satisfied": lambda p: p.write("app/later.py", ""),
-    "a package installed": lambda p: install(p, "absent", LIBRARY, typed=False),
-    "a package upgraded": lambda p: install(p, "library", LIBRARY.replace("int", "str")),
-    "a package removed": lambda p: shutil.rmtree(p.root.parent / "site-packages/library"),
-    "a moved package": lambda p: [
-        shutil.move(p.root / "app", p.root / "src/app"),
-        p.write("src/x.py", ""),
-    ],
-    "the config": lambda p: p.write(
-        "mypy.ini", "[mypy]\nfiles = app\nignore_missing_imports = True"
-    ),
-    "args": lambda p: p.configure('args = ["--ignore-missing-imports"]'),
-    "MYPYPATH": lambda p: p.write("../stubs/absent.pyi", "") and {"MYPYPATH": "../stubs"},
-}
+def errors(project, versions="3.12", **options):
+    """Return `file:line code` for each error, having checked that all the versions have it."""
+    report = project.report("--python", versions, **options)
+    assert report["status"] != "incomplete", report
+    assert all(error["versions"] == versions.split(",") for error in report["new"]), report
+    return {f"{os.path.basename(e['path'])}:{e['line']} {e['code']}" for e in report["new"]}
 
 
-@pytest.mark.parametrize("change", CHANGES)
-def test_a_change_is_seen(project, change):
+def effort(project, *args, **options):
+    """Return how many modules mypy checked, or None if it did not run."""
+    done = project.start(*GATE, "check", "--verbose", *args, **options).communicate()[1]
+    assert "# mypy " in done, done
+    checked = re.search(r"mypy checked (\d+) of", done)
+    return checked and int(checked[1])
+
+
+def test_each_kind_of_change_is_seen(empty):
+    project, env = empty, {"PYTHONPATH": empty.root.parent / "site-packages"}
     project.write("pyproject.toml", '[tool.mypy]\nfiles = ["**/app"]\n')
-    (project.root / "src").mkdir()
+    project.write("app/__init__.py", "")
     project.write("outside.py", LIBRARY)
+    (project.root / "src").mkdir()
     install(project, "library", LIBRARY)
     project.write(
         "app/b.py",
-        "import absent, library, outside\nfrom . import later\n"
+        "import absent\nimport library\nimport outside\nfrom . import later\n"
         "absent.f(1)\nlibrary.f(1)\noutside.f(1)\n",
     )
     # 3.8 has the oldest mypy, whose cache the gate completes; 3.12 has the installed one.
-    args, env = ("--python", "3.8,3.12"), {"PYTHONPATH": project.root.parent / "site-packages"}
-    before = project.report(*args, env=env)["new"]
-    variables = CHANGES[change](project)
-    env.update(variables if isinstance(variables, dict) else {})
-    cached = project.report(*args, env=env)
-    assert cached["status"] == "failed"
-    assert cached["new"] != before
-    assert cached == project.report(*args, "--no-cache", env=env)
+    expected = {"b.py:1 import-not-found", "b.py:4 attr-defined"}
+    assert errors(project, "3.8,3.12", env=env) == expected
+
+    def seen(gone=(), come=()):
+        assert expected >= set(gone)
+        expected.difference_update(gone)
+        expected.update(come)
+        assert errors(project, "3.8,3.12", env=env) == expected
+
+    project.write("app/a.py", NEW)
+    seen(come=["a.py:2 name-defined"])
+    edit_keeping_size_and_time(project.root / "outside.py", "int", "str")
+    seen(come=["b.py:7 arg-type"])
+    project.write("outside.pyi", "def f() -> None: ...\n")
+    seen(["b.py:7 arg-type"], ["b.py:7 call-arg"])
+    for name in ("outside.py", "outside.pyi"):
+        (project.root / name).unlink()
+    seen(["b.py:7 call-arg"], ["b.py:3 import-not-found"])
+    project.write("app/later.py", "")
+    seen(["b.py:4 attr-defined"])
+    install(project, "absent", LIBRARY, typed=False)
+    seen(["b.py:1 import-not-found"], ["b.py:1 import-untyped"])
+    project.write("absent.py", "def f() -> None: ...\n")
+    seen(["b.py:1 import-untyped"], ["b.py:5 call-arg"])
+    install(project, "library", LIBRARY.replace("int", "str"))
+    seen(come=["b.py:6 arg-type"])
+    project.write("library.py", "def f() -> None: ...\n")
+    seen(["b.py:6 arg-type"], ["b.py:6 call-arg"])
+    (project.root / "library.py").unlink()
+    shutil.rmtree(project.root.parent / "site-packages/library")
+    seen(["b.py:6 call-arg"], ["b.py:2 import-not-found"])
+    project.write("../stubs/outside.pyi", LIBRARY)
+    env["MYPYPATH"] = "../stubs"
+    seen(["b.py:3 import-not-found"])
+
+    shutil.move(project.root / "app", project.root / "src/app")
+    moved = project.report("--python", "3.8,3.12", env=env)["new"]
+    cold = plain_mypy(project.root, "3.12", env=environment(**env))
+    assert {(e["path"], e["line"], e["code"]) for e in moved} == cold
 
 
-@pytest.mark.parametrize("version", ["3.8", "3.9", "3.12"])
-def test_import_errors_outlive_an_edit_of_something_else_that_is_imported(project, version):
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda p: p.configure(mypy="ignore_missing_imports = true"),
+        lambda p: p.configure('args = ["--ignore-missing-imports"]'),
+    ],
+    ids=["config", "args"],
+)
+def test_a_change_of_options_is_seen(project, change):
+    project.write("app/a.py", "import absent\n")
+    assert errors(project) == {"a.py:1 import-not-found"}
+    change(project)
+    assert errors(project) == set()
+
+
+def test_errors_that_arrive_through_indirect_imports_are_seen(project):
+    env = {"PYTHONPATH": project.root.parent / "site-packages"}
+    method = "    def run(self) -> None: ...\n"
+    field = "class Field:\n    def __set__(self, o: object, value: int) -> None: ...\n"
+    field += "    def __get__(self, o: object, t: object) -> int: return 0\n"
+    inferred = "class Base:\n    def __init__(self) -> None:\n        self.size = 0\n"
+    install(project, "outer", "import inner\nSIZE = inner.SIZE\n")
+    project.configure(mypy='mypy_path = "stubs"')
+    files = {
+        "app/a.py": "",
+        "app/base.py": "class Base:\n" + method,
+        "app/mid.py": "import app.base\nclass Mid(app.base.Base): ...\n",
+        "app/leaf.py": "import app.mid\nclass Leaf(app.mid.Mid):\n" + method,
+        "app/field.py": field,
+        "app/model.py": "import app.field\nclass Row:\n    size = app.field.Field()\n",
+        "app/fill.py": "import app.model\napp.model.Row().size = 1\n",
+        "stubs/inner.pyi": "SIZE: int\n",
+        "app/size.py": "import outer\nsize: int = outer.SIZE\n",
+        "app/first.py": inferred,
+        "app/second.py": "import app.first\nclass Mid(app.first.Base): ...\n",
+        "app/third.py": "import app.second\nclass Leaf(app.second.Mid):\n    size: int\n",
+    }
+    for path, text in files.items():
+        project.write(path, text)
+    assert errors(project, RELEASES, env=env) == set()
+    project.write("app/base.py", "class Base:\n" + method.replace("self", "self, force: bool"))
+    project.write("app/field.py", field.replace("value: int", "value: str"))
+    project.write("stubs/inner.pyi", "SIZE: str\n")
+    project.write("app/first.py", inferred.replace("= 0", "= ''"))  # only a body changes
+    assert errors(project, RELEASES, env=env) == {
+        *("leaf.py:3 override", "fill.py:2 assignment"),
+        *("size.py:2 assignment", "third.py:3 assignment"),
+    }
+
+
+def test_a_module_that_leaves_the_imports_and_comes_back_is_checked_again(project):
+    project.write("app/a.py", LIBRARY)
+    project.write("legacy.py", "from app.a import f\nf(1)\n")
+    for path, text in [("b", "import legacy\n"), ("b", ""), ("a", LIBRARY.replace("int", "str"))]:
+        project.write(f"app/{path}.py", text)
+        assert errors(project, "3.8,3.12") == set()
+    project.write("app/b.py", "import legacy\n")
+    assert errors(project, "3.8,3.12") == {"legacy.py:2 arg-type"}
+
+
+def test_a_submodule_that_only_another_module_imported_is_missed_when_that_stops(project):
+    project.write("app/a.py", "import app.gone  # type: ignore\n")
+    project.write("app/b.py", "import app\napp.gone.f()\n")
+    assert errors(project, "3.8") == set()
+    project.write("app/a.py", "")
+    assert errors(project, "3.8") == {"b.py:2 attr-defined"}
+
+
+def test_a_dependency_is_typed_again_once_its_unreadable_part_is_not_imported(project):
+    env = {"PYTHONPATH": project.root.parent / "site-packages"}
+    install(project, "dep", LIBRARY)
+    project.write("../site-packages/dep/old.py", 'print "old"\n')
+    project.write("app/a.py", "import dep.old\nfrom dep import f\nf('1')\n")
+    assert errors(project, env=env) == set()
+    project.write("app/a.py", "from dep import f\nf('1')\n")
+    assert errors(project, env=env) == {"a.py:2 arg-type"}
+
+
+def test_import_errors_outlive_an_edit_of_something_else_that_is_imported(project):
     project.write("app/b.py", "import absent\nfrom app import a\n")
     project.write("app/c.py", NEW)
-    project.write("app/d.py", "import absent  # type: ignore\nfrom app import a\n")
-    project.configure(mypy="warn_unused_ignores = true")
-    project.gate("update", "--python", version)
+    project.write(
+        "app/d.py", "# mypy: warn-unused-ignores\nimport no  # type: ignore\nimport app.a"
+    )
+    before = errors(project, RELEASES)
     project.write("app/a.py", OLD + "EXTRA = 1\n")
-    report = project.report("--python", version)
-    assert (report["known"], report["new"], report["fixed"]) == (3, [], [])
+    assert errors(project, RELEASES) == before
+    assert before == {"a.py:2 return-value", "b.py:1 import-not-found", "c.py:2 name-defined"}
 
 
-@pytest.mark.parametrize("version", ["3.8", "3.12"])
-def test_modules_whose_errors_are_ignored_are_followed_through_edits(project, version):
-    project.configure(mypy='overrides = [{module = "app.quiet", ignore_errors = true}]')
-    project.write("app/quiet.py", "from app import b\n" + NEW)
-    for first_line, expected in [
+def test_modules_whose_errors_are_ignored_are_followed_through_edits(project):
+    project.write("app/quiet.py", "# mypy: ignore-errors\nfrom app import b\n" + NEW)
+    for first_line, count in [
         ("", 2),
         ("# mypy: ignore-errors", 1),
         ("# type: ignore", 1),
         ("", 2),
     ]:
         project.write("app/b.py", f"{first_line}\nfrom app import quiet\n{NEW}")
-        assert len(project.report("--python", version)["new"]) == expected
+        assert len(errors(project, "3.8,3.12")) == count
         project.write("app/c.py", f"# after {first_line}")
-        assert len(project.report("--python", version)["new"]) == expected
+        assert len(errors(project, "3.8,3.12")) == count
 
 
-@pytest.mark.parametrize("edited", ["hook.py", "helper.py", "data.txt"])
-def test_a_change_to_a_plugin_or_to_what_it_reads_is_seen(project, edited):
-    project.write("helper.py", "WORD = 'uno'\n")
-    project.write("data.txt", "uno")
-    project.write("app/a.py", "len('')\n")
+def test_generated_projects_get_the_errors_of_cold_mypy(empty):
+    assert list(filter(None, compare(empty.root, rounds=2, chains=18, seed=1))) == []
+
+
+def test_a_stash_and_pop_during_the_run_does_not_poison_the_cache(project, tmp_path):
     project.plugin(
-        """
-        sys.path.append(".")
-        import helper
+        f"""
         from mypy import plugin as api
-        text = "uno" + helper.WORD + open("data.txt").read()
-        class Complainer(api.Plugin):
-            def get_function_hook(self, name):
-                def hook(context):
-                    context.api.fail(text, context.context)
-                    return context.default_return_type
-                return hook if name == "builtins.len" else None
-        api.Plugin = Complainer
+        def write(path, text):
+            descriptor = os.open(path, os.O_WRONLY | os.O_TRUNC | os.O_CREAT)
+            os.write(descriptor, text.encode())
+        is_first = not os.path.exists({str(tmp_path / "stashed")!r})
+        write({str(tmp_path / "stashed")!r}, "")
+        class Stasher(api.Plugin):
+            def report_config_data(self, context):
+                if is_first and context.id == "app.a" and not context.is_check:
+                    write("app/a.py", {OLD!r})
+        if is_first:
+            write("app/a.py", "")
+        api.Plugin = Stasher
         """
     )
-    assert project.report()["new"][0]["message"] == "unounouno"
-    edit_keeping_size_and_time(project.root / edited, "uno", "two")
-    assert "two" in project.report()["new"][0]["message"]
+    assert errors(project) == errors(project) == {"a.py:2 return-value"}
 
 
-def test_mypy_runs_only_when_it_must_even_in_a_fresh_checkout(project, tmp_path):
-    runs = tmp_path / "runs"
-    project.plugin(f"open({str(runs)!r}, 'a').write('x')")
-    project.gate("update")
+def test_a_cache_written_by_other_code_of_ours_is_not_trusted(project, tmp_path):
+    ours = shutil.copytree(REPOSITORY / "pytest_mypy_gate", tmp_path / "clone/pytest_mypy_gate")
+    env = {"PYTHONPATH": ours.parent}
+    effort(project, env=env)
+    assert effort(project, env=env) is None
+    with (ours / "errors.py").open("a") as file:
+        file.write("# a later commit with the same version\n")
+    assert effort(project, env=env) > 10
+
+
+def test_mypy_does_only_the_work_that_it_must(project, tmp_path):
+    env = {"PYTHONPATH": tmp_path / "site-packages"}
+    install(project, "library", LIBRARY)
+    project.write("app/b.py", "import app.a\n")
+    project.write("app/c.py", "import app.b\n")
+    project.write("app/d.py", "import library\n")
+    effort(project, env=env)
     project.write("notes.md", "unrelated")
-    project.gate("check")
+    project.configure(gate='# a comment\n[project]\nversion = "2"\n[tool.other]\nx = 1')
+    install(project, "unrelated", LIBRARY)
+    assert effort(project, env=env) is None
+    project.write("app/a.py", OLD.replace('"old"', '"older"'))
+    assert effort(project, env=env) == 1
+    project.write("app/a.py", OLD + "EXTRA = 1\n")
+    assert effort(project, env=env) == 3
+    install(project, "library", LIBRARY + "EXTRA = 1\n")
+    assert effort(project, env=env) == 2
+
     shutil.copytree(project.root, tmp_path / "fresh", copy_function=shutil.copyfile)
-    Project(tmp_path / "fresh").gate("check")
-    assert runs.read_text() == "x"
-    project.gate("check", "--no-cache")
-    assert runs.read_text() == "xx"
-
-
-@pytest.mark.parametrize("version", ["3.9", "3.12"])
-def test_a_change_to_a_grandparent_class_is_seen(project, version):
-    method = "    def run(self) -> None: ...\n"
-    project.write("app/base.py", "class Base:\n" + method)
-    project.write("app/mid.py", "import app.base\nclass Mid(app.base.Base): ...\n")
-    project.write("app/leaf.py", "import app.mid\nclass Leaf(app.mid.Mid):\n" + method)
-    project.gate("update", "--python", version)
-    project.write("app/base.py", "class Base:\n" + method.replace("self", "self, force: bool"))
-    assert [error["code"] for error in project.report("--python", version)["new"]] == ["override"]
+    assert effort(Project(tmp_path / "fresh"), env=env) is None
+    assert effort(project, "--no-cache", env=env) > 10

@@ -1,5 +1,6 @@
 """A run that did not finish never passes, fixes nothing and writes nothing."""
 
+import os
 import resource
 import signal
 import sys
@@ -13,23 +14,28 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 BREAKAGES = {
     "syntax error": lambda p: p.write("app/b.py", "def broken(:\n"),
-    "duplicate module": lambda p: [
-        p.write("one/m.py", ""),
-        p.write("two/m.py", ""),
-        p.configure('paths = ["one", "two"]'),
+    "imported under two names": lambda p: [
+        p.write("app/b.py", "import a\n"),
+        p.configure(mypy='mypy_path = "app"'),
     ],
+    "is full": lambda p: p.plugin(
+        "from mypy import plugin as api\n"
+        "class Writer(api.Plugin):\n"
+        "    def get_additional_deps(self, file): raise OSError(28, os.strerror(28))\n"
+        "api.Plugin = Writer"
+    ),
     "plugin that it cannot load": lambda p: p.configure(mypy='plugins = ["nowhere"]'),
     "crashed: RuntimeError: boom": lambda p: p.plugin(
         "from mypy import plugin as api\n"
         "class Boom(api.Plugin):\n"
-        "    def get_function_hook(self, name): raise RuntimeError('boom')\n"
+        "    def get_additional_deps(self, file): raise RuntimeError('boom')\n"
         "api.Plugin = Boom"
     ),
     "killed by signal 9": lambda p: p.plugin("os.kill(os.getpid(), 9)"),
     "exited with status 0": lambda p: p.plugin("os._exit(0)"),
     "exited with status 1": lambda p: p.plugin("os._exit(1)"),
     "crashed": lambda p: p.plugin("sys.exit(0)"),
-    "timed out after 2 seconds": lambda p: p.plugin("time.sleep(600)", gate="timeout = 2"),
+    "timed out after 0.5 seconds": lambda p: p.plugin("time.sleep(600)", gate="timeout = 0.5"),
     "no files to check": lambda p: p.configure(mypy='exclude = ["."]'),
     "unrecognized arguments: --nonsense": lambda p: p.configure('args = ["--nonsense"]'),
 }
@@ -66,17 +72,19 @@ def test_syntax_too_new_for_one_target_leaves_the_others_their_say(adopted):
     assert (places(report["new"]), report["fixed"]) == ([("app/a.py", 2)], [])
 
 
-@pytest.mark.parametrize("version", ["3.8", "3.12"])
-@pytest.mark.parametrize("pattern", ["*", "*.data.*", "*.db"])
-def test_a_corrupt_cache_heals(project, version, pattern):
-    project.gate("update", "--python", version)
-    for path in (project.root / ".mypy_gate_cache").rglob(pattern):
-        if path.is_file():
-            start = path.read_bytes()[:40]
-            path.unlink()
-            path.write_bytes(start)
+@pytest.mark.parametrize("pattern", ["*", "*.data.*"])
+def test_a_corrupt_cache_heals(project, pattern):
+    project.configure(versions=["3.8", "3.12"])
+    project.gate("update")
+    files = [path for path in (project.root / ".mypy_gate_cache").rglob(pattern) if path.is_file()]
+    assert len(files) > 50
+    for path in files:
+        start, before = path.read_bytes()[:40], path.stat()
+        path.unlink()
+        path.write_bytes(start)
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))  # or mypy would not open it
     project.write("app/b.py", NEW)
-    report = project.report("--python", version)
+    report = project.report()
     assert (places(report["new"]), report["known"]) == ([("app/b.py", 2)], 1)
 
 
@@ -127,7 +135,7 @@ def test_a_file_edited_during_the_run_is_checked_again(project):
         from mypy import plugin as api
         class Editor(api.Plugin):
             def get_additional_deps(self, file):
-                if file.fullname == "app.a":
+                if file.fullname == "app.a" and "late" not in open("app/a.py").read():
                     with open("app/a.py", "w") as source:
                         source.write("late: str = 1\\n")
                 return []

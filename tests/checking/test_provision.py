@@ -1,7 +1,9 @@
 """Installing the older mypy releases."""
 
+import os
 import site
 import sys
+import textwrap
 
 import pytest
 from harness import GATE, REPOSITORY
@@ -16,7 +18,7 @@ pytestmark = pytest.mark.skipif(
 @pytest.fixture
 def home(project, tmp_path):
     project.configure(versions=["3.8"])
-    return {"MYPY_GATE_CACHE_DIR": tmp_path / "user cache"}
+    return {"MYPY_GATE_CACHE_DIR": tmp_path / "user cache", "PIP_NO_COMPILE": 0}
 
 
 def test_simultaneous_first_runs_install_once_and_a_damaged_install_heals(project, home):
@@ -27,20 +29,58 @@ def test_simultaneous_first_runs_install_once_and_a_damaged_install_heals(projec
     assert project.report(command="update", env=offline)["targets"][0]["mypy"] == "1.14.1"
 
     next(home["MYPY_GATE_CACHE_DIR"].glob("*/mypy/typeshed/stdlib/builtins.pyi")).unlink()
-    assert "Installing mypy 1.14.1" in project.gate("check", env=home).stderr
+    offline["PIP_FIND_LINKS"] = project.root
+    assert "Installing mypy 1.14.1" in project.gate("check", env=offline, expect=2).stderr
 
 
-def test_a_venv_without_pip_can_provision_whatever_pins_its_own_mypy(project, home):
+@pytest.fixture
+def without_pip(project):
     project.run(sys.executable, "-m", "venv", "--without-pip", "env")
     packages = next(project.root.glob("env/lib/*/site-packages"))
     for source in site.getsitepackages():
         for package in REPOSITORY.joinpath(source).iterdir():
             if not package.name.startswith("pip"):
                 (packages / package.name).symlink_to(package)
+    return [project.root / "env/bin/python", *GATE[1:]]
+
+
+def installed(home):
+    return [path.name for path in home["MYPY_GATE_CACHE_DIR"].glob("*/mypy-*.dist-info")]
+
+
+def test_a_venv_without_pip_can_provision_whatever_pip_is_told_about_it(project, home, without_pip):
     pins = project.write("pins.txt", "mypy==1.18.1\n")
-    env = {**home, "PATH": "", "PIP_CONSTRAINT": pins.as_uri()}
-    project.run(project.root / "env/bin/python", *GATE[1:], "update", env=env)
-    assert "mypy 1.14.1" in project.baseline.read_text()
+    config = project.write("pip.conf", "[install]\nprefix = there\nrequire-hashes = true\n")
+    env = {"PIP_CONSTRAINT": pins.as_uri(), "PIP_PREFIX": "here", "PIP_CONFIG_FILE": config}
+    project.run(*without_pip, "prepare", env={**home, **env, "PATH": ""})
+    assert installed(home) == ["mypy-1.14.1.dist-info"]
+
+
+def test_uv_keeps_the_projects_index_but_not_its_pins(project, home, without_pip):
+    uv = """
+        [tool.uv]
+        override-dependencies = ["mypy>=2"]
+        constraint-dependencies = ["mypy>=2"]
+        [tool.uv.pip]
+        require-hashes = true
+        """
+    env = {**home, "PATH": os.path.dirname(sys.executable)}
+    download = [sys.executable, "-m", "pip", "download", "-d", "wheels", "mypy==1.14.1"]
+    project.run(*download)
+    project.configure(textwrap.dedent(uv) + "no-index = true", versions=["3.8"])
+    assert "could not install" in project.run(*without_pip, "prepare", env=env, expect=2).stderr
+    with (project.root / "pyproject.toml").open("a") as settings:
+        settings.write('find-links = ["wheels"]\n')
+    project.run(*without_pip, "prepare", env=env)
+    assert installed(home) == ["mypy-1.14.1.dist-info"]
+
+
+def test_a_folder_that_holds_another_release_is_not_trusted(project, home):
+    folder = home["MYPY_GATE_CACHE_DIR"] / choose("3.8", provision=True).home.name
+    project.write(folder / "mypy-2.5.0.dist-info/METADATA", "")
+    project.write(folder / "mypy-gate-manifest.json", '{"mypy-2.5.0.dist-info/METADATA": 0}')
+    offline = {**home, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": project.root}
+    assert "Installing mypy 1.14.1" in project.gate("prepare", env=offline, expect=2).stderr
 
 
 def test_a_failed_install_says_why_and_the_other_targets_still_answer(project, home):
