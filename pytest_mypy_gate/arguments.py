@@ -39,7 +39,7 @@ _COMMANDS = {
     "prune": ("drop fixed entries and repair a merge conflict; never add", ["paths", *_GATE]),
     "import": ("adopt the errors that a mypy-baseline file covers", ["file", *_GATE]),
     "combine": ("one verdict from a CI matrix's JSON reports", ["files", *_TARGETS, *_OUTPUT]),
-    "prepare": ("install the mypy releases that the targets need", ["--python"]),
+    "prepare": ("install the mypy releases that the targets need", _TARGETS),
     "list": ("show known errors at their lines", ["paths", "--code", *_RUNNING]),
     "stats": ("count the baseline's errors, without running mypy", ["--history", "--html"]),
 }

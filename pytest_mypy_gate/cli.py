@@ -120,7 +120,7 @@ def _publish(args: Namespace, work: Callable[[Settings], Report]) -> int:
 
 
 def _prepare(args: Namespace) -> int:
-    for line in prepare.prepare(_settings(), args.python, Console()):
+    for line in prepare.prepare(_settings(), args.python, args.platform, Console()):
         print(inert(line))
     return 0
 

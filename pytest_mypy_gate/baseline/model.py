@@ -33,6 +33,10 @@ class Baseline:
     def named_platforms(self) -> tuple[str, ...]:
         return () if self.format == 1 else platforms_of(self.releases)
 
+    @property
+    def records_packages(self) -> bool:
+        return self.format > 1 and bool(self.releases)
+
     def entries_for(self, target: Target) -> list[Entry]:
         """A target that was never recorded inherits what holds for all its nearest ones."""
         nearest = self._nearest(target)

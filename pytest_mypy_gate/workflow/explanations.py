@@ -41,13 +41,16 @@ def of_runs(runs: Sequence[Run], baseline: Baseline) -> Iterator[str]:
 
 def of_packages(judged: Judgement, errors: Sequence[Error]) -> Iterator[str]:
     """Name the packages that differ, if a file with one of these errors uses them."""
+    if not judged.baseline.records_packages:
+        return
     named: set[str] = set()
     for target, outcome in judged.outcomes.items():
         files = _files(errors, target)
         named.update(str(package) for package in outcome.differences if package.users & files)
     if named:
         yield (
-            f"These files use packages that differ from the baseline's: {'; '.join(sorted(named))}."
+            "The files concerned use packages that differ from the baseline's:"
+            f" {'; '.join(sorted(named))}."
             " `mypy-gate check --base REF` shows whether the branch is to blame."
         )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter, defaultdict
 from pathlib import PurePosixPath
@@ -118,4 +119,5 @@ def _search_folders(
 
     The root is the exception, as a stray __init__.py there is a common cause of the trouble.
     """
-    return [folder for folder in module.parents if folder not in packages or not folder.parts]
+    root, *below = reversed(module.parents) if module.parts else [module]
+    return [root, *itertools.takewhile(lambda folder: folder not in packages, below)]

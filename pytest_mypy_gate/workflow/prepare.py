@@ -12,8 +12,10 @@ from pytest_mypy_gate.settings.model import Settings
 from pytest_mypy_gate.settings.plan import plan
 
 
-def prepare(settings: Settings, python: str | None, console: Console) -> Iterator[str]:
-    for version in targets.versions_of(plan(settings, python)):
+def prepare(
+    settings: Settings, python: str | None, platform: str | None, console: Console
+) -> Iterator[str]:
+    for version in targets.versions_of(plan(settings, python, platform)):
         checker = checkers.choose(version, settings.provision)
         provision.ensure(checker, Supervisor(), console.say)
         yield f"Python {version}: mypy {checker.release} ({checker.home or 'installed'})"

@@ -56,20 +56,21 @@ def assemble(
     results = tuple(_result(run, context.settings) for run in found.runs)
     tally = settle(tally, results, is_complete=not found.blockers)
     warnings = list(explanations.of_runs(found.runs, baseline))
-    # A base commit is checked with today's packages, and format 1 records none.
-    if context.request.base is None and judged.baseline.named_platforms:
+    advice: list[str] = []
+    if context.request.base is None:  # a base commit has today's packages, and no file to advise on
         changed = (*change.added, *change.removed) if change else ()
         to_explain = (*tally.new, *tally.fixed, *tally.unchecked, *changed)
         warnings += explanations.of_packages(judged, to_explain)
-    if context.request.base is None and not judged.baseline.releases:
-        warnings += first_run.weaknesses(found.runs, (*tally.new, *tally.known))
+        advice += explanations.of_ignores(baseline, tally)
+        if not judged.baseline.releases:
+            warnings += first_run.weaknesses(found.runs, (*tally.new, *tally.known))
     return replace(
         blank(context.settings),
         **tally._asdict(),
         results=results,
         blockers=merge.of_findings(found.blockers),
         warnings=tuple(dict.fromkeys(warnings)),
-        advice=tuple(explanations.of_ignores(baseline, tally)),
+        advice=tuple(advice),
         doubts_environment=explanations.doubts_environment(judged, tally),
         change=change,
         paths=context.request.paths,

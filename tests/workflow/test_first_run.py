@@ -30,7 +30,7 @@ def test_unresolved_modules_of_the_project_get_the_setting_that_cures_them(empty
 def test_each_kind_of_unresolved_import_gets_its_own_cure(project, tmp_path):
     (tmp_path / "site/untyped").mkdir(parents=True)
     (tmp_path / "site/untyped/__init__.py").touch()
-    project.write("app/absent.py", "import absent.sub, untyped, docutils, app.generated\n")
+    project.write("app/backends/absent.py", "import absent.sub, untyped, docutils, app.generated\n")
     project.write("app/again.py", "import docutils\n")
     said = warnings(project, env={"PYTHONPATH": tmp_path / "site"})
     assert "6 of 7 errors are unresolved imports" in said
