@@ -31,6 +31,7 @@ _RUNNING = [*_TARGETS, "--no-cache", "--verbose"]
 _OUTPUT = ["--format", "--report"]
 _GATE = [*_RUNNING, *_OUTPUT]
 _COMMANDS = {
+    "init": ("write settings for the project, and its first baseline", ["--python", "--verbose"]),
     "check": (
         "fail on errors that the baseline does not have",
         ["paths", "--base", "--baseline-at", *_GATE],

@@ -119,6 +119,14 @@ def _publish(args: Namespace, work: Callable[[Settings], Report]) -> int:
     return report.exit_status
 
 
+def _init(args: Namespace) -> int:
+    from pytest_mypy_gate.init import command  # slow to import, and needed once in a project's life
+
+    root = project.find_root(Path.cwd())
+    sys.stdout.write(command.run(root, args.python, Console(verbose=args.verbose)))
+    return 0
+
+
 def _prepare(args: Namespace) -> int:
     for line in prepare.prepare(_settings(), args.python, args.platform, Console()):
         print(inert(line))
@@ -156,6 +164,7 @@ def _stats(args: Namespace) -> int:
 
 
 _COMMANDS: dict[str, Callable[[Namespace], int]] = {
+    "init": _init,
     "check": _gate,
     "update": _gate,
     "prune": _gate,

@@ -185,12 +185,13 @@ def test_import_records_exactly_what_the_old_file_covered(project):
     )
 
 
-def test_new_wording_is_known_only_after_the_release_changed(adopted):
-    reworded = adopted.baseline.read_text().replace("Incompatible return value", "Bad return value")
-    adopted.baseline.write_text(reworded)
-    adopted.gate("check", expect=1)
-    adopted.baseline.write_text(reworded.replace(": mypy ", ": mypy 0.").replace("return-", ""))
+def test_another_mypy_release_is_named_until_prune_records_it(adopted):
+    recorded = adopted.baseline.read_text()
+    adopted.baseline.write_text(recorded.replace(": mypy ", ": mypy 0."))
     adopted.write("app/b.py", NEW)
-    report = adopted.report()
-    assert (places(report["new"]), report["known"]) == ([("app/b.py", 2)], 1)
-    assert "release changed" in report["warnings"][0]
+    report = adopted.report("app/a.py", command="prune")
+    assert (report["status"], report["known"]) == ("passed", 1)
+    assert "release changed from 0." in report["warnings"][0]
+    report = adopted.report(command="prune")
+    assert (places(report["new"]), report["warnings"]) == ([("app/b.py", 2)], [])
+    assert adopted.baseline.read_text() == recorded
