@@ -48,11 +48,13 @@ class _Bracket:
     path: str  # the slot that the bracket itself is in, then the bracket
     index: int = 0
     label: str = ""  # the item's keyword or key
+    clause: int = 0  # within the item, as in `a and b`
 
     @property
     def slot(self) -> str:
         # A first item adds nothing, so parentheses that only group change no slot.
-        return self.path + (self.label or (f"{self.index} " if self.index else ""))
+        item = self.label or (f"{self.index} " if self.index else "")
+        return self.path + item + (f"/{self.clause} " if self.clause else "")
 
 
 class Expressions:
@@ -74,7 +76,7 @@ class Expressions:
                 first,
                 last,
                 words=frozenset(filter(None, map(word, counted))),
-                is_item=bool(self._slots[first]),
+                is_item=not OPENERS.isdisjoint(self._slots[first]),
                 digest=short_hash(
                     " ".join(t for t in counted if t not in LAYOUT), EXPRESSION_LENGTH
                 ),
@@ -87,8 +89,11 @@ class Expressions:
         token = self._tokens[first]
         return self.at(first).last == first and (token in BUILTINS or not is_name(token))
 
-    def words_up_to_comma(self, first: int) -> frozenset[str]:
-        tokens = self._tokens[first : first + _MOST_TOKENS]
+    def words_up_to_comma(self, first: int, stop: int) -> frozenset[str]:
+        """Return the words from a token to the next comma, or to `stop` if that comes first."""
+        tokens = self._tokens[first : first + _MOST_TOKENS][
+            : stop - first if stop > first else None
+        ]
         return frozenset(map(word, itertools.takewhile(lambda token: token != ",", tokens)))
 
     def roots_within(self, first: int, last: int) -> frozenset[str]:
@@ -160,7 +165,9 @@ class Expressions:
                 open_brackets.pop()
                 self._closers[openers.pop()] = index
             elif token == ",":
-                bracket.index, bracket.label = bracket.index + 1, ""
+                bracket.index, bracket.label, bracket.clause = bracket.index + 1, "", 0
+            elif token in _SEPARATORS and index:  # an `if` may open the statement
+                bracket.clause += 1
         self._closers.update(dict.fromkeys(openers, len(self._tokens) - 1))
 
     def _is_label(self, index: int, opener: str) -> bool:

@@ -11,7 +11,8 @@ from pytest_mypy_gate.findings.defects import Defect, Extent
 from pytest_mypy_gate.findings.model import Finding, Signature
 from pytest_mypy_gate.verdict.renames import Renames
 
-_MOST_WORDS = 0.6  # the share that a rewording keeps; unrelated messages share a word or two
+# The share of its words that a reworded message keeps. Unrelated ones share a word or two.
+_UNDER_ITS_CODE, _UNDER_ANOTHER_CODE = 0.5, 0.8
 _COMPOUND_TYPE = re.compile(r"\w\[.*\]| \| ")
 _QUOTED = re.compile(r'"([^"]*)"')
 _NUMBER = re.compile(r"\b\d+\b")
@@ -61,8 +62,6 @@ def rewording(old: Signature, new: Signature) -> float:
     """
     if old.defect.key == new.defect.key or (old.defect.is_listed and new.defect.is_listed):
         return 0
-    if old.code != new.code and "misc" not in (old.code, new.code):  # codes are split off misc
-        return 0
     numbers = [_NUMBER.findall(signature.message) for signature in (old, new)]
     if all(numbers) and numbers[0] != numbers[1]:
         return 0
@@ -70,7 +69,8 @@ def rewording(old: Signature, new: Signature) -> float:
         return 0
     was, now = (_QUOTED.sub("", signature.message).lower().split() for signature in (old, new))
     alike = difflib.SequenceMatcher(None, was, now).ratio()
-    return alike if alike >= _MOST_WORDS else 0
+    same_code = old.code == new.code or "misc" in (old.code, new.code)  # codes are split off misc
+    return alike if alike >= (_UNDER_ITS_CODE if same_code else _UNDER_ANOTHER_CODE) else 0
 
 
 def _says_what_about(one: Signature, other: Signature) -> bool:

@@ -66,10 +66,14 @@ class Culprits:
         faulty = expressions.at(finding.site.first_token)
         if expressions.is_literal(faulty.first) and old.expected != new.expected:
             return True  # a `None` that goes to another type goes to another parameter
-        return any(
-            other.root == faulty.root and faulty.words <= expressions.words_up_to_comma(other.first)
-            for other in self._sound(expressions.in_slot(entry.fingerprint.slot), finding)
-        )
+        for other in self._sound(expressions.in_slot(entry.fingerprint.slot), finding):
+            # The fix of `a.b` is around it, as in `f(a).b`, or within it, as in `(a or c).b`.
+            words = other.words
+            if other.root == faulty.root:
+                words |= expressions.words_up_to_comma(other.first, stop=faulty.first)
+            if faulty.words and faulty.words <= words:
+                return True
+        return False
 
     def _took_its_place(self, entry: Signature, finding: Finding) -> bool:
         """Tell whether a different expression is what the old one was edited into."""
@@ -93,7 +97,7 @@ class Culprits:
     def _sound(self, expressions: list[Expression], finding: Finding) -> list[Expression]:
         """Keep the expressions that lie apart from the finding's, and do not have its error."""
         site = finding.site
-        failing = self._failing.places(finding.signature)[site.position]
+        failing = self._failing.places(finding.signature)[site.position].first_tokens
         return [
             expression
             for expression in expressions[:_MOST_LOOK_ALIKES]

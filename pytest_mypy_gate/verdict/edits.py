@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Iterator
+from typing import Iterator, TypeVar
 
 from pytest_mypy_gate.findings.model import (
     MODULE,
@@ -19,6 +19,8 @@ from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.verdict.culprits import feeders
 from pytest_mypy_gate.verdict.failing import Failing
 from pytest_mypy_gate.verdict.successors import ALIKE, resemblance
+
+T = TypeVar("T")
 
 # A statement's likeness to an old one is the share of its words, from 0 to 1, plus these per side.
 _SAME_SHAPE_BESIDE = 0.1  # weak, since shapes such as `x = y` are everywhere
@@ -53,10 +55,11 @@ class Edits:
         old, statement = entry.fingerprint, self._sources.statement(finding)
         if not self._same_definition(entry, finding):
             return False
-        if statement.kind in HEADERS:
+        # In a run of equal statements, the neighbours cannot show which one went.
+        if statement.kind in HEADERS or statement.as_neighbour in (old.before, old.after):
             return True
         own = _sides_kept(old, statement)
-        for rival in self._sound(statement.scope, entry, finding.signature):
+        for rival in self._rivals(statement.scope, entry, finding):
             kept = _sides_kept(old, rival)
             if rival.digest == statement.digest and kept > own:
                 return False
@@ -79,12 +82,12 @@ class Edits:
         score = _likeness(old, statement)
         if new.outline or (statement.kind in HEADERS and _may_be_header(old, statement)):
             return score + _ENOUGH  # a definition has one header, however it was edited
-        is_part = bool(new.expression) and old.expression == new.expression
-        if score < _ENOUGH and not (is_part and _is_near_old_neighbour(old, statement)):
+        is_part = _same_expression(entry, finding) and _is_between_old_neighbours(old, statement)
+        if score < _ENOUGH and not is_part:
             return 0
         if _follows_rename(entry, finding.signature):
             return score + _ENOUGH  # which a fix elsewhere would not explain
-        for rival in self._sound(statement.scope, entry, finding.signature, near=statement):
+        for rival in self._rivals(statement.scope, entry, finding):
             margin = _MARGIN if rival.kind == statement.kind else 0
             is_as_good = _likeness(old, rival) >= score - margin
             if is_as_good and not _was_split_off(rival, entry, finding, statement):
@@ -97,24 +100,24 @@ class Edits:
         if not scopes:
             return False
         old, new = entry.fingerprint, finding.signature.fingerprint
-        if finding.site.kind == MODULE:
-            return True
-        if finding.site.kind in HEADERS:
+        if finding.site.kind in (*HEADERS, MODULE):
+            if not self.is_called_from_old_place(entry, finding):
+                return True  # a definition that has moved leaves nothing behind, or a wrapper
             needed = resemblance(old, new) - _MARGIN
             return any(_resemblance_to(old, scope) > needed for scope in scopes[:_REACH])
         moved, helper = self._sources.statement(finding), finding.signature.home.name
         return any(
             _sides_kept(old, rival) and _could_be_fix(old, rival, moved)
             for scope in scopes[:_REACH]
-            for rival in self._sound(scope, entry, entry)
+            for rival in self._rivals(scope, entry, finding)
             if helper not in rival.words
         )
 
     def is_called_from_old_place(self, entry: Signature, finding: Finding) -> bool:
         """Tell whether the entry's function now calls the one that the finding is in."""
-        scopes = (
-            self._sources.definitions(entry.home) if entry.home != finding.signature.home else []
-        )
+        if entry.home == finding.signature.home:
+            return False
+        scopes = self._sources.definitions(entry.home)
         return any(finding.signature.home.name in scope.words for scope in scopes[:_REACH])
 
     def _same_definition(self, entry: Signature, finding: Finding) -> bool:
@@ -132,28 +135,44 @@ class Edits:
             header = _likeness(old, scope.header) if scope.header and is_about_header else 0
             return _resemblance_to(old, scope) + header
 
-        own = fit(self._sources.statement(finding).scope)
+        own = self._sources.statement(finding).scope
         failing = self._failing.places(finding.signature)
         return not any(
-            fit(scope) > own and not any(s.position in failing for s in scope.statements)
-            for scope in scopes[:_REACH]
+            fit(scope) > fit(own) and not any(s.position in failing for s in scope.statements)
+            for scope in _around(scopes, scopes.index(own))
         )
 
-    def _sound(
-        self, scope: Scope, entry: Signature, like: Signature, near: Statement | None = None
-    ) -> Iterator[Statement]:
-        """Yield the statements without the error that the entry's could have become."""
-        old, failing = entry.fingerprint, self._failing.places(like)
-        nearby = scope.statements[max(near.index - _REACH, 0) : near.index + _REACH] if near else []
+    def _rivals(self, scope: Scope, entry: Signature, finding: Finding) -> Iterator[Statement]:
+        """Yield the statements of a scope that could be the entry's, with its error fixed."""
+        old, own = entry.fingerprint, self._sources.statement(finding)
+        is_same_scope = scope is own.scope
+        failing = self._failing.places(finding.signature if is_same_scope else entry)
+        nearby = _around(scope.statements, own.index) if is_same_scope else []
+        faulty = _faulty_words(own, finding) if _same_expression(entry, finding) else frozenset()
         for statement in [*scope.resembling(old, _REACH), *nearby]:
-            is_same = statement.fingerprint.statement == old.statement
-            was_beside = statement.as_neighbour in (old.before, old.after) and not is_same
-            if (
-                statement.position not in failing
-                and statement.kind not in HEADERS
-                and not was_beside
-            ):
+            is_twin = statement.fingerprint.statement == old.statement
+            was_beside = statement.as_neighbour in (old.before, old.after) and not is_twin
+            if was_beside or statement.kind in HEADERS:
+                continue
+            errors = failing.get(statement.position)
+            # One that has the error for other expressions may still have had this one fixed.
+            has_it = bool(faulty) and faulty <= statement.words
+            if not errors or (has_it and old.expression not in errors.expressions):
                 yield statement
+
+
+def _around(items: list[T], index: int) -> list[T]:
+    return items[max(index - _REACH, 0) : index + _REACH]
+
+
+def _same_expression(entry: Signature, finding: Finding) -> bool:
+    return entry.fingerprint.expression == finding.signature.fingerprint.expression != ""
+
+
+def _faulty_words(statement: Statement, finding: Finding) -> frozenset[str]:
+    """Return the words of the faulty expression, and the function that it is passed to."""
+    callee = statement.words & {finding.signature.defect.callee}
+    return statement.expressions.at(finding.site.first_token).words | callee
 
 
 def _beside(old: str, new: str) -> float:
@@ -193,7 +212,7 @@ def _may_be_header(old: Fingerprint, header: Statement) -> bool:
     return old.before == NO_NEIGHBOUR or header.index > 0
 
 
-def _is_near_old_neighbour(old: Fingerprint, statement: Statement) -> bool:
+def _is_between_old_neighbours(old: Fingerprint, statement: Statement) -> bool:
     scope, steps = statement.scope, range(1, _FEW + 1)
     above = (scope.neighbour(statement.index - step) for step in steps)
     below = (scope.neighbour(statement.index + step) for step in steps)
@@ -214,10 +233,8 @@ def _was_split_off(part: Statement, entry: Signature, finding: Finding, rest: St
         return False
     if part in feeders(rest, token):
         return True
-    faulty = rest.expressions.at(token).words | {finding.signature.defect.callee} - {""}
     own_words = part.words - rest.words - part.assigned
-    is_from_old = all(may_hold(entry.fingerprint.words, WORDS_SIZE, word) for word in own_words)
-    is_same_expression = entry.fingerprint.expression == finding.signature.fingerprint.expression
-    return (
-        is_from_old and not faulty <= part.words and (is_same_expression or part.kind != rest.kind)
-    )
+    if not all(may_hold(entry.fingerprint.words, WORDS_SIZE, word) for word in own_words):
+        return False
+    has_expression = _faulty_words(rest, finding) <= part.words
+    return not has_expression and (_same_expression(entry, finding) or part.kind != rest.kind)

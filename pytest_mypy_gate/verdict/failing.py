@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import functools
 from collections import defaultdict
-from typing import Hashable, Sequence
+from typing import Hashable, NamedTuple, Sequence
 
 from pytest_mypy_gate.findings.model import Finding, Signature
+
+
+class _InStatement(NamedTuple):
+    first_tokens: set[int]
+    expressions: set[str]
 
 
 class Failing:
@@ -14,8 +19,8 @@ class Failing:
         self._findings = findings
         self._in_file = functools.lru_cache(None)(self._index)
 
-    def places(self, like: Signature) -> dict[int, set[int]]:
-        """Map the statements of a file that have such an error to the tokens that they are at."""
+    def places(self, like: Signature) -> dict[int, _InStatement]:
+        """Return the places in a file that have such an error, by their statement's position."""
         return self._in_file(like.path).get(_kind_of(like), {})
 
     @functools.cached_property
@@ -25,11 +30,13 @@ class Failing:
             found[finding.signature.path].append(finding)
         return found
 
-    def _index(self, path: str) -> dict[Hashable, dict[int, set[int]]]:
-        found: dict[Hashable, dict[int, set[int]]] = defaultdict(dict)
+    def _index(self, path: str) -> dict[Hashable, dict[int, _InStatement]]:
+        found: dict[Hashable, dict[int, _InStatement]] = defaultdict(dict)
         for finding in self._by_path.get(path, ()):
             statements = found[_kind_of(finding.signature)]
-            statements.setdefault(finding.site.position, set()).add(finding.site.first_token)
+            places = statements.setdefault(finding.site.position, _InStatement(set(), set()))
+            places.first_tokens.add(finding.site.first_token)
+            places.expressions.add(finding.signature.fingerprint.expression)
         return found
 
 

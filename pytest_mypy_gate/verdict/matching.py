@@ -8,6 +8,7 @@ plausibly the same statement (edits.py) and symbol (successors.py).
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import cached_property
 from typing import Hashable, Sequence
 
 from pytest_mypy_gate.findings import messages
@@ -16,6 +17,7 @@ from pytest_mypy_gate.findings.model import (
     NO_NEIGHBOUR,
     SHORT_VOCABULARY_SIZE,
     Finding,
+    Home,
     Signature,
 )
 from pytest_mypy_gate.findings.outline import HEADERS
@@ -135,10 +137,9 @@ class Passes:
     def symbol_renamed(self) -> None:
         """A symbol is gone and a similar one has come: readdress its entries, and start over."""
         pairing = self.pairing
-        recorded = {entry.home for entry in self._entries}
         gone = by_home(entry for entry in pairing.entries.values() if self._is_gone(entry))
         signatures = (finding.signature for finding in pairing.findings.values())
-        fresh = by_home(signature for signature in signatures if signature.home not in recorded)
+        fresh = by_home(s for s in signatures if s.home not in self._recorded)
         moved = moved_files(
             (self._entries[entry].path, self._findings[finding].signature.path)
             for finding, entry in pairing.pairs.items()
@@ -166,6 +167,7 @@ class Passes:
         pairing.by_score(lambda s: (s.path, s.defect.key, s.fingerprint.statement), moved)
         pairing.by_score(lambda s: (s.message, s.fingerprint.statement), moved)
         pairing.by_score(lambda s: (s.defect.key, s.fingerprint.statement), moved)
+        pairing.by_key(lambda s: (s.message, s.fingerprint.statement), moved)  # as in `unchanged`
 
     def statement_reworked(self) -> None:
         """A statement that both moved and changed, where the code shows the connection."""
@@ -205,6 +207,10 @@ class Passes:
             )
             if taken.isdisjoint(_listed(finding)) and (first := next(fitting, None)) is not None:
                 self.pairing.share(first, index)
+
+    @cached_property
+    def _recorded(self) -> set[Home]:
+        return {entry.home for entry in self._entries}
 
     def _same_defect(self, entry: Signature, finding: Finding) -> float:
         """Score the complaint and the expression; an unchanged message is the likelier one."""
@@ -293,7 +299,9 @@ class Passes:
         follows_rename = (was.callee, was.names) != (now.callee, now.names) and bool(shared)
         same_shapes = surroundings(old) == surroundings(new) and old.before != NO_NEIGHBOUR
         same_place = shares_neighbour(old, new) and old.expression == new.expression != ""
-        if not (follows_rename or same_shapes or same_place) or not self._is_gone(entry):
+        if not (follows_rename or same_shapes or (same_place and finding.site.kind not in HEADERS)):
+            return 0
+        if finding.signature.home in self._recorded or not self._is_gone(entry):
             return 0
         score = self._same_defect(entry, finding)
         return score and score + len(shared)

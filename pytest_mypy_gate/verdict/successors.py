@@ -15,7 +15,8 @@ ALIKE = 0.6  # clearly more than half
 _IN_FILE_OF_SAME_NAME = 0.4  # and under the same symbol: a move that came with edits
 _UNDER_SAME_NAME = 0.52  # and in the same file; a shared header alone makes up to 0.5
 _WITH_NOTHING_ELSE = 0.8  # among all of a project's new functions, some are alike by chance
-_HALF_THE_STATEMENTS = 0.5
+_NEARLY_ALL_SHAPES = 0.85  # renaming keeps them all; with fewer, the words get a say
+_FEW_SHAPES = 0.35
 _TIE_BREAK = 0.1  # the weight of the weaker of two measures
 _CERTAIN = 3  # above any score that a resemblance can give
 
@@ -26,7 +27,8 @@ def resemblance(old: Fingerprint, new: Fingerprint) -> float:
         return similarity(old.vocabulary, new.vocabulary, model.SHORT_VOCABULARY_SIZE)
     shapes = similarity(old.outline, new.outline, OUTLINE_SIZE)
     words = similarity(old.vocabulary, new.vocabulary, model.VOCABULARY_SIZE)
-    return max(shapes, words) + _TIE_BREAK * min(shapes, words)
+    by_shapes = shapes if shapes >= _NEARLY_ALL_SHAPES else (2 * shapes + words) / 3
+    return max(by_shapes, words) + _TIE_BREAK * min(shapes, words)
 
 
 def by_home(signatures: Iterable[Signature]) -> dict[Home, Signature]:
@@ -82,16 +84,17 @@ def moved_files(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 def _score(old: Signature, new: Signature, moved: Mapping[str, str]) -> float:
     same_file = new.path in (old.path, moved.get(old.path))
+    same_name = old.symbol != MODULE and old.home.name == new.home.name
     if old.symbol == new.symbol and same_file:
         return _CERTAIN
     if old.symbol == new.symbol and _file_name(old) == _file_name(new):
         needed = _IN_FILE_OF_SAME_NAME
-    elif old.symbol != MODULE and old.home.name == new.home.name:
-        needed = _UNDER_SAME_NAME if same_file else ALIKE
+    elif same_name and same_file:
+        needed = _UNDER_SAME_NAME
     elif _is_rewritten(old.fingerprint, new.fingerprint):
         return 0
     else:
-        needed = ALIKE if same_file else _WITH_NOTHING_ELSE
+        needed = ALIKE if same_name or same_file else _WITH_NOTHING_ELSE
     alike = resemblance(old.fingerprint, new.fingerprint)
     return 1 + alike - needed if alike >= needed else 0
 
@@ -99,7 +102,7 @@ def _score(old: Signature, new: Signature, moved: Mapping[str, str]) -> float:
 def _is_rewritten(old: Fingerprint, new: Fingerprint) -> bool:
     """Long functions on one subject share their words, so they must share statements too."""
     is_long = is_full(old.outline, OUTLINE_SIZE) and is_full(new.outline, OUTLINE_SIZE)
-    return is_long and similarity(old.outline, new.outline, OUTLINE_SIZE) < _HALF_THE_STATEMENTS
+    return is_long and similarity(old.outline, new.outline, OUTLINE_SIZE) < _FEW_SHAPES
 
 
 def _members_following(

@@ -1,0 +1,46 @@
+"""From a run's messages to findings."""
+
+from pytest_mypy_gate.checking.model import Message, Run
+from pytest_mypy_gate.findings import locate
+from pytest_mypy_gate.findings.locate import Locator
+from pytest_mypy_gate.targets import Target
+
+RUN = Run(Target("3.12", "linux"), "2.5.0", messages=(Message("a.py", 1, 4, "misc", "Wrong"),))
+
+
+def located(root, run=RUN):
+    locator = Locator(root, root / "sites")
+    findings = locator.findings(run, track_ignores=True)
+    locator.save()
+    return findings
+
+
+def test_a_stored_site_equals_a_fresh_one_and_needs_no_lexing(tmp_path, monkeypatch):
+    (tmp_path / "a.py").write_text("x = y  # type: ignore[a]\n")
+    run = Run(RUN.target, RUN.release, messages=RUN.messages, files=("a.py",))
+    fresh = located(tmp_path, run)
+    monkeypatch.delattr(locate, "Outline")
+    assert located(tmp_path, run) == fresh
+    assert [finding.signature.code for finding in fresh] == ["misc", "type-ignore"]
+
+
+def test_a_file_saved_between_two_readings_does_not_poison_the_store(tmp_path, monkeypatch):
+    file = tmp_path / "a.py"
+    file.write_text("x = first\n")
+    read_bytes = type(file).read_bytes
+
+    def read_then_save(path):
+        data = read_bytes(path)
+        if path == file:
+            file.write_text("x = second\n")
+        return data
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(file), "read_bytes", read_then_save)
+        locator = Locator(tmp_path, tmp_path / "sites")
+        locator.findings(RUN)
+        assert locator.read("a.py") == "x = first\n"
+        locator.save()
+    assert [finding.site.source for finding in located(tmp_path)] == ["x = second"]
+    file.write_text("x = first\n")
+    assert [finding.site.source for finding in located(tmp_path)] == ["x = first"]
