@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 import time
-from typing import Callable, Sequence, TextIO
+from typing import Sequence, TextIO
 
 from pytest_mypy_gate.reports.escape import inert
 
@@ -22,15 +22,9 @@ def _is_terminal(stream: TextIO) -> bool:
 
 
 class Console:
-    """Notices for everyone, and progress: a live line on a terminal, or lines in a long log.
+    """Notices for everyone, and progress: a live line on a terminal, or lines in a long log."""
 
-    `abandoned` is polled during a run, and tells that nobody waits for the answer any more.
-    """
-
-    def __init__(
-        self, abandoned: Callable[[], bool] = lambda: False, verbose: bool = False
-    ) -> None:
-        self.abandoned = abandoned
+    def __init__(self, verbose: bool = False) -> None:
         self._verbose = verbose
         self._states: dict[str, str] = {}
         self._started = 0.0

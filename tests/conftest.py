@@ -1,13 +1,19 @@
+import compileall
 import os
 import shutil
 
 import filelock
 import pytest
-from harness import ALL, OLD, Project
+from harness import ALL, OLD, REPOSITORY, Project
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    # Where Python may write no bytecode, every start of the gate would compile it all again.
+    compileall.compile_dir(REPOSITORY / "pytest_mypy_gate", quiet=1)
 
 
 @pytest.fixture(scope="session")

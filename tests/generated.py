@@ -5,6 +5,7 @@ chain defines something, each later one passes on what an earlier one has, and s
 edit at the start changes the errors of modules that do not import the edited one.
 """
 
+import copy
 import json
 import random
 import subprocess
@@ -101,6 +102,21 @@ class Chain:
         self.modules = [Module(rng.choice(places), up=n - 1) for n in range(LENGTH)]
         self.modules[-1].place = "app"
 
+    def edit_in_place(self):
+        """Make an edit that leaves installed packages alone, and adds or removes no file."""
+
+        def layout():
+            return {path: path.startswith("..") and text for path, text in self.files().items()}
+
+        before, modules, has_later = layout(), self.modules, self.has_later
+        for _ in range(20):
+            self.modules = copy.deepcopy(modules)
+            edit = self.edit()
+            if layout() == before:
+                return edit
+            self.modules, self.has_later = modules, has_later
+        return self.edit()
+
     def edit(self):
         """Make one edit, and say what it was."""
         rng = self.rng
@@ -196,7 +212,9 @@ def compare(root, rounds, chains, seed, gate=GATE):
     env = environment(PYTHONPATH=root.parent / "site-packages")
     written = {}
     for number in range(rounds + 1):
-        edits = [chain.edit() for chain in all_chains] if number else []
+        # A new file or package may make a cache start afresh, which would hide its other faults.
+        edit = Chain.edit_in_place if number % 2 else Chain.edit
+        edits = [edit(chain) for chain in all_chains] if number else []
         files = {"pyproject.toml": CONFIG, "app/__init__.py": ""}
         for chain in all_chains:
             files.update(chain.files())

@@ -31,7 +31,10 @@ def until_settled(job: Job, folder: Path, supervisor: Supervisor, timeout: float
     while True:
         was_warm = ledger.exists()
         outcome = _launch(job, folder, supervisor, timeout)
-        if isinstance(outcome, Complete) or len(ends) == _MOST_ATTEMPTS:
+        if isinstance(outcome, Complete):
+            runs = f", in the last of {len(ends) + 1} runs" if ends else ""
+            return outcome._replace(effort=outcome.effort + runs)
+        if len(ends) == _MOST_ATTEMPTS:
             return outcome
         ends.append(outcome.end)
         if outcome.remedies and outcome.remedies != job.remedies:

@@ -56,11 +56,8 @@ class Questions:
             folder = Path(self._redirect.checkout) / folder.relative_to(self._redirect.copy)
         if git.top(folder) is None:
             return None
-        flags = ["--others", "--cached"] if also_tracked else ["--others"]
         try:
-            paths = git._paths(
-                folder, "ls-files", "-z", "--ignored", "--exclude-standard", "--directory", *flags
-            )
+            paths = git.ignored(folder, also_tracked)
         except GateError:
             return None
         return tuple(path.rstrip("/") for path in paths if _could_be_source(path))

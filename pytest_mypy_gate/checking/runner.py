@@ -22,7 +22,7 @@ from pytest_mypy_gate.settings.model import Check, Settings
 from pytest_mypy_gate.settings.plan import Plan
 from pytest_mypy_gate.targets import Target
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.1  # on Windows, Ctrl-C cannot interrupt a wait that has no limit
 
 
 class _Task(NamedTuple):
@@ -81,8 +81,6 @@ class Runner:
         runs: dict[Target, dict[tuple[int, int], Run]] = {target: {} for target in plan}
         while waiting:
             done, _ = futures.wait(waiting, _POLL_SECONDS, futures.FIRST_COMPLETED)
-            if self._console.abandoned():
-                raise KeyboardInterrupt
             for future in done:
                 del waiting[future]
                 task, run, further = future.result()
