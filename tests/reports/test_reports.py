@@ -7,7 +7,7 @@ import re
 import subprocess
 
 import pytest
-from harness import ALL, GATE, NEW, Project, annotations, environment, places
+from harness import GATE, NEW, Project, annotations, environment, places
 
 from pytest_mypy_gate.reports import markdown
 from pytest_mypy_gate.reports.model import Report
@@ -124,19 +124,20 @@ def test_users_text_stays_text(project):
 
 
 def test_a_matrix_combines_to_one_verdict(project):
-    project.configure(versions=ALL, mypy="warn_unused_ignores = true")
+    matrix = ["3.8", "3.11", "3.12"]
+    project.configure(versions=matrix, mypy="warn_unused_ignores = true")
     project.gate("update")
     project.write(
         "app/b.py",
         "from typing import List\nx: List[int] = 1\n''.removeprefix('')  # type: ignore\n",
     )
     project.commit()
-    for version in ALL:
+    for version in matrix:
         project.gate("check", "--python", version, f"--report=json:{version}.json", expect=1)
-    files = [f"{version}.json" for version in ALL]
+    files = [f"{version}.json" for version in matrix]
     out = project.gate("combine", *files, expect=1, env={"GITHUB_ACTIONS": "true"}).stdout
     (annotation,) = annotations(out)
-    assert annotation.endswith("(Python 3.8-3.12)")
+    assert annotation.endswith("(Python 3.8, 3.11, 3.12)")
     assert project.report(*files, command="combine") == project.report()
 
     assert "3.8: there is no report" in project.gate("combine", *files[1:], expect=2).stdout

@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from harness import NEW, annotations, places
+from harness import NEW, REPOSITORY, annotations, places
 
 ON_WINDOWS = "import sys\nif sys.platform == 'win32':\n    only_on_windows\n"
 BOTH = 'platforms = ["linux", "win32"]'
@@ -87,3 +87,11 @@ def test_only_a_full_update_drops_a_platform(project):
 @pytest.mark.parametrize("typed", ["windows", "linux,", "Linux"])
 def test_a_misspelled_platform_is_refused(project, typed):
     assert "platform" in project.gate("check", "--platform", typed, expect=2).stderr
+
+
+def test_format_1_counts_as_recorded_for_the_platform_in_mypys_config(project):
+    project.configure(mypy=f'platform = "{ELSEWHERE}"')
+    sample = (REPOSITORY / "tests/samples/format-1/baseline.txt").read_bytes()
+    project.baseline.write_bytes(sample)
+    fixed = project.report()["fixed"]
+    assert [error["platforms"] for error in fixed] == [[ELSEWHERE]] * 7

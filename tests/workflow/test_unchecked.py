@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 from harness import NEW, OLD, annotations, places
@@ -92,7 +93,7 @@ def test_an_unchecked_entry_follows_its_code_but_excuses_no_copy(adopted):
     adopted.write("app/a.py", "from app.b import old\n")
     assert adopted.gate("check").stdout == "No new errors, 1 known (Python 3.12)\n"
     (adopted.root / "app/a.py").unlink()
-    (adopted.root / "app/a.py").symlink_to("b.py")
+    (adopted.root / "app/a.py").symlink_to("b.py")  # the old name lives on
     assert adopted.gate("check").stdout == "No new errors, 1 known (Python 3.12)\n"
 
 
@@ -119,6 +120,23 @@ def test_pruning_without_a_dependency_leaves_the_baseline_and_ci_alone(project, 
     project.report(command="prune")
     assert project.report(env=site.env)["status"] == "passed"
     assert b"# Package lib 1.0" in project.baseline.read_bytes()
+
+
+@pytest.mark.ecosystem
+def test_published_stubs_are_recorded_missed_and_named(project, tmp_path):
+    def installed(release):
+        pip = [sys.executable, "-m", "pip", "install", "--target", tmp_path / release]
+        project.run(*pip, f"types-toml=={release}")
+        return {"PYTHONPATH": tmp_path / release}
+
+    project.write("app/b.py", "import toml\ntoml.loads(1)\n")
+    project.gate("update", env=installed("0.10.8.7"))
+    (unchecked,) = project.report(command="prune")["unchecked"]
+    assert unchecked["reason"] == "types-toml 0.10.8.7 is missing here"
+    project.write("app/b.py", "import toml\ntoml.loads(1)\ntoml.lodes\n")
+    report = project.report(env=installed("0.10.8.20240310"))
+    assert (places(report["new"]), report["known"]) == ([("app/b.py", 3)], 2)
+    assert "types-toml 0.10.8.7 is now 0.10.8.20240310" in report["warnings"][0]
 
 
 def test_a_dependency_that_the_project_gave_up_is_not_missing(project, site):
