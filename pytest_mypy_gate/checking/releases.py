@@ -28,7 +28,7 @@ PINS = (Pin("1.14.1", "3.8"), Pin("1.19.1", "3.9"), Pin("2.5.0", "3.10"))
 # Before this release, mypy checks every module that has errors again on every run.
 _CACHES_ERRORS_SINCE = Version("1.19")
 # From this release on, `num_workers` exists, and also switches to the native parser.
-_WORKERS_SINCE = Version("2.0")
+_WORKERS_SINCE = Version("1.20")
 
 # Error codes and options that older releases refuse, although a config may well have them.
 _NEWER_CODES = (

@@ -51,11 +51,12 @@ def test_a_change_to_a_plugin_or_to_what_it_reads_is_seen_after_a_warm_run(proje
     (in_memory / "data").write_text("a")
     with_reader(
         project,
-        "import helper",
+        "import helper, importlib.util",
         f"return 'own:a', helper.WORD, open({str(in_memory / 'data')!r}).read(), \\",
-        "    os.listdir('schemas'), os.environ.get('SCHEMA'), os.path.exists('flag')",
+        "    os.listdir('schemas'), os.environ.get('SCHEMA'), os.path.exists('flag'), \\",
+        "    bool(importlib.util.find_spec('local_settings'))",
     )
-    env, values = {}, ["own:a", "a", "a", ["a"], None, False]
+    env, values = {}, ["own:a", "a", "a", ["a"], None, False, False]
     assert said(project) == str(tuple(values))
     hook = project.root / "hook.py"
     changes = [
@@ -65,6 +66,7 @@ def test_a_change_to_a_plugin_or_to_what_it_reads_is_seen_after_a_warm_run(proje
         ([], lambda: (project.root / "schemas/a").unlink()),
         ("b", lambda: env.update(SCHEMA="b")),
         (True, lambda: project.write("flag", "")),
+        (True, lambda: project.write("local_settings.py", "")),
     ]
     for number, (value, change) in enumerate(changes):
         project.write("app/other.py", f"x = {number}\n")

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from mypy.errors import CompileError
 from mypy.find_sources import InvalidSourceList, create_source_list
 from mypy.main import process_options
-from mypy.modulefinder import get_search_dirs
+from mypy.modulefinder import get_search_dirs, mypy_path
 
 from pytest_mypy_gate.checking import inputs
 from pytest_mypy_gate.checking.launcher import sources
@@ -79,6 +79,10 @@ def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
         raise Stop(End.EMPTY)
     _force(options, job)
     settings = {k: v for k, v in options.snapshot().items() if k not in _ABOUT_PLACES}
+    if options.plugins:  # they import code too, and nothing verifies where that leads
+        searched = [*sys.path[1:], *options.mypy_path, *mypy_path()]
+        searched.append(os.path.dirname(options.python_executable or ""))
+        settings["import path"] = [files.name_of(path) for path in searched]
     conditions = inputs.digest(_spelled([question.release, sys.version, settings]).encode())
 
     parts = sources.split(found)

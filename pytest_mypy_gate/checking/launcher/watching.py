@@ -8,7 +8,7 @@ import sysconfig
 from collections import Counter
 from contextlib import contextmanager
 from types import FrameType
-from typing import Any, Iterator
+from typing import Any, Iterator, Sequence
 
 import mypy
 
@@ -47,7 +47,6 @@ class Watcher:
         self._stamps: dict[str, tuple[int, ...]] = {}
         self._unparsed: Counter[str] = Counter()  # times that a plugin opened a file as not TOML
         self._written: set[str] = set()
-        self._imported: set[str] = set()
         self._modules_before = set(sys.modules)
         self._has_plugins = False
         self._is_paused = False
@@ -87,6 +86,19 @@ class Watcher:
         os.stat = watched_stat
         type(os.environ).__getitem__ = watched_variable  # type: ignore[method-assign]
         tables.watch(self._parsed_as_toml, self._table_used)
+        sys.meta_path.insert(0, self)
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
+        """Find nothing, but record each place where Python is about to look for a module."""
+        child = name.rpartition(".")[2]
+        if self._is_paused:
+            return
+        with self.paused():
+            folders = list(sys.path[1:] if path is None else path)
+        for folder in folders:
+            for entry in (os.path.join(folder, child), os.path.join(folder, f"{child}.py")):
+                if _is_plugins_code(entry):
+                    self._record_for_plugin(Input(Kind.TYPE, self._files.name_of(entry)))
 
     def finish(self) -> dict[Input, str]:
         """Stop watching, and return the plugins' inputs, their own code among them."""
@@ -97,11 +109,6 @@ class Watcher:
             file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
             if isinstance(file, str) and _is_plugins_code(file):
                 self._record_for_plugin(Input(Kind.CONTENT, self._files.name_of(file)))
-        for name in self._imported - sys.modules.keys():  # a plugin tried these and went on
-            for folder in sys.path[1:]:
-                for entry in (name, f"{name}.py"):
-                    path = self._files.name_of(os.path.join(folder, entry))
-                    self._record_for_plugin(Input(Kind.TYPE, path))
         only_toml = {Input(Kind.CONTENT, name) for name, n in self._unparsed.items() if n == 0}
         return {
             item: value
@@ -120,8 +127,6 @@ class Watcher:
             self._file_used(event, args)
         elif event in _UNKNOWABLE_EVENTS and self._is_plugins_call():
             self._record_for_plugin(Input(Kind.UNKNOWABLE, event))
-        elif event == "import" and self._is_plugins_call():
-            self._imported.add(args[0].partition(".")[0])
 
     def _file_used(self, event: str, args: tuple[Any, ...]) -> None:
         kind, path = _KIND_OF_EVENT[event], os.path.abspath(os.fsdecode(args[0] or "."))
@@ -136,7 +141,7 @@ class Watcher:
                 return  # reading a pipe or a device would block
         is_import = _caller(sys._getframe(2)).startswith("<frozen importlib")
         if is_import and kind is Kind.ENTRIES:
-            return  # `finish` records the modules that were found, and those that were not
+            return  # `find_spec` records just the entries that matter
         if self._is_plugins_call() or (is_import and self._has_plugins and _is_plugins_code(path)):
             self._unparsed[name] += 1
             self._record_for_plugin(Input(kind, name))
