@@ -40,10 +40,11 @@ def environment(requirement, folder):
     python = folder / "env/bin/python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "env"], check=True)
+        (packages,) = folder.glob("env/lib/*/site-packages")
         pip = [*PIP, "--python", python]
         subprocess.run([*pip, "install", "--no-compile", requirement], check=True)
         subprocess.run([*pip, "uninstall", "-y", requirement.partition("==")[0]], check=True)
-        (packages,) = folder.glob("env/lib/*/site-packages")
+        packages.mkdir(parents=True, exist_ok=True)  # pip removes it with the last package
         (packages / "gate.pth").write_text(
             f"import site; site.addsitedir({site.getsitepackages()[0]!r})"
         )
