@@ -42,7 +42,7 @@ class Judgement:
 def judgement(settings: Settings, baseline: Baseline, found: Survey, scope: Scope) -> Judgement:
     runs = [run for run in found.runs if not run.failure]
     in_scope = functools.lru_cache(None)(Scope(scope.reach).has)
-    still_stands = found.sources.still_has
+    still_stands = functools.lru_cache(None)(found.sources.still_has)  # asked for each target
     covered = set(filter(found.covers, {entry.signature.path for entry in baseline.entries}))
     exists = _existence(settings.root, found.sources.files)
     unseen = {run.target: unseen_files(run, covered, exists) for run in runs}
