@@ -46,7 +46,9 @@ def supported(folder: Path) -> Declared | None:
         if admitted[-1] != _POSSIBLE[-1]:
             return Declared(tuple(admitted), item.field)
         if listed and listed[-1] in admitted:
-            return Declared(_up_to(listed[-1], admitted), f"{item.field} and the classifiers")
+            # Classifiers lag behind, and the project is evidently used on the running Python.
+            last = max(listed[-1], versions.CURRENT, key=versions.minor)
+            return Declared(_up_to(last, admitted), f"{item.field} and the classifiers")
         return Declared(_up_to(NEWEST, admitted) or (admitted[0],), item.field)
     return Declared(listed, "the classifiers") if listed else None
 

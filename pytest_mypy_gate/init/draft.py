@@ -96,7 +96,8 @@ def _tag(version: str) -> str:
 
 def _exclusion(path: str) -> str:
     end = "$" if path.endswith((".py", ".pyi")) else "/"
-    return f"--exclude=^{re.escape(path)}{end}"
+    pattern = re.escape(path).replace(r"\-", "-")  # common in names, and special only in [...]
+    return f"--exclude=^{pattern}{end}"
 
 
 def _keys(**lists: Sequence[str]) -> list[str]:

@@ -37,7 +37,9 @@ class Obstacle:
     @property
     def culprits(self) -> list[str]:
         """Return the project's files at which mypy stopped."""
-        paths = {blocker.path for blocker in self.failure.blockers}
+        errors = self.failure.blockers  # among them are ordinary ones that mypy found before
+        paths = {error.path for error in errors if error.code == "syntax"}
+        paths = paths or {error.path for error in errors if error.code in ("", "misc")}
         words = set(re.split(r"""[\s'":]+""", self.failure.cause))  # as for a wrong encoding
         return [file for file in self.files if file in paths or file in words]
 

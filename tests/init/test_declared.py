@@ -27,7 +27,12 @@ def poetry(constraint):
         (
             "pyproject.toml",
             f'[project]\nrequires-python = ">=3.9"\nclassifiers = {classifiers(3.11, 3.13)}',
-            "3.9-3.13",
+            f"3.9-3.13,3.9-{versions.CURRENT}",
+        ),
+        (
+            "setup.py",
+            f"setup(python_requires='>=3.6', classifiers={classifiers(3.8)})",
+            f"3.8-{versions.CURRENT}",
         ),
         ("pyproject.toml", poetry("^3.12"), f"3.12-{NEWEST}"),
         ("pyproject.toml", poetry("~3.9 || >=3.11 <3.13"), "3.9,3.11,3.12"),

@@ -97,6 +97,15 @@ def test_files_that_mypy_cannot_read_are_left_out_and_named(fresh):
     assert new_after_planting(fresh, *planted) == planted
 
 
+def test_a_file_with_an_ordinary_error_is_not_left_out_with_the_one_that_stops_mypy(fresh):
+    # mypy reports the missing imports of all files together with the first blocker.
+    for name in ("first", "last"):
+        fresh.write(f"{name}.py", "import absent\n")
+    fresh.write("halting.py", "break\n")
+    fresh.gate("init", "--python=3.9")
+    assert own_table(fresh.root)["args"] == [r"--exclude=^halting\.py$"]
+
+
 @pytest.mark.parametrize("is_imported", [False, True])
 def test_newer_syntax_costs_an_old_version_only_if_other_code_imports_it(fresh, is_imported):
     fresh.write("app/modern.py", FROM_310 + OLD)
