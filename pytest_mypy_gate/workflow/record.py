@@ -97,20 +97,25 @@ def _left(context: Context, judged: Judgement, revision: Revision) -> Tally:
 
 def _change(judged: Judgement, revision: Revision) -> Change:
     old, new, edits = judged.baseline, revision.baseline, revision.edits
+    # A line that targets share keeps the newest one's words, though they differ from the others'.
+    kept = {(entry.signature, entry.copy): entry.targets for entry in new.entries}
+    rewritten = {
+        target: [(e, f) for e, f in edit.known if target not in kept.get((e.signature, e.copy), ())]
+        for target, edit in edits.items()
+    }
 
     def refreshed(aspect: Callable[[Signature], object]) -> int:
         found: dict[Target, list[Finding]] = {}
-        for target, edit in edits.items():
-            found[target] = [f for e, f in edit.known if aspect(e.signature) != aspect(f.signature)]
+        for target, pairs in rewritten.items():
+            found[target] = [f for e, f in pairs if aspect(e.signature) != aspect(f.signature)]
         return len(merge.of_findings(found))
 
-    is_written = new != old
     return Change(
         added=merge.of_findings({target: edit.new for target, edit in edits.items()}),
         removed=reporting.of_entries(
             judged, {target: edit.fixed for target, edit in edits.items()}
         ),
-        written=is_written,
+        written=new != old,
         repaired=old.conflicted,
         moved=refreshed(lambda signature: (signature.path, signature.symbol)),
         reworded=refreshed(lambda signature: (signature.code, signature.message)),

@@ -51,7 +51,11 @@ def test_prune_drops_deleted_files_follows_moves_and_never_adds(project):
 
 
 def test_prune_says_how_many_entries_it_moved_and_reworded(project):
+    project.configure(versions=["3.11", "3.12"])
     project.write("app/b.py", "class Old: ...\nx: Old = 1\n")
+    # The targets word this error differently, and share a line that needs no rewriting.
+    by_version = "if sys.version_info >= (3, 12):\n    T = int\nelse:\n    T = bytes\n"
+    project.write("app/c.py", f"import sys\n{by_version}y: T = ''\n")
     project.gate("update")
     (project.root / "app/a.py").rename(project.root / "app/moved.py")
     project.write("app/b.py", "class New: ...\nx: New = 1\n")
