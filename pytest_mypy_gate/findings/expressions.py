@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -28,6 +27,7 @@ from pytest_mypy_gate.findings.sketch import short_hash
 LAYOUT = frozenset("(),")  # formatters add and remove these
 PREFIXES = frozenset(["await", "not", "yield", "lambda", "*", "-", "+", "~", "@"])
 _SEPARATORS = frozenset([",", "and", "or", "if", "else"])
+_STRUCTURE = OPENERS | CLOSERS | _SEPARATORS | {"=", ":"}
 _MOST_TOKENS = 64  # of an expression that count, so that a long one costs no more than this
 
 
@@ -41,20 +41,30 @@ class Expression(NamedTuple):
     slot: str
 
 
-@dataclass
 class _Bracket:
-    """An open bracket, and the item in it that is being read."""
+    """An open bracket, and the slot in it that is being read.
 
-    path: str  # the slot that the bracket itself is in, then the bracket
-    index: int = 0
-    label: str = ""  # the item's keyword or key
-    clause: int = 0  # within the item, as in `a and b`
+    A first item or clause adds nothing to the slot, so parentheses that only group change none.
+    """
 
-    @property
-    def slot(self) -> str:
-        # A first item adds nothing, so parentheses that only group change no slot.
-        item = self.label or (f"{self.index} " if self.index else "")
-        return self.path + item + (f"/{self.clause} " if self.clause else "")
+    __slots__ = ("_clauses", "_item", "_items", "_path", "opener", "slot")
+
+    def __init__(self, opener: int, path: str) -> None:
+        self.opener = opener
+        self._path = self._item = self.slot = path
+        self._items = self._clauses = 0
+
+    def next_item(self) -> None:
+        self._items, self._clauses = self._items + 1, 0
+        self.slot = self._item = f"{self._path}{self._items} "
+
+    def label(self, keyword_or_key: str) -> None:
+        self.slot = self._item = f"{self._path}{keyword_or_key}: "
+
+    def next_clause(self) -> None:
+        """As after the `and` in `a and b`."""
+        self._clauses += 1
+        self.slot = f"{self._item}/{self._clauses} "
 
 
 class Expressions:
@@ -81,7 +91,7 @@ class Expressions:
                     " ".join(t for t in counted if t not in LAYOUT), EXPRESSION_LENGTH
                 ),
                 root=root_hash(next(filter(None, roots), "")),
-                slot=short_hash(self._slots[first], SLOT_LENGTH),
+                slot=_slot_hash(self._slots[first]),
             )
         return self._found[first]
 
@@ -149,30 +159,32 @@ class Expressions:
         return index
 
     def _read_brackets(self) -> None:
-        open_brackets = [_Bracket("")]
-        openers: list[int] = []
+        outermost = bracket = _Bracket(-1, "")
+        outer: list[_Bracket] = []
         for index, token in enumerate(self._tokens):
-            bracket = open_brackets[-1]
-            starts_item = bool(openers) and self._token(index - 1) in ("(", "{", ",")
-            if starts_item and self._is_label(index, self._tokens[openers[-1]]):
-                bracket.label = f"{token}: "
             self._slots.append(bracket.slot)
+            if token not in _STRUCTURE:
+                continue
             if token in OPENERS:
                 only_groups = token == "(" and not self._follows_value(index)
-                open_brackets.append(_Bracket(bracket.slot + ("" if only_groups else token)))
-                openers.append(index)
-            elif token in CLOSERS and openers:
-                open_brackets.pop()
-                self._closers[openers.pop()] = index
+                outer.append(bracket)
+                bracket = _Bracket(index, bracket.slot + ("" if only_groups else token))
+            elif bracket is not outermost and token in CLOSERS:
+                self._closers[bracket.opener], bracket = index, outer.pop()
+            elif bracket is not outermost and self._ends_label(index, bracket):
+                bracket.label(self._tokens[index - 1])
+                self._slots[index - 1] = bracket.slot
             elif token == ",":
-                bracket.index, bracket.label, bracket.clause = bracket.index + 1, "", 0
+                bracket.next_item()
             elif token in _SEPARATORS and index:  # an `if` may open the statement
-                bracket.clause += 1
-        self._closers.update(dict.fromkeys(openers, len(self._tokens) - 1))
+                bracket.next_clause()
+        for unclosed in [*outer, bracket][1:]:
+            self._closers[unclosed.opener] = len(self._tokens) - 1
 
-    def _is_label(self, index: int, opener: str) -> bool:
-        """Tell whether a token is a keyword, or a dictionary's key."""
-        return self._token(index + 1) == (":" if opener == "{" else "=")
+    def _ends_label(self, index: int, bracket: _Bracket) -> bool:
+        """Tell whether a token is the `=` after a keyword, or the `:` after a one-token key."""
+        ending = ":" if self._tokens[bracket.opener] == "{" else "="
+        return self._tokens[index] == ending and self._token(index - 2) in ("(", "{", ",")
 
     def _follows_value(self, index: int) -> bool:
         previous = self._token(index - 1)
@@ -194,6 +206,11 @@ def root_at(tokens: list[str], index: int) -> str:
 @lru_cache(1 << 14)
 def root_hash(root: str) -> str:
     return short_hash(root, ROOT_LENGTH)
+
+
+@lru_cache(1 << 10)
+def _slot_hash(slot: str) -> str:
+    return short_hash(slot, SLOT_LENGTH)
 
 
 def _is_atom(token: str) -> bool:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import hashlib
 import importlib.util
 import itertools
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Collection, Iterable, Iterator
 
@@ -28,16 +27,21 @@ def read_source(root: Path, path: str) -> str | None:
         return None
 
 
-@dataclass
 class _File:
     """One reading of a file, with the places in it that are already resolved."""
 
-    text: str
-    places: dict[str, Any]
+    def __init__(self, text: str, places: dict[str, Any]) -> None:
+        self.text, self.places = text, places
+        self._outline: Outline | None = None
 
-    @cached_property
+    @property
     def outline(self) -> Outline:
-        return Outline(self.text)
+        self._outline = self._outline or Outline(self.text)
+        return self._outline
+
+    def close(self) -> None:
+        if self._outline:
+            self._outline.discard()
 
 
 class Locator:
@@ -84,15 +88,16 @@ class Locator:
         return _File(text, self._places[digest])
 
     def _errors_in(self, path: str, messages: Iterable[Message]) -> Iterator[Finding]:
-        file = self._open(path)
-        for message in messages:
-            if message not in self._findings:
-                span = (message.line, message.column, message.end_line, message.end_column)
-                place = str(span)
-                if place not in file.places:
-                    file.places[place], self._lexed = file.outline.site(*span), True
-                self._findings[message] = describe(message, _site(file.places[place]))
-            yield self._findings[message]
+        with closing(self._open(path)) as file:
+            for message in messages:
+                finding = self._findings.get(message)
+                if finding is None:
+                    span = (message.line, message.column, message.end_line, message.end_column)
+                    place = str(span)
+                    if place not in file.places:
+                        file.places[place], self._lexed = file.outline.site(*span), True
+                    finding = self._findings[message] = describe(message, _site(file.places[place]))
+                yield finding
 
     def _silencing(self, path: str, is_checked: bool) -> list[Finding]:
         """Return a file's comments. One that mypy does not check has them only if they are why."""
@@ -106,9 +111,9 @@ class Locator:
     def _ignores_in(self, path: str) -> Iterator[Finding]:
         if not ignores.may_have_ignores(self.read(path) or ""):
             return
-        file = self._open(path)
-        if _IGNORES not in file.places:
-            file.places[_IGNORES], self._lexed = list(_locate_ignores(file)), True
+        with closing(self._open(path)) as file:
+            if _IGNORES not in file.places:
+                file.places[_IGNORES], self._lexed = list(_locate_ignores(file)), True
         for line, text, site in file.places[_IGNORES]:
             yield describe(Message(path, line, -1, ignores.CODE, text), _site(site))
 

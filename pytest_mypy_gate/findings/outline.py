@@ -289,6 +289,11 @@ class Outline:
         line = bisect.bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1]
 
+    def discard(self) -> None:
+        """Free the memory now. Statements and scopes refer to each other, and collection is rare."""
+        for scope in itertools.chain.from_iterable(self.definitions.values()):
+            vars(scope).clear()
+
     def _row(self, line: int) -> _Row:
         """Measure a line once, since it may be a megabyte long and have thousands of errors."""
         index = min(line, len(self._lines)) - 1

@@ -191,7 +191,8 @@ class Passes:
     def message_split(self) -> None:
         """More messages for a known defect: `def f(a, b)` has one, and `def f(a: int, b)` two."""
         kinds = (*_LISTS_THAT_SPLIT, *_ONCE_PER_OTHER_OPERAND)
-        left = {i: f for i, f in self.pairing.findings.items() if f.signature.defect.kind in kinds}
+        unpaired = self.pairing.findings.items() if self.pairing.pairs else ()
+        left = {i: f for i, f in unpaired if f.signature.defect.kind in kinds}
         paths = {finding.signature.path for finding in left.values()}
         known = defaultdict(list)
         for index, entry in self.pairing.pairs.items():

@@ -8,7 +8,7 @@ from typing import Callable, Collection, Hashable, Iterable, Mapping, NamedTuple
 
 from pytest_mypy_gate import targets
 from pytest_mypy_gate.baseline.model import Baseline, Entry
-from pytest_mypy_gate.findings.model import Finding, Signature
+from pytest_mypy_gate.findings.model import Finding, Home, Signature
 from pytest_mypy_gate.targets import Target
 from pytest_mypy_gate.verdict.judge import Verdict
 from pytest_mypy_gate.verdict.successors import ALIKE, resemblance
@@ -98,40 +98,63 @@ class _Lines:
 
     def add(self, on: frozenset[Target], findings: list[Finding]) -> None:
         """Give each error the line that other targets have for its defect, or else a new one."""
-        findings = self._share(on, findings, lambda signature: signature)
-        findings = self._share(on, findings, _defect_between_neighbours)
-        findings = self._share(on, findings, _defect_at_expression)
-        blurred = [finding for finding in findings if finding.site.in_f_string]
-        unshared = self._share(on, blurred, lambda signature: signature.identity)
-        for finding in [*unshared, *(f for f in findings if not f.site.in_f_string)]:
-            self._create(on, finding.signature)
+        lacking = self._lacking(on) if findings else {}
+        by_home = defaultdict(list)
+        for finding in findings:
+            if lacking and finding.signature.home in lacking:
+                by_home[finding.signature.home].append(finding)
+            else:
+                self._create(on, finding.signature)
+        for home, left in by_home.items():
+            free = lacking[home]
+            left = self._share(on, left, free, lambda signature: signature)
+            left = self._share(on, left, free, lambda s: (s.identity, s.fingerprint))
+            left = self._share(on, left, free, lambda s: (s.identity, s.fingerprint.expression))
+            # Parsers disagree on the columns in an f-string, and matching allows for that.
+            blurred = [finding for finding in left if finding.site.in_f_string]
+            blurred = self._share(on, blurred, free, lambda signature: signature.identity)
+            for finding in [*blurred, *(f for f in left if not f.site.in_f_string)]:
+                self._create(on, finding.signature)
 
     def entries(self) -> tuple[Entry, ...]:
         return tuple(sorted(Entry(*line, holds) for line, holds in self._holds.items()))
 
+    def _lacking(self, on: frozenset[Target]) -> dict[Home, set[_Line]]:
+        """Return the lines that these targets could be added to, by symbol."""
+        found = defaultdict(set)
+        for line, holds in self._holds.items():
+            if holds.isdisjoint(on) and not line.signature.fingerprint.format_1:
+                found[line.signature.home].add(line)
+        return found
+
     def _share(
-        self, on: frozenset[Target], findings: list[Finding], key: Callable[[Signature], Hashable]
+        self,
+        on: frozenset[Target],
+        findings: list[Finding],
+        free: set[_Line],
+        key: Callable[[Signature], Hashable],
     ) -> list[Finding]:
-        """Add targets to the lines that lack them. Return the findings that have no such line."""
-        homes = {finding.signature.home for finding in findings}
-        lacking = (line for line, holds in self._holds.items() if holds.isdisjoint(on))
-        free = defaultdict(list)
-        for line in sorted(lacking if findings else (), reverse=True):
-            if line.signature.home in homes and not line.signature.fingerprint.format_1:
-                free[key(line.signature)].append(line)
-        homes = {lines[0].signature.home for lines in free.values()}
+        """Give findings the free lines that have their keys. Return those that get none."""
+        if not findings or not free:
+            return findings
+        by_key = defaultdict(list)
+        for line in sorted(free, reverse=True):
+            by_key[key(line.signature)].append(line)
         homeless = []
         for finding in findings:
-            if finding.signature.home in homes and free.get(key(finding.signature)):
-                self._join(on, free[key(finding.signature)].pop(), finding.signature)
+            if lines := by_key.get(key(finding.signature)):
+                free.remove(lines[-1])
+                self._join(on, lines.pop(), finding.signature)
             else:
                 homeless.append(finding)
         return homeless
 
     def _join(self, on: frozenset[Target], line: _Line, signature: Signature) -> None:
         """A line has its newest target's words, so that runs on single targets agree on them."""
-        worded = line.signature._replace(code=signature.code, message=signature.message)
-        if worded != line.signature and _newest(on | self._holds[line]) in on:
+        old = line.signature
+        is_reworded = (old.code, old.message) != (signature.code, signature.message)
+        if is_reworded and _newest(on | self._holds[line]) in on:
+            worded = old._replace(code=signature.code, message=signature.message)
             self._create(on | self._holds.pop(line), worded)
         else:
             self.grant(on, line)
@@ -141,11 +164,3 @@ class _Lines:
         while _Line(signature, copy) in self._holds:
             copy += 1
         self._holds[_Line(signature, copy)], self._copies[signature] = _shared(on), copy
-
-
-def _defect_at_expression(signature: Signature) -> Hashable:
-    return (signature.identity, signature.fingerprint.expression)
-
-
-def _defect_between_neighbours(signature: Signature) -> Hashable:
-    return (signature.identity, signature.fingerprint)

@@ -5,6 +5,7 @@ mypy is left out: its answers are made up, and everything after them is the real
 
 import cProfile
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -36,6 +37,7 @@ SHAPES = ["distinct messages", "one message", "one message and statement"]
 
 def write_project(root, package, size, shape):
     messages = []
+    shutil.rmtree(root / "app", ignore_errors=True)
     (root / package).mkdir(exist_ok=True)
     for file in range(size // PER_FILE):
         path, lines = f"{package}/m{file}.py", []
@@ -62,11 +64,11 @@ def step(root, command, package, size, shape, unit):
         for version, found in per_target
     )
     profile = cProfile.Profile() if unit == "calls" else None
-    start = time.perf_counter()
+    start = time.process_time()
     with mock.patch.object(Runner, "run", return_value=runs), profile or nullcontext():
         report = gate.run(project.load(root), gate.Request(command, use_cache=False), Console())
         text.render(report)
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     cost = sum(row.callcount for row in profile.getstats()) if profile else seconds
     assert (report.status, len(report.known), report.fixed) == ("passed", size, ())
     print(cost, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
