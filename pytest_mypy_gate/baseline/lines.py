@@ -38,7 +38,8 @@ _FORMAT_2 = re.compile(
     + _hash("before", model.NEIGHBOUR_LENGTH)
     + _hash("after", model.NEIGHBOUR_LENGTH)
     + rf"(?:{_hash('expression', model.EXPRESSION_LENGTH)}"
-    + rf"{_hash('root', model.ROOT_LENGTH)}{_hash('slot', model.SLOT_LENGTH)})?"
+    + rf"{_hash('root', model.ROOT_LENGTH)}{_hash('slot', model.SLOT_LENGTH)}"
+    + rf"{_hash('row', model.ROW_LENGTH)}?)?"
     + rf"\.{_sketch('words', model.WORDS_SIZE)}"
     + rf"\.{_sketch('outline', model.OUTLINE_SIZE)}"
     + rf"\.{_sketch('vocabulary', model.VOCABULARY_SIZE)}",
@@ -83,7 +84,7 @@ def _render_hashes(hashes: Fingerprint) -> str:
     """A line of format 1 stays as it is, until a run that answers for it finds its expressions."""
     return hashes.format_1 or (
         f"{hashes.statement}{hashes.shape}{hashes.before}{hashes.after}"
-        f"{hashes.expression}{hashes.root}{hashes.slot}"
+        f"{hashes.expression}{hashes.root}{hashes.slot}{hashes.row}"
         f".{hashes.words}.{hashes.outline}.{hashes.vocabulary}"
     )
 
@@ -102,6 +103,7 @@ def _parse_hashes(text: str) -> Fingerprint:
         expression="",
         root="",
         slot="",
+        row="",
         words=shrunk(words, model.WORDS_SIZE),
         outline=shrunk(outline, model.OUTLINE_SIZE),
         vocabulary=shrunk(vocabulary, model.VOCABULARY_SIZE),

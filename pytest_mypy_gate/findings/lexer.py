@@ -19,6 +19,7 @@ KEYWORDS = frozenset(
     from global if import in is lambda match nonlocal not or pass raise return try while with
     yield""".split()  # noqa: SIM905
 )
+SOFT_KEYWORDS = frozenset(["case", "match"])  # among those; far more often they are variables
 BUILTINS = frozenset(
     """Any False None True bool bytes complex dict float frozenset int list object set str tuple
     type""".split()  # noqa: SIM905

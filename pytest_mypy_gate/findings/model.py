@@ -16,6 +16,7 @@ NEIGHBOUR_LENGTH = 4
 EXPRESSION_LENGTH = 3
 ROOT_LENGTH = 3
 SLOT_LENGTH = 2
+ROW_LENGTH = 2
 NO_NEIGHBOUR = "----"
 
 # The sizes of the sketches, in pieces. An error about a whole definition has nothing but its
@@ -33,10 +34,11 @@ class Fingerprint(NamedTuple):
     shape: str  # its tokens, with the names of variables left out
     before: str  # the previous statement in the symbol: its shape, then the start of its hash
     after: str  # the next one
-    # These three are empty where mypy points at the statement as a whole.
+    # These four are empty where mypy points at the statement as a whole.
     expression: str  # the tokens of the faulty expression
     root: str  # its first name or literal
     slot: str  # the argument, item or key that it is, within the statement
+    row: str  # the rest of its item in a list, tuple, set or dict, if there is any
     words: str  # a sketch of the statement's names and literals; empty for a definition
     outline: str  # a sketch of the shapes of the symbol's statements; only for a definition
     vocabulary: str  # a sketch of the symbol's names, literals and pairs of tokens

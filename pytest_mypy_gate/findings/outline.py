@@ -88,8 +88,13 @@ class Statement:
     def variables(self) -> frozenset[str]:
         """The hashes of the names that it uses, as an expression's root has them."""
         tokens = self.lexed.tokens
-        names = (index for index, token in enumerate(tokens) if all(_classify(token)))
-        return frozenset(map(root_hash, filter(None, (root_at(tokens, index) for index in names))))
+        names = (
+            i
+            for i, token in enumerate(tokens)
+            if lexer.is_name(token) and token not in lexer.BUILTINS
+        )
+        roots = filter(None, (root_at(tokens, index) for index in names))
+        return frozenset(map(root_hash, roots))
 
     @cached_property
     def expressions(self) -> Expressions:
@@ -110,6 +115,7 @@ class Statement:
             expression="",
             root="",
             slot="",
+            row="",
             words=sketch(self.words, model.WORDS_SIZE),
             outline="",
             vocabulary=shrunk(self.scope.vocabulary, model.SHORT_VOCABULARY_SIZE),
@@ -128,8 +134,10 @@ class Statement:
 
     def expression_at(self, token: int) -> Expression | None:
         """Return the expression that starts at a token; none if that is the statement's keyword."""
-        is_keyword = token == 0 and self.kind in lexer.KEYWORDS and self.kind not in PREFIXES
-        if token == WHOLE or is_keyword or self.kind in ("import", "from"):
+        if token == WHOLE or self.kind in ("import", "from"):
+            return None
+        is_variable = self.kind in lexer.SOFT_KEYWORDS and self.tokens[-1] != ":"
+        if token == 0 and self.kind in lexer.KEYWORDS - PREFIXES and not is_variable:
             return None
         return self.expressions.at(token)
 
@@ -245,7 +253,10 @@ class Outline:
             if end_line >= line:
                 last = max(last, statement.token_at(self._row(end_line).start + end_column - 1))
             fingerprint = fingerprint._replace(
-                expression=expression.digest, root=expression.root, slot=expression.slot
+                expression=expression.digest,
+                root=expression.root,
+                slot=expression.slot,
+                row=expression.row,
             )
         elif statement.kind in HEADERS:
             fingerprint = statement.definition_fingerprint
@@ -276,6 +287,7 @@ class Outline:
             expression="",
             root="",
             slot="",
+            row="",
             words="",
             outline=sketch(shapes, model.OUTLINE_SIZE),
             vocabulary=sketch(words, model.VOCABULARY_SIZE),
@@ -290,7 +302,7 @@ class Outline:
         return line, offset - self._line_starts[line - 1]
 
     def discard(self) -> None:
-        """Free the memory now. Statements and scopes refer to each other, and collection is rare."""
+        """Free the memory now: statements and scopes form cycles, and collection is rare."""
         for scope in itertools.chain.from_iterable(self.definitions.values()):
             vars(scope).clear()
 

@@ -12,7 +12,7 @@ from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.verdict.failing import Failing
 
 # The scores, which only rank an entry's candidates.
-_SAME, _SAME_ELSEWHERE, _EDITED, _REPLACED = 4, 3, 2, 1
+_SAME_IN_ITS_ROW, _SAME, _SAME_ELSEWHERE, _EDITED, _REPLACED = 6, 4, 3, 2, 1
 _OPERATORS = (messages.OPERANDS, messages.NONE_ON_THE_LEFT, messages.NONE_ON_THE_RIGHT)
 _FEW = 5  # statements above its use, in which an extracted variable is looked for
 _MOST_LOOK_ALIKES = 50  # expressions that are examined, in a statement that may have thousands
@@ -33,7 +33,11 @@ class Culprits:
             return _REPLACED if _message_says_so(entry, finding) else 0
         if not old.expression or not new.expression:
             return _SAME if old.expression == new.expression or self._upgraded else 0
+        if old.row and new.row and old.row != new.row and self._is_another_row(entry, finding):
+            return 0
         if old.expression == new.expression:
+            if old.row and old.row == new.row:
+                return _SAME_IN_ITS_ROW  # rows come and go around it, and so change its slot
             if old.slot == new.slot:
                 return _SAME
             return 0 if self._is_another_use(entry, finding) else _SAME_ELSEWHERE
@@ -44,7 +48,9 @@ class Culprits:
     def _mypy_points_elsewhere(self, entry: Signature, finding: Finding) -> bool:
         """In an unchanged statement, tell mypy's choice of place from a second expression."""
         statement, defect = self._sources.statement(finding), entry.defect
-        olds = statement.expressions.with_digest(entry.fingerprint.expression)[:_MOST_LOOK_ALIKES]
+        olds = statement.expressions.having("digest", entry.fingerprint.expression)[
+            :_MOST_LOOK_ALIKES
+        ]
         if finding.site.in_f_string and all(e.first in statement.f_string_tokens for e in olds):
             return True
         # The operand that mypy points at depends on the types.
@@ -57,6 +63,13 @@ class Culprits:
             statement.expressions.are_connected(old.first, finding.site.first_token) for old in olds
         )
 
+    def _is_another_row(self, entry: Signature, finding: Finding) -> bool:
+        """A row that differs is the old one, edited, only if it stands in that one's place."""
+        old, expressions = entry.fingerprint, self._sources.statement(finding).expressions
+        if old.slot != finding.signature.fingerprint.slot:
+            return True
+        return bool(self._sound(expressions.having("row", old.row), finding))
+
     def _is_another_use(self, entry: Signature, finding: Finding) -> bool:
         """Tell whether an equal expression in another slot is there beside the old one's fix."""
         old, new = entry.defect, finding.signature.defect
@@ -66,7 +79,7 @@ class Culprits:
         faulty = expressions.at(finding.site.first_token)
         if expressions.is_literal(faulty.first) and old.expected != new.expected:
             return True  # a `None` that goes to another type goes to another parameter
-        for other in self._sound(expressions.in_slot(entry.fingerprint.slot), finding):
+        for other in self._sound(expressions.having("slot", entry.fingerprint.slot), finding):
             # The fix of `a.b` is around it, as in `f(a).b`, or within it, as in `(a or c).b`.
             words = other.words
             if other.root == faulty.root:
@@ -79,7 +92,7 @@ class Culprits:
         """Tell whether a different expression is what the old one was edited into."""
         old, new = entry.fingerprint, finding.signature.fingerprint
         statement, site = self._sources.statement(finding), finding.site
-        if self._sound(statement.expressions.with_digest(old.expression), finding):
+        if self._sound(statement.expressions.having("digest", old.expression), finding):
             return False
         is_root_gone = old.root not in statement.scope.variables
         is_keyword = finding.signature.defect.position.isidentifier()

@@ -124,6 +124,7 @@ class Passes:
 
         # The narrower groups come first, so that a symbol with hundreds of errors is no obstacle.
         pairing = self.pairing
+        pairing.by_score(lambda s: (_kind_in_symbol(s), _expression_in_row(s)), heir)
         pairing.by_score(lambda s: (_kind_in_symbol(s), s.fingerprint.expression), heir)
         pairing.by_score(lambda s: (_kind_in_symbol(s), surroundings(s.fingerprint)), heir)
         pairing.by_score(lambda s: (s.home, s.message), heir)
@@ -326,6 +327,10 @@ def _body(signature: Signature) -> str:
 
 def _kind_in_symbol(signature: Signature) -> Hashable:
     return (signature.path, signature.symbol, signature.defect.key)
+
+
+def _expression_in_row(signature: Signature) -> Hashable:
+    return (signature.fingerprint.expression, signature.fingerprint.row)
 
 
 def _complaint_about_body(signature: Signature) -> Hashable:

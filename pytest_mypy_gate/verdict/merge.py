@@ -83,7 +83,7 @@ def _of_entry(entry: Entry, on: tuple[Target, ...]) -> Error:
         symbol=symbol,
         statement=statement,
         fingerprint=hashes.statement,
-        expression=hashes.expression + hashes.slot,
+        expression=hashes.expression + hashes.slot + hashes.row,
     )
 
 

@@ -1,10 +1,12 @@
 """Fix one old error of a real package and plant a like one, which the gate must then report.
 
-Usage: planted.py [REQUIREMENT [TRIALS [SEED]]]
+Usage: planted.py [--delete] [REQUIREMENT...]
 
 A trial takes two of the package's own errors that have one message. The second is taken out
 before the baseline is recorded. Then it is put back, and the first is fixed. Many trials share a
 run of mypy, each in functions of its own, so any fix may also be mistaken for any other's plant.
+
+The fix is a cast, annotations or a `type: ignore`. With `--delete`, the faulty code is deleted.
 """
 
 import ast
@@ -21,6 +23,9 @@ from common import report, scratch
 from published import plain_mypy, unpack
 
 DISTANCES = ["same statement", "same function", "same file", "another file"]
+PACKAGES = ["rez==3.4.0", "kombu==5.4.2", "paramiko==3.5.0"]
+TRIALS = 500  # at least, over all the packages
+PAIRS_PER_MESSAGE = 100  # or missing annotations, by far the commonest, would be all there is
 PER_RUN = 40  # trials at each distance
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 SIMPLE_STATEMENTS = (ast.Expr, ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Return)
@@ -137,7 +142,7 @@ def functions_of(fault):
     return {node for node in ast.walk(fault.function) if isinstance(node, FUNCTIONS)}
 
 
-def choose_trials(pairs, randomness):
+def choose_trials(pairs, fixes, randomness):
     """Pick pairs at each distance, with no function, or function inside it, in two trials."""
     trials, taken, deleted, written = [], set(), set(), set()
     for name in DISTANCES:
@@ -146,9 +151,13 @@ def choose_trials(pairs, randomness):
             one, other = functions_of(fixed), functions_of(planted)
             if len(trials) == room or (one | other) & taken or (one & other and one != other):
                 continue
-            fix = randomness.choice(sorted(fixed.cures))
+            if not fixes & fixed.cures.keys():
+                continue
+            fix = randomness.choice(sorted(fixes & fixed.cures.keys()))
             absence = randomness.choice(sorted(planted.cures.keys() - {"ignored"}))
             if fixed.statement is planted.statement:
+                if "typed" not in fixes:
+                    continue
                 fix = absence = "typed"
             # To delete a statement and write an equal one elsewhere is to move it: no fault.
             gone = {ast.dump(fixed.statement)} if fix == "deleted" else set()
@@ -204,47 +213,55 @@ def like_pairs(faults, randomness):
         # Neighbours in the group are near each other in the code; the rest are a sample.
         near = [*zip(group, group[1:]), *zip(group[1:], group)]
         far = zip(group, randomness.sample(group, len(group)))
-        limit = 100  # or missing annotations, the commonest errors by far, would be all there is
         found = [(one, other) for one, other in (*near, *far) if one.offset != other.offset]
-        for pair in randomness.sample(found, min(len(found), limit)):
+        for pair in randomness.sample(found, min(len(found), PAIRS_PER_MESSAGE)):
             pairs[distance(*pair)].append(pair)
     return pairs
 
 
-def main(root, requirement="rez==3.4.0", wanted="500", seed="1"):
-    randomness = random.Random(int(seed))
+def outcomes(root, requirement, fixes, wanted):
+    """Return distinct trials of one package, each with whether its planted error was reported."""
+    randomness = random.Random(1)
     texts = unpack(root, requirement)
-    errors = plain_mypy(root)
-    paths = sorted({error.path for error in errors if texts[error.path].isascii()})
-    modules = {path: Module(path, texts[path]) for path in paths}
-    faults = (modules[error.path].fault(error) for error in errors if error.path in modules)
-    faults = [f for f in faults if f and isinstance(f.function, FUNCTIONS)]
-    tried, missed, seen = Counter(), Counter(), set()
-    while sum(tried.values()) < int(wanted):
-        trials = choose_trials(like_pairs(faults, randomness), randomness)
-        count = len(seen)
+    errors = [error for error in plain_mypy(root) if texts[error.path].isascii()]
+    modules = {path: Module(path, texts[path]) for path in sorted({e.path for e in errors})}
+    faults = (modules[error.path].fault(error) for error in errors)
+    faults = [fault for fault in faults if fault and isinstance(fault.function, FUNCTIONS)]
+    found, count = {}, -1
+    while count < len(found) < wanted:  # a small package runs out of pairs
+        count = len(found)
+        trials = choose_trials(like_pairs(faults, randomness), fixes, randomness)
         for trial, is_reported in run(root, modules, trials):
-            ends = [(fault.path, fault.offset) for fault in (trial.fixed, trial.planted)]
-            key = (*ends, trial.fix, trial.absence)
-            if key in seen:
-                continue
-            seen.add(key)
-            tried[trial.distance] += 1
-            if not is_reported:
-                missed[trial.distance] += 1
-                fixed, planted = trial.fixed, trial.planted
-                print(
-                    f"missed: {planted.path}:{planted.statement.lineno} (was {trial.absence}) beside"
-                    f" {fixed.path}:{fixed.statement.lineno} (now {trial.fix}): {planted.message}",
-                    flush=True,
-                )
-        if len(seen) == count:
-            break  # the package has no more pairs
+            found.setdefault(describe(trial), (trial, is_reported))
+    return found.values()
+
+
+def describe(trial):
+    def where(fault):
+        return f"{fault.path}:{fault.statement.lineno} (offset {fault.offset})"
+
+    return (
+        f"{where(trial.planted)}, which was {trial.absence}, for {where(trial.fixed)},"
+        f" now {trial.fix}: {trial.planted.message}"
+    )
+
+
+def main(arguments):
+    fixes = {"deleted"} if "--delete" in arguments else {"typed", "ignored"}
+    requirements = [argument for argument in arguments if argument != "--delete"] or PACKAGES
+    tried, missed = Counter(), Counter()
+    for requirement in requirements:
+        with scratch() as folder:
+            wanted = TRIALS / len(requirements)
+            for trial, is_reported in outcomes(Path(folder), requirement, fixes, wanted):
+                tried[trial.distance] += 1
+                if not is_reported:
+                    missed[trial.distance] += 1
+                    print("missed:", describe(trial), flush=True)
     for name in DISTANCES:
         print(f"{name}: missed {missed[name]} of {tried[name]}")
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # old packages have invalid escapes
-    with scratch() as folder:
-        main(Path(folder), *sys.argv[1:])
+    main(sys.argv[1:])

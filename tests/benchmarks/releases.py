@@ -2,7 +2,7 @@
 
 Usage: releases.py [PACKAGE:OLD:NEW...]
 
-Only errors whose age plain mypy and a text diff can tell are scored; docs/accuracy.md has the rules.
+Only errors whose age plain mypy and a text diff can tell are scored. See docs/accuracy.md.
 """
 
 import ast
@@ -21,9 +21,9 @@ RELEASES = [
     "kombu:5.2.4:5.4.2",
     "rez:3.3.0:3.4.0",
     "paramiko:2.12.0:3.5.0",
-    "celery:5.2.7:5.4.0",
-    "dulwich:0.21.7:0.22.8",
-    "pymongo:4.3.3:4.6.0",
+    "werkzeug:1.0.1:2.0.0",
+    "redis:4.1.0:5.0.0",
+    "docutils:0.20.1:0.21.2",
 ]
 SHORTEST_UNCHANGED_RUN = 3  # lines; shorter ones are often equal by chance
 QUOTED = re.compile(r'(\w+ )?"[^"]*"')

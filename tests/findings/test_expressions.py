@@ -51,5 +51,16 @@ def test_a_slot_is_a_keyword_key_or_position_and_grouping_is_none():
     assert len({at(marked).slot for marked in ("^a", "f(^a)", "f(0, ^a)", "x and ^a")}) == 4
 
 
+def test_a_row_is_the_rest_of_the_nearest_item_that_has_a_rest():
+    assert at("[('a', ^b)]").row == at("x = {0, ('a', ^c.d)}").row != at("[('z', ^b)]").row
+    assert at("[f('a', ^b)]").row == at("[0, f('a', ^c)]").row != ""
+    assert at("[0, ^b]").row == at("f(0, (^b + 1))").row == at("a[^b + 1]").row == ""
+
+
+def test_match_is_a_variable_unless_it_opens_a_block():
+    assert at("^match.group(1)").root == at("f(^match.end())").root != at("^other.group(1)").root
+    assert at("^match (a):\n  case 1: b").expression == ""
+
+
 def test_an_attribute_of_self_is_a_root_of_its_own():
     assert at("^self.a.b").root == at("^self.a.c()").root != at("^a.b").root

@@ -23,7 +23,7 @@ def argument(position, found="str", callee="f"):
 def entries_of(files, format_1=False):
     entries = [finding.signature for finding in project(files)[0]]
     if format_1:
-        blank = {"expression": "", "root": "", "slot": "", "format_1": "its hashes"}
+        blank = {"expression": "", "root": "", "slot": "", "row": "", "format_1": "its hashes"}
         entries = [e._replace(fingerprint=e.fingerprint._replace(**blank)) for e in entries]
         return list(dict.fromkeys(entries))
     return entries
