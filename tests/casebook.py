@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-MARK = re.compile(r"  # NEW(?: (\d))?$", re.M)
+MARK = re.compile(r"  # NEW$", re.M)
 MYPY = "disallow_untyped_defs = true"
 
 
@@ -39,9 +39,15 @@ def marked(files):
         (path, number)
         for path, text in files.items()
         for number, line in enumerate(text.splitlines(), 1)
-        if (mark := MARK.search(line))
-        for _ in range(int(mark[1] or 1))
+        if MARK.search(line)
     )
 
 
+def lay_out_all(project, side):
+    """Put one side of every case in a project: 0 for before, 1 for after."""
+    for name, sides in CASES.items():
+        lay_out(project, renamed(sides[side], PACKAGES[name]))
+
+
 CASES = dict(read_cases())
+PACKAGES = {name: f"case{number}" for number, name in enumerate(CASES)}

@@ -8,7 +8,8 @@ from collections import defaultdict
 from typing import Callable, Iterable
 
 from pytest_mypy_gate.findings.model import Finding, Home, Signature
-from pytest_mypy_gate.findings.outline import Outline, Scope, Statement
+from pytest_mypy_gate.findings.outline import Outline
+from pytest_mypy_gate.findings.statements import Scope, Statement
 
 _DEFINITION = re.compile(
     r"^[ \t]*(?:(?:async[ \t]+)?(?:def|class)[ \t]+(?P<defined>\w+)|(?P<made>\w+) *= *[\w.]*"

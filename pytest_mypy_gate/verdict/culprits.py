@@ -7,8 +7,8 @@ from typing import Iterable
 from pytest_mypy_gate.findings import messages
 from pytest_mypy_gate.findings.expressions import Expression
 from pytest_mypy_gate.findings.model import Finding, Signature
-from pytest_mypy_gate.findings.outline import Statement
 from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.findings.statements import Statement
 from pytest_mypy_gate.verdict.failing import Failing
 
 # The scores, which only rank an entry's candidates.

@@ -1,4 +1,4 @@
-"""Recognising a statement after it was edited or moved, and telling that from a fix."""
+"""Recognising a statement after it was edited, and telling that from a fix."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from pytest_mypy_gate.findings.model import (
     Fingerprint,
     Signature,
 )
-from pytest_mypy_gate.findings.outline import HEADERS, WHOLE, Scope, Statement
 from pytest_mypy_gate.findings.sketch import may_hold, pieces, similarity
 from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.findings.statements import HEADERS, WHOLE, Scope, Statement
 from pytest_mypy_gate.verdict.culprits import feeders
 from pytest_mypy_gate.verdict.failing import Failing
 from pytest_mypy_gate.verdict.successors import ALIKE, resemblance
@@ -46,6 +46,11 @@ def surroundings(fingerprint: Fingerprint) -> str:
     return "".join(side[:SHAPE_LENGTH] for side in sides)
 
 
+def follows_rename(entry: Signature, now: Signature) -> bool:
+    """Of two messages for one defect, tell whether the second names a renamed thing."""
+    return (entry.defect.callee, entry.defect.names) != (now.defect.callee, now.defect.names)
+
+
 class Edits:
     def __init__(self, sources: Sources, failing: Failing) -> None:
         self._sources, self._failing = sources, failing
@@ -74,6 +79,8 @@ class Edits:
         error was fixed there, and this one is new.
         """
         old, new = entry.fingerprint, finding.signature.fingerprint
+        if old.statement == new.statement:
+            return 0  # no edit; `is_original` decides
         if bool(old.outline) != bool(new.outline) and not old.format_1:
             return 0  # only one of them is about a whole definition
         if not self._same_definition(entry, finding):
@@ -85,7 +92,7 @@ class Edits:
         is_part = _same_expression(entry, finding) and _is_between_old_neighbours(old, statement)
         if score < _ENOUGH and not is_part:
             return 0
-        if _follows_rename(entry, finding.signature):
+        if follows_rename(entry, finding.signature):
             return score + _ENOUGH  # which a fix elsewhere would not explain
         for rival in self._rivals(statement.scope, entry, finding):
             margin = _MARGIN if rival.kind == statement.kind else 0
@@ -217,10 +224,6 @@ def _is_between_old_neighbours(old: Fingerprint, statement: Statement) -> bool:
     above = (scope.neighbour(statement.index - step) for step in steps)
     below = (scope.neighbour(statement.index + step) for step in steps)
     return old.before in above and old.after in below
-
-
-def _follows_rename(entry: Signature, now: Signature) -> bool:
-    return (entry.defect.callee, entry.defect.names) != (now.defect.callee, now.defect.names)
 
 
 def _was_split_off(part: Statement, entry: Signature, finding: Finding, rest: Statement) -> bool:

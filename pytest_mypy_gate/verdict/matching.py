@@ -2,46 +2,37 @@
 
 `match` lists the passes; docs/matching.md explains them. To be paired, an entry and a finding
 must make the same complaint (complaints.py) about the same expression (culprits.py) in what is
-plausibly the same statement (edits.py) and symbol (successors.py).
+plausibly the same statement (edits.py, moves.py) and symbol (successors.py).
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from functools import cached_property
 from typing import Hashable, Sequence
 
 from pytest_mypy_gate.findings import messages
 from pytest_mypy_gate.findings.model import (
-    MODULE,
-    NO_NEIGHBOUR,
     SHORT_VOCABULARY_SIZE,
     Finding,
-    Home,
     Signature,
 )
-from pytest_mypy_gate.findings.outline import HEADERS
-from pytest_mypy_gate.findings.sketch import pieces, shrunk
+from pytest_mypy_gate.findings.sketch import shrunk
 from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.findings.statements import HEADERS, IMPORTS
 from pytest_mypy_gate.verdict.complaints import rewording, same_complaint
 from pytest_mypy_gate.verdict.culprits import Culprits
-from pytest_mypy_gate.verdict.edits import Edits, neighbours, shares_neighbour, surroundings
+from pytest_mypy_gate.verdict.edits import Edits, neighbours, surroundings
 from pytest_mypy_gate.verdict.failing import Failing
-from pytest_mypy_gate.verdict.pairing import Pairing
+from pytest_mypy_gate.verdict.moves import Moves
+from pytest_mypy_gate.verdict.pairing import Pairing, Score
 from pytest_mypy_gate.verdict.renames import Renames
 from pytest_mypy_gate.verdict.successors import (
-    ALIKE,
     by_home,
     moved_files,
-    resemblance,
     successors,
 )
 
-# The names and literals that a statement needs for its like to be no coincidence. `return None`
-# has one, and is written anew every day.
-_TELLING_IN_ITS_FILE, _TELLING_ANYWHERE = 2, 3
 _PATH_NAMES_COMPARED = (2, 1, 0)  # a moved file's folder and name; its name; nothing
-_IMPORTS = ("import", "from")
 # One such defect can turn into several messages, without growing.
 _LISTS_THAT_SPLIT = (
     messages.MISSING_ANNOTATIONS,
@@ -80,11 +71,12 @@ class Passes:
     ) -> None:
         self.pairing = Pairing(entries, findings)
         self._entries, self._findings = entries, findings
-        self._sources, self._upgraded = sources, upgraded
+        self._upgraded = upgraded
         failing = Failing(findings)
         self._renames = Renames(sources)
         self._culprits = Culprits(sources, failing, upgraded)
         self._edits = Edits(sources, failing)
+        self._moves = Moves(entries, sources, self._edits)
 
     def in_place(self) -> None:
         with self.pairing.within_symbols():
@@ -114,16 +106,8 @@ class Passes:
 
     def edited(self) -> None:
         """In the same symbol, a statement that was edited or split."""
-
-        def heir(entry: Signature, finding: Finding) -> float:
-            if entry.fingerprint.statement == finding.signature.fingerprint.statement:
-                return 0  # the passes before have refused it
-            defect = self._same_defect(entry, finding)
-            statement = defect and self._edits.heir_score(entry, finding)
-            return statement and statement + defect
-
+        pairing, heir = self.pairing, self._with_same_defect(self._edits.heir_score)
         # The narrower groups come first, so that a symbol with hundreds of errors is no obstacle.
-        pairing = self.pairing
         pairing.by_score(lambda s: (_kind_in_symbol(s), _expression_in_row(s)), heir)
         pairing.by_score(lambda s: (_kind_in_symbol(s), s.fingerprint.expression), heir)
         pairing.by_score(lambda s: (_kind_in_symbol(s), surroundings(s.fingerprint)), heir)
@@ -138,9 +122,9 @@ class Passes:
     def symbol_renamed(self) -> None:
         """A symbol is gone and a similar one has come: readdress its entries, and start over."""
         pairing = self.pairing
-        gone = by_home(entry for entry in pairing.entries.values() if self._is_gone(entry))
+        gone = by_home(entry for entry in pairing.entries.values() if self._moves.is_gone(entry))
         signatures = (finding.signature for finding in pairing.findings.values())
-        fresh = by_home(s for s in signatures if s.home not in self._recorded)
+        fresh = by_home(s for s in signatures if self._moves.is_fresh(s))
         moved = moved_files(
             (self._entries[entry].path, self._findings[finding].signature.path)
             for finding, entry in pairing.pairs.items()
@@ -154,17 +138,7 @@ class Passes:
 
     def statement_moved(self) -> None:
         """The same statement with the same defect anywhere else, for choice in the same file."""
-
-        def moved(entry: Signature, finding: Finding) -> float:
-            if not self._could_have_moved(entry, finding):
-                return 0
-            score = self._same_defect(entry, finding)
-            if not score or self._edits.fixed_in_place(entry, finding):
-                return 0
-            old, new = entry.fingerprint, finding.signature.fingerprint
-            return score + neighbours(old, new) + resemblance(old, new)
-
-        pairing = self.pairing
+        pairing, moved = self.pairing, self._with_same_defect(self._moves.moved)
         pairing.by_score(lambda s: (s.path, s.defect.key, s.fingerprint.statement), moved)
         pairing.by_score(lambda s: (s.message, s.fingerprint.statement), moved)
         pairing.by_score(lambda s: (s.defect.key, s.fingerprint.statement), moved)
@@ -172,12 +146,11 @@ class Passes:
 
     def statement_reworked(self) -> None:
         """A statement that both moved and changed, where the code shows the connection."""
-        pairing = self.pairing
-        pairing.by_score(lambda s: (s.path, s.defect.key, s.fingerprint.shape), self._extracted)
-        pairing.by_score(
-            lambda s: (s.path, s.defect.key, s.fingerprint.expression or object()), self._extracted
-        )
-        pairing.by_score(lambda s: (s.path, s.defect.key), self._in_renamed_function)
+        pairing, extracted = self.pairing, self._with_same_defect(self._moves.extracted)
+        renamed = self._with_same_defect(self._moves.in_renamed_function)
+        pairing.by_score(lambda s: (s.path, s.defect.key, s.fingerprint.shape), extracted)
+        pairing.by_score(_expression_in_file, extracted)
+        pairing.by_score(lambda s: (s.path, s.defect.key), renamed)
 
     def import_moved(self) -> None:
         """What an import lacks is missing at any import in the file, however they are sorted."""
@@ -185,7 +158,7 @@ class Passes:
         def is_about_import(entry: Signature, finding: Finding) -> bool:
             names_it = entry.defect.subject or entry.defect.names
             was_whole = not entry.fingerprint.expression
-            return finding.site.kind in _IMPORTS and bool(names_it) and was_whole
+            return finding.site.kind in IMPORTS and bool(names_it) and was_whole
 
         self.pairing.by_key(lambda s: (s.path, s.defect.undescribed()), is_about_import)
 
@@ -210,9 +183,15 @@ class Passes:
             if taken.isdisjoint(_listed(finding)) and (first := next(fitting, None)) is not None:
                 self.pairing.share(first, index)
 
-    @cached_property
-    def _recorded(self) -> set[Home]:
-        return {entry.home for entry in self._entries}
+    def _with_same_defect(self, score_place: Score) -> Score:
+        """Add a score for the statement to that for the defect. Either can refuse."""
+
+        def score(entry: Signature, finding: Finding) -> float:
+            defect = self._same_defect(entry, finding)
+            place = score_place(entry, finding) if defect else 0
+            return defect + place if place else 0
+
+        return score
 
     def _same_defect(self, entry: Signature, finding: Finding) -> float:
         """Score the complaint and the expression; an unchanged message is the likelier one."""
@@ -253,63 +232,9 @@ class Passes:
         def has_left(entry: Signature, finding: Finding) -> bool:
             old, new = entry.fingerprint, finding.signature.fingerprint
             is_same = old.expression == new.expression or bool(old.format_1)
-            return is_same and self._is_gone(entry)
+            return is_same and self._moves.is_gone(entry)
 
         self.pairing.by_key(untouched, has_left)
-
-    def _could_have_moved(self, entry: Signature, finding: Finding) -> bool:
-        """Tell whether an equal statement in other code is more than a coincidence."""
-        old, new = entry.fingerprint, finding.signature.fingerprint
-        if entry.home == finding.signature.home and not self._edits.is_original(entry, finding):
-            return False
-        if resemblance(old, new) >= ALIKE:
-            return True
-        if finding.site.kind in (*HEADERS, MODULE):
-            # Unrelated functions share headers such as `def run(self):`, and nameless messages.
-            return finding.site.kind != MODULE and '"' in entry.message and self._is_gone(entry)
-        if finding.site.kind in _IMPORTS or entry.symbol == finding.signature.symbol == MODULE:
-            return True
-        statement = self._sources.statement(finding)
-        if entry.path != finding.signature.path:
-            is_telling = len(statement.words) >= _TELLING_ANYWHERE
-        else:
-            sets_attribute = statement.kind == "=" and statement.tokens[0] == "self"
-            is_telling = sets_attribute or len(statement.words) >= _TELLING_IN_ITS_FILE
-        return (
-            is_telling
-            or shares_neighbour(old, new)
-            or self._edits.is_called_from_old_place(entry, finding)
-        )
-
-    def _extracted(self, entry: Signature, finding: Finding) -> float:
-        """Its old function now calls the one that it is in."""
-        if not self._edits.is_called_from_old_place(entry, finding):
-            return 0
-        alike = resemblance(entry.fingerprint, finding.signature.fingerprint)
-        if finding.site.kind in HEADERS and alike < ALIKE:
-            return 0
-        score = self._same_defect(entry, finding)
-        return score + alike if score and not self._edits.fixed_in_place(entry, finding) else 0
-
-    def _in_renamed_function(self, entry: Signature, finding: Finding) -> float:
-        """Its function is gone, and too much else was renamed for the bodies to look alike."""
-        old, new = entry.fingerprint, finding.signature.fingerprint
-        if finding.site.kind in HEADERS and not new.expression:
-            return 0
-        was, now = entry.defect, finding.signature.defect
-        shared = pieces(old.words) & pieces(new.words)
-        follows_rename = (was.callee, was.names) != (now.callee, now.names) and bool(shared)
-        same_shapes = surroundings(old) == surroundings(new) and old.before != NO_NEIGHBOUR
-        same_place = shares_neighbour(old, new) and old.expression == new.expression != ""
-        if not (follows_rename or same_shapes or (same_place and finding.site.kind not in HEADERS)):
-            return 0
-        if finding.signature.home in self._recorded or not self._is_gone(entry):
-            return 0
-        score = self._same_defect(entry, finding)
-        return score and score + len(shared)
-
-    def _is_gone(self, entry: Signature) -> bool:
-        return not self._sources.has(entry.home)
 
 
 def _verbatim(signature: Signature) -> Hashable:
@@ -331,6 +256,11 @@ def _kind_in_symbol(signature: Signature) -> Hashable:
 
 def _expression_in_row(signature: Signature) -> Hashable:
     return (signature.fingerprint.expression, signature.fingerprint.row)
+
+
+def _expression_in_file(signature: Signature) -> Hashable:
+    """An error that has no expression gets a key that nothing else has."""
+    return (signature.path, signature.defect.key, signature.fingerprint.expression or object())
 
 
 def _complaint_about_body(signature: Signature) -> Hashable:

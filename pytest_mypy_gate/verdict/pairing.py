@@ -11,6 +11,7 @@ from pytest_mypy_gate.findings.model import Finding, Signature
 A = TypeVar("A")
 B = TypeVar("B")
 Key = Callable[[Signature], Hashable]
+Score = Callable[[Signature, Finding], float]
 
 # In a long list of look-alikes, each is compared with this many on either side of its rank.
 _WINDOW = 20
@@ -90,7 +91,7 @@ class Pairing:
                 first[value] = following[entry]
                 self.join(entry, finding)
 
-    def by_score(self, key: Key, score: Callable[[Signature, Finding], float]) -> None:
+    def by_score(self, key: Key, score: Score) -> None:
         """Among those whose keys are equal, pair the best first. A score of 0 refuses."""
         for entries, findings in self.groups(key):
             free = [finding for finding in findings if finding in self.findings]

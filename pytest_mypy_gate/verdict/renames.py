@@ -12,8 +12,8 @@ from typing import Iterator
 from pytest_mypy_gate.findings.defects import Defect
 from pytest_mypy_gate.findings.expressions import root_hash
 from pytest_mypy_gate.findings.model import Finding, Home, Signature
-from pytest_mypy_gate.findings.outline import HEADERS
 from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.findings.statements import HEADERS
 
 
 class Renames:

@@ -3,13 +3,12 @@
 import re
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 
 from common import scratch
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from casebook import CASES, MYPY, lay_out, marked
+from casebook import CASES, MYPY, PACKAGES, lay_out_all, marked, renamed
 from harness import Project
 
 
@@ -20,20 +19,24 @@ def output(project, command):
 
 
 def main():
-    right = Counter()
-    for before, after in CASES.values():
-        with scratch() as folder:
-            project = Project(Path(folder))
-            project.configure(mypy=MYPY)
-            lay_out(project, before)
-            output(project, "mypy --cache-dir=first | mypy-baseline sync")
-            lay_out(project, after)
-            filtered = output(project, "mypy | mypy-baseline filter")
-            tested = output(project, "pytest --mypy --mypy-report-style=mypy app")
-            for tool, text in (("mypy-baseline", filtered), ("pytest-mypy", tested)):
-                found = re.findall(r"(app/\S+?):(\d+): error", text)
-                right[tool] += {(path, int(line)) for path, line in found} == marked(after)
-    print(f"right verdicts of {len(CASES)}: {dict(right)}")
+    """Neither tool looks across files, so all the cases can share a project."""
+    with scratch() as folder:
+        project = Project(Path(folder))
+        project.configure(mypy=MYPY, files=".")
+        lay_out_all(project, 0)
+        output(project, "mypy --cache-dir=.first | mypy-baseline sync")
+        lay_out_all(project, 1)
+        outputs = {
+            "mypy-baseline": output(project, "mypy | mypy-baseline filter"),
+            "pytest-mypy": output(project, "pytest --mypy --mypy-report-style=mypy"),
+        }
+    for tool, text in outputs.items():
+        right = 0
+        for name, (_, after) in CASES.items():
+            found = re.findall(rf"\b({PACKAGES[name]}/\S+?):(\d+): error", text)
+            expected = set(marked(renamed(after, PACKAGES[name])))
+            right += {(path, int(line)) for path, line in found} == expected
+        print(f"{tool}: {right} right verdicts of {len(CASES)}")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ a package per case. Each is then recorded and judged alone.
 from dataclasses import replace
 
 import pytest
-from casebook import CASES, MYPY, lay_out, marked, renamed
+from casebook import CASES, MYPY, PACKAGES, lay_out, lay_out_all, marked, renamed
 from harness import Project, places
 
 from pytest_mypy_gate.baseline import format
@@ -21,8 +21,6 @@ from pytest_mypy_gate.verdict.judge import judge
 from pytest_mypy_gate.verdict.revise import revise
 from pytest_mypy_gate.workflow.survey import survey
 
-PACKAGES = {name: f"case{number}" for number, name in enumerate(CASES)}
-
 
 @pytest.fixture(scope="module")
 def surveys(tmp_path_factory):
@@ -30,8 +28,7 @@ def surveys(tmp_path_factory):
     for side in range(2):
         project = Project(tmp_path_factory.mktemp("cases"))
         project.configure(mypy=MYPY, files=".")
-        for name, sides in CASES.items():
-            lay_out(project, renamed(sides[side], PACKAGES[name]))
+        lay_out_all(project, side)
         settings = settings_of.load(project.root)
         whole = survey(settings, plan(settings), project.root / ".cache", Console())
         assert [run.failure for run in whole.runs] == [None]
