@@ -15,7 +15,8 @@ from pytest_mypy_gate.findings.lexer import (
 )
 
 SEPARATORS = frozenset([",", "and", "or", "if", "else"])
-_STRUCTURE = OPENERS | CLOSERS | SEPARATORS | {"=", ":"}
+_OPERATORS = frozenset([*"+-*/%<>|&", "==", "!=", "<=", ">=", "in", "is"])
+_STRUCTURE = OPENERS | CLOSERS | SEPARATORS | _OPERATORS | {"=", ":"}
 
 
 def is_atom(token: str) -> bool:
@@ -49,7 +50,7 @@ class _Bracket:
         self.slot = self._item = f"{self._path}{keyword_or_key}: "
 
     def next_clause(self) -> None:
-        """As after the `and` in `a and b`."""
+        """As after the `and` in `a and b`, or the `+` in `a + b`."""
         self._clauses += 1
         self.slot = f"{self._item}/{self._clauses} "
 
@@ -103,7 +104,7 @@ class Brackets:
             self.slots[index - 1] = bracket.slot
         elif token == ",":
             bracket.next_item(index)
-        elif token in SEPARATORS and index:  # an `if` may open the statement
+        elif token not in ("=", ":") and self.follows_value(index):
             bracket.next_clause()
         return bracket
 

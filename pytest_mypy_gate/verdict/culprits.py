@@ -100,12 +100,20 @@ class Culprits:
             return True  # a variable was renamed
         if entry.defect.found != finding.signature.defect.found:
             return False
-        if old.slot != new.slot and statement.expressions.at(site.first_token).is_item:
+        if old.slot != new.slot and self._is_beside_old_slot(entry, finding):
             return False
         if is_root_gone:
             return True
         within = statement.expressions.roots_within(site.first_token, site.last_token)
         return old.root in within or _is_extracted(old.root, statement, site.first_token)
+
+    def _is_beside_old_slot(self, entry: Signature, finding: Finding) -> bool:
+        """Tell a different expression in another slot from one whose statement was rearranged."""
+        expressions = self._sources.statement(finding).expressions
+        faulty = expressions.at(finding.site.first_token)
+        occupants = self._sound(expressions.having("slot", entry.fingerprint.slot), finding)
+        subject = finding.signature.defect.subject
+        return faulty.is_item or any(subject in other.words for other in occupants)
 
     def _sound(self, expressions: list[Expression], finding: Finding) -> list[Expression]:
         """Keep the expressions that lie apart from the finding's, and do not have its error."""

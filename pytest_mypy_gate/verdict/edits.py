@@ -95,6 +95,8 @@ class Edits:
         if follows_rename(entry, finding.signature):
             return score + _ENOUGH  # which a fix elsewhere would not explain
         for rival in self._rivals(statement.scope, entry, finding):
+            if _sides_kept(old, rival) == 2 and _could_be_fix(old, rival, statement):
+                return 0
             margin = _MARGIN if rival.kind == statement.kind else 0
             is_as_good = _likeness(old, rival) >= score - margin
             if is_as_good and not _was_split_off(rival, entry, finding, statement):
@@ -234,6 +236,8 @@ def _was_split_off(part: Statement, entry: Signature, finding: Finding, rest: St
     token = finding.site.first_token
     if token == WHOLE or abs(part.index - rest.index) > _FEW:
         return False
+    if part.fingerprint.statement == entry.fingerprint.statement:
+        return False  # it is the whole of it
     if part in feeders(rest, token):
         return True
     own_words = part.words - rest.words - part.assigned
