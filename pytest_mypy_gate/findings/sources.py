@@ -33,6 +33,7 @@ class Sources:
         self.outline = functools.lru_cache(_OUTLINES_KEPT)(self._outline)
         self.mentions = functools.lru_cache(None)(self._mentions)
         self.symbols = functools.lru_cache(None)(self._symbols)
+        self.named = functools.lru_cache(None)(self._named)
 
     def statement(self, finding: Finding) -> Statement:
         return self.outline(finding.signature.path).statements[finding.site.position]
@@ -62,6 +63,13 @@ class Sources:
 
     def _symbols(self, path: str) -> frozenset[str]:
         return frozenset(self.outline(path).definitions if path in self.files else ())
+
+    def _named(self, path: str) -> dict[str, list[Home]]:
+        """Return a file's symbols by their own names, without those of their classes."""
+        found = defaultdict(list)
+        for home in sorted(Home(path, symbol) for symbol in self.symbols(path)):
+            found[home.name].append(home)
+        return dict(found)
 
     def _mentions(self, path: str, name: str) -> bool:
         """Tell whether a file's code, comments aside, uses or defines a name."""

@@ -15,6 +15,7 @@ from pytest_mypy_gate.verdict.failing import Failing
 _SAME_IN_ITS_ROW, _SAME, _SAME_ELSEWHERE, _EDITED, _REPLACED = 6, 4, 3, 2, 1
 _OPERATORS = (messages.OPERANDS, messages.NONE_ON_THE_LEFT, messages.NONE_ON_THE_RIGHT)
 _FEW = 5  # statements above its use, in which an extracted variable is looked for
+_TOKENS_OF_A_TABLE = 16  # in an expression this long, a small edit may well change the type
 _MOST_LOOK_ALIKES = 50  # expressions that are examined, in a statement that may have thousands
 
 
@@ -98,7 +99,8 @@ class Culprits:
         is_keyword = finding.signature.defect.position.isidentifier()
         if old.shape == new.shape and is_root_gone and (old.slot == new.slot or is_keyword):
             return True  # a variable was renamed
-        if entry.defect.found != finding.signature.defect.found:
+        is_table = site.last_token - site.first_token >= _TOKENS_OF_A_TABLE
+        if entry.defect.found != finding.signature.defect.found and not is_table:
             return False
         if old.slot != new.slot and self._is_beside_old_slot(entry, finding):
             return False

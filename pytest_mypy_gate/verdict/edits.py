@@ -51,6 +51,10 @@ def follows_rename(entry: Signature, now: Signature) -> bool:
     return (entry.defect.callee, entry.defect.names) != (now.defect.callee, now.defect.names)
 
 
+def resemblance_to(old: Fingerprint, scope: Scope) -> float:
+    return resemblance(old, scope.statements[0].definition_fingerprint) if scope.statements else 0
+
+
 class Edits:
     def __init__(self, sources: Sources, failing: Failing) -> None:
         self._sources, self._failing = sources, failing
@@ -113,7 +117,7 @@ class Edits:
             if not self.is_called_from_old_place(entry, finding):
                 return True  # a definition that has moved leaves nothing behind, or a wrapper
             needed = resemblance(old, new) - _MARGIN
-            return any(_resemblance_to(old, scope) > needed for scope in scopes[:_REACH])
+            return any(resemblance_to(old, scope) > needed for scope in scopes[:_REACH])
         moved, helper = self._sources.statement(finding), finding.signature.home.name
         return any(
             _sides_kept(old, rival) and _could_be_fix(old, rival, moved)
@@ -142,7 +146,7 @@ class Edits:
 
         def fit(scope: Scope) -> float:
             header = _likeness(old, scope.header) if scope.header and is_about_header else 0
-            return _resemblance_to(old, scope) + header
+            return resemblance_to(old, scope) + header
 
         own = self._sources.statement(finding).scope
         failing = self._failing.places(finding.signature)
@@ -202,10 +206,6 @@ def _likeness(old: Fingerprint, statement: Statement) -> float:
     if old.shape == new.shape and not lost & statement.scope.pieces:
         words = 1  # the same statement, and the names that it lost are gone: they were renamed
     return round(words + neighbours(old, new), 3)
-
-
-def _resemblance_to(old: Fingerprint, scope: Scope) -> float:
-    return resemblance(old, scope.statements[0].definition_fingerprint) if scope.statements else 0
 
 
 def _could_be_fix(old: Fingerprint, rival: Statement, faulty: Statement) -> bool:

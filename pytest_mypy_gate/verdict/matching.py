@@ -129,7 +129,7 @@ class Passes:
             (self._entries[entry].path, self._findings[finding].signature.path)
             for finding, entry in pairing.pairs.items()
         )
-        homes = successors(gone, fresh, moved)
+        homes = successors(gone, fresh, moved, self._moves.lives_on)
         for index, entry in pairing.entries.items():
             if home := homes.get(entry.home):
                 pairing.entries[index] = entry._replace(path=home.path, symbol=home.symbol)

@@ -13,6 +13,7 @@ from pytest_mypy_gate.verdict.edits import (
     Edits,
     follows_rename,
     neighbours,
+    resemblance_to,
     shares_neighbour,
     surroundings,
 )
@@ -36,6 +37,19 @@ class Moves:
     def is_fresh(self, signature: Signature) -> bool:
         """Tell whether the baseline has never seen a symbol."""
         return signature.home not in self._recorded
+
+    def lives_on(self, gone: Signature, fresh: Signature) -> bool:
+        """Tell whether a symbol kept its name in another class, and is not `fresh` renamed."""
+        if gone.home.name == fresh.home.name:
+            return False
+        namesakes = self._sources.named(fresh.path).get(gone.home.name, [])
+        needed = resemblance(gone.fingerprint, fresh.fingerprint)
+        return any(
+            resemblance_to(gone.fingerprint, scope) > needed
+            for home in namesakes
+            if home not in self._recorded
+            for scope in self._sources.definitions(home)
+        )
 
     def moved(self, entry: Signature, finding: Finding) -> float:
         """The statements are equal."""

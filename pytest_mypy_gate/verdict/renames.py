@@ -33,7 +33,7 @@ class Renames:
         """A function or class, as seen from a file. Many modules may each have a `Config`."""
         if not self._sources.defining(new) or self._sources.mentions(path, old):
             return False
-        if any(Home(path, symbol).name == new for symbol in self._sources.symbols(path)):
+        if new in self._sources.named(path):
             return True
         # With several of the old name, there is no telling which was meant. A lone one was.
         is_lone = len(self._top_level(old)) == 1
@@ -91,8 +91,7 @@ class Renames:
 
     def _find_homes(self, name: str) -> list[Home]:
         paths = self._sources.defining(name)
-        homes = (Home(path, symbol) for path in paths for symbol in self._sources.symbols(path))
-        return sorted(home for home in homes if home.name == name)
+        return [home for path in paths for home in self._sources.named(path).get(name, [])]
 
     def _find_top_level(self, name: str) -> list[str]:
         """Return the files from which it can be imported: those where it is not just a method."""

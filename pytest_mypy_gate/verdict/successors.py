@@ -38,21 +38,25 @@ def by_home(signatures: Iterable[Signature]) -> dict[Home, Signature]:
 
 
 def successors(
-    gone: Mapping[Home, Signature], fresh: Mapping[Home, Signature], moved: Mapping[str, str]
+    gone: Mapping[Home, Signature],
+    fresh: Mapping[Home, Signature],
+    moved: Mapping[str, str],
+    lives_on: Callable[[Signature, Signature], bool],
 ) -> dict[Home, Home]:
     """Pair symbols that no longer exist with ones that the baseline has never seen.
 
     Each comes with one of its errors. `moved` maps files to where most of their errors went.
+    `lives_on` tells whether the first of two became something else than the second.
     """
     # Each key gathers likely pairs, so that not every symbol is compared with every other.
     keys: list[Callable[[Signature], Hashable]] = [
         lambda s: (moved.get(s.path, s.path), s.symbol),
-        lambda s: (moved.get(s.path, s.path), s.home.name),
+        lambda s: (moved.get(s.path, s.path), _plain_name(s)),
         lambda s: s.symbol,
         lambda s: (s.fingerprint.outline, s.fingerprint.vocabulary),
         lambda s: moved.get(s.path, s.path),
         lambda s: s.path,
-        lambda s: s.home.name,
+        _plain_name,
         lambda s: s.fingerprint.outline,
         lambda s: shrunk(s.fingerprint.vocabulary, model.SHORT_VOCABULARY_SIZE),
         lambda s: shrunk(s.fingerprint.vocabulary, 1),  # similar sets tend to share their smallest
@@ -68,7 +72,7 @@ def successors(
     found: dict[Home, Home] = {}
     free = set(fresh)
     for old, new in best_first(scores):
-        if old not in found and new in free:
+        if old not in found and new in free and not lives_on(gone[old], fresh[new]):
             found[old] = new
             free.remove(new)
     return {**_members_following(found, gone, free), **found}
@@ -84,7 +88,7 @@ def moved_files(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 def _score(old: Signature, new: Signature, moved: Mapping[str, str]) -> float:
     same_file = new.path in (old.path, moved.get(old.path))
-    same_name = old.symbol != MODULE and old.home.name == new.home.name
+    same_name = old.symbol != MODULE and _plain_name(old) == _plain_name(new)
     if old.symbol == new.symbol and same_file:
         return _CERTAIN
     if old.symbol == new.symbol and _file_name(old) == _file_name(new):
@@ -119,6 +123,11 @@ def _members_following(
                 free.remove(new)
                 following[old] = new
     return following
+
+
+def _plain_name(signature: Signature) -> str:
+    """Spell `getName`, `get_name` and `_get_name` alike."""
+    return signature.home.name.replace("_", "").lower()
 
 
 def _file_name(signature: Signature) -> str:
