@@ -70,7 +70,8 @@ def _fitted(table: Mapping[str, Any], today: Path, root: Path) -> dict[str, Any]
     fitted = dict(table)
     _lend_files(table.get("args", ()), today, root)
     if "paths" in table:
-        fitted["paths"] = [path for path in table["paths"] if _has_code(root / path)]
+        paths = table["paths"]
+        fitted["paths"] = [p for p in paths if _has_code(root / p) or _matches_code(p, root)]
     if "each" in table:
         fitted["each"] = [pattern for pattern in table["each"] if _matches_code(pattern, root)]
     if "checks" not in table:

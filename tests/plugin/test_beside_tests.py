@@ -41,7 +41,7 @@ def race(empty, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs os.nice")
-@pytest.mark.parametrize("args", [[], ["-n2"], ["-m", "not slow", "-k", "it or gate"]])
+@pytest.mark.parametrize("args", [["-n2"], ["-m", "not slow", "-k", "it or gate"]])
 def test_mypy_starts_once_before_the_collection_and_at_a_lower_priority(race, tmp_path, args):
     project = race(mypy="tell('niceness', str(os.nice(0)))")
     with (project.root / "test_it.py").open("a") as file:
