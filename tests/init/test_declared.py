@@ -26,8 +26,8 @@ def poetry(constraint):
         ("pyproject.toml", f"project.classifiers = {classifiers(3, 3.7, 3.9, 3.13)}", "3.9,3.13"),
         (
             "pyproject.toml",
-            f'[project]\nrequires-python = ">=3.9"\nclassifiers = {classifiers(3.11, 3.13)}',
-            f"3.9-3.13,3.9-{versions.CURRENT}",
+            f'[project]\nrequires-python = ">=3.9"\nclassifiers = {classifiers(3.11, 3.31)}',
+            "3.9-3.31",
         ),
         (
             "setup.py",
