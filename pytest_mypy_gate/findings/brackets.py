@@ -78,11 +78,12 @@ class Brackets:
         return previous in CLOSERS or is_atom(previous)
 
     def rows_around(self, index: int) -> Iterator[range]:
-        """Yield the items of lists, tuples, sets and dicts that a token is in, from the inside."""
+        """Yield the items of displays, or the parameter, that a token is in, from the inside."""
         bracket = self._innermost[index]
         while bracket.outer:
             commas = bracket.commas
-            if not bracket.is_call and (commas or self._tokens[bracket.opener] != "("):
+            is_display = not bracket.is_call and (commas or self._tokens[bracket.opener] != "(")
+            if is_display or self.token(bracket.opener - 2) == "def":
                 number = bisect.bisect_left(commas, index)
                 start = commas[number - 1] if number else bracket.opener
                 stop = commas[number] if number < len(commas) else self.closers[bracket.opener]

@@ -44,6 +44,10 @@ class Defect(NamedTuple):
     def is_listed(self) -> bool:
         return self.kind in WORDINGS
 
+    @property
+    def names_its_culprit(self) -> bool:
+        return bool(self.subject or self.names)
+
     def undescribed(self) -> Defect:
         return self._replace(owner="", found="", expected="")
 

@@ -15,6 +15,7 @@ from pytest_mypy_gate.findings import ignores
 from pytest_mypy_gate.findings.defects import EVERYTHING
 from pytest_mypy_gate.findings.model import MODULE, Finding, Fingerprint, Signature, Site
 from pytest_mypy_gate.findings.outline import Outline
+from pytest_mypy_gate.findings.statements import WHOLE
 from pytest_mypy_gate.findings.wording import normalise, normalise_code
 
 _IGNORES = "ignores"  # among a file's stored places
@@ -70,7 +71,7 @@ class Locator:
         wanted = (message for message in messages if message.code not in ignore_codes)
         found: list[Finding] = []
         for path, group in itertools.groupby(wanted, lambda message: message.path):
-            found += self._errors_in(path, group)
+            found += _without_repeats(self._errors_in(path, group))
         if track_ignores:
             for path in dict.fromkeys([*run.files, *run.silenced]):
                 found += self._silencing(path, is_checked=path not in run.silenced)
@@ -124,6 +125,17 @@ def describe(message: Message, site: Site) -> Finding:
         message.path, site.symbol, code, normalise(message.text), site.fingerprint
     )
     return Finding(signature, message.line, site, message.text, message.notes)
+
+
+def _without_repeats(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A complaint about a statement as a whole is one error, at whatever columns it is made."""
+    seen = set()
+    for finding in findings:
+        if finding.site.first_token == WHOLE:
+            if (finding.site.position, finding.line, finding.text) in seen:
+                continue
+            seen.add((finding.site.position, finding.line, finding.text))
+        yield finding
 
 
 def _locate_ignores(file: _File) -> Iterator[tuple[int, str, Site]]:

@@ -38,7 +38,7 @@ class Fingerprint(NamedTuple):
     expression: str  # the tokens of the faulty expression
     root: str  # its first name or literal
     slot: str  # the argument, item or key that it is, within the statement
-    row: str  # the rest of its item in a list, tuple, set or dict, if there is any
+    row: str  # the rest of its parameter, or of its item in a list, tuple, set or dict, if any
     words: str  # a sketch of the statement's names and literals; empty for a definition
     outline: str  # a sketch of the shapes of the symbol's statements; only for a definition
     vocabulary: str  # a sketch of the symbol's names, literals and pairs of tokens

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import itertools
+import re
 from typing import NamedTuple
 
 from pytest_mypy_gate.findings import lexer, model
@@ -18,6 +19,7 @@ from pytest_mypy_gate.findings.statements import (
     without_async,
 )
 
+_TYPE_COMMENT = re.compile(r"#\s*type:(?!\s*ignore)")
 _LONGEST_QUOTE = 200  # characters of a line that a report shows
 
 
@@ -39,6 +41,7 @@ class Outline:
         # A name has several definitions as a getter and a setter, overloads, or in two branches.
         self.definitions = {MODULE: [module]}
         self.statements: list[Statement] = []
+        self._text = text
         self._lines = text.split("\n")
         self._line_starts = [0, *itertools.accumulate(len(line) + 1 for line in self._lines)]
         self._rows: dict[int, _Row] = {}
@@ -67,7 +70,8 @@ class Outline:
         within = row.length if column < 0 else min(max(column, row.indent), row.length)
         start = row.start + within
         statement = self.statements[max(bisect.bisect_right(self._starts, start) - 1, 0)]
-        token = WHOLE if column < 0 else statement.token_at(start)
+        has_column = column >= 0 and not self._has_type_comment(statement)
+        token = statement.token_at(start) if has_column else WHOLE
         first = last = WHOLE
         fingerprint = statement.fingerprint
         if expression := statement.expression_at(token):
@@ -127,6 +131,14 @@ class Outline:
         """Free the memory now: statements and scopes form cycles, and collection is rare."""
         for scope in itertools.chain.from_iterable(self.definitions.values()):
             vars(scope).clear()
+
+    def _has_type_comment(self, statement: Statement) -> bool:
+        """For a signature in a comment, mypy gives the `def` line and a column of the comment."""
+        if statement.kind != "def":
+            return False
+        following = self._starts[statement.position + 1 : statement.position + 2]
+        end = following[0] if following else len(self._text)
+        return bool(_TYPE_COMMENT.search(self._text, self._starts[statement.position], end))
 
     def _row(self, line: int) -> _Row:
         """Measure a line once, since it may be a megabyte long and have thousands of errors."""

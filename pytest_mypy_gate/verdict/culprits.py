@@ -26,6 +26,8 @@ class Culprits:
     def score(self, entry: Signature, finding: Finding) -> int:
         """Return 0 if the finding is about another expression than the entry."""
         old, new = entry.fingerprint, finding.signature.fingerprint
+        if is_retyped_header(entry, finding):
+            return _SAME_ELSEWHERE
         if old.statement == new.statement:
             if old.expression == new.expression or old.format_1:
                 return _SAME
@@ -34,7 +36,7 @@ class Culprits:
             return _REPLACED if _message_says_so(entry, finding) else 0
         if not old.expression or not new.expression:
             return _SAME if old.expression == new.expression or self._upgraded else 0
-        if old.row and new.row and old.row != new.row and self._is_another_row(entry, finding):
+        if old.row != new.row and self._is_another_row(entry, finding):
             return 0
         if old.expression == new.expression:
             if old.row and old.row == new.row:
@@ -66,10 +68,15 @@ class Culprits:
 
     def _is_another_row(self, entry: Signature, finding: Finding) -> bool:
         """A row that differs is the old one, edited, only if it stands in that one's place."""
-        old, expressions = entry.fingerprint, self._sources.statement(finding).expressions
-        if old.slot != finding.signature.fingerprint.slot:
+        old, new = entry.fingerprint, finding.signature.fingerprint
+        if finding.signature.defect.names:
+            return False  # the message says which one it is
+        # Code gets wrapped into a table or out of one, but never into a parameter.
+        are_comparable = (old.row and new.row) or finding.site.kind == "def"
+        if are_comparable and old.slot != new.slot:
             return True
-        return bool(self._sound(expressions.having("row", old.row), finding))
+        expressions = self._sources.statement(finding).expressions
+        return bool(old.row and self._sound(expressions.having("row", old.row), finding))
 
     def _is_another_use(self, entry: Signature, finding: Finding) -> bool:
         """Tell whether an equal expression in another slot is there beside the old one's fix."""
@@ -127,6 +134,14 @@ class Culprits:
             if expression.first not in failing
             and (expression.last < site.first_token or expression.first > site.last_token)
         ]
+
+
+def is_retyped_header(entry: Signature, finding: Finding) -> bool:
+    """An error goes between a `def` and a part of it when its type comment comes or goes."""
+    old, new = entry.fingerprint, finding.signature.fingerprint
+    if finding.site.kind != "def" or old.format_1:
+        return False
+    return bool(old.outline) != bool(new.outline) and entry.defect.names_its_culprit
 
 
 def feeders(statement: Statement, token: int) -> Iterable[Statement]:

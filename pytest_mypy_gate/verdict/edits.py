@@ -16,7 +16,7 @@ from pytest_mypy_gate.findings.model import (
 from pytest_mypy_gate.findings.sketch import may_hold, pieces, similarity
 from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.findings.statements import HEADERS, WHOLE, Scope, Statement
-from pytest_mypy_gate.verdict.culprits import feeders
+from pytest_mypy_gate.verdict.culprits import feeders, is_retyped_header
 from pytest_mypy_gate.verdict.failing import Failing
 from pytest_mypy_gate.verdict.successors import ALIKE, resemblance
 
@@ -85,7 +85,8 @@ class Edits:
         old, new = entry.fingerprint, finding.signature.fingerprint
         if old.statement == new.statement:
             return 0  # no edit; `is_original` decides
-        if bool(old.outline) != bool(new.outline) and not old.format_1:
+        is_other_sort = bool(old.outline) != bool(new.outline) and not old.format_1
+        if is_other_sort and not is_retyped_header(entry, finding):
             return 0  # only one of them is about a whole definition
         if not self._same_definition(entry, finding):
             return 0
@@ -128,10 +129,11 @@ class Edits:
 
     def is_called_from_old_place(self, entry: Signature, finding: Finding) -> bool:
         """Tell whether the entry's function now calls the one that the finding is in."""
-        if entry.home == finding.signature.home:
-            return False
+        helper = finding.signature.home.name
+        if entry.home == finding.signature.home or helper in self._sources.statement(finding).words:
+            return False  # the name may be there as part of the faulty code itself
         scopes = self._sources.definitions(entry.home)
-        return any(finding.signature.home.name in scope.words for scope in scopes[:_REACH])
+        return any(helper in scope.words for scope in scopes[:_REACH])
 
     def _same_definition(self, entry: Signature, finding: Finding) -> bool:
         """Of the definitions of one name, tell whether the finding's is the entry's."""

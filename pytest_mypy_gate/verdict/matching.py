@@ -156,9 +156,8 @@ class Passes:
         """What an import lacks is missing at any import in the file, however they are sorted."""
 
         def is_about_import(entry: Signature, finding: Finding) -> bool:
-            names_it = entry.defect.subject or entry.defect.names
             was_whole = not entry.fingerprint.expression
-            return finding.site.kind in IMPORTS and bool(names_it) and was_whole
+            return finding.site.kind in IMPORTS and entry.defect.names_its_culprit and was_whole
 
         self.pairing.by_key(lambda s: (s.path, s.defect.undescribed()), is_about_import)
 

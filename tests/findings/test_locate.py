@@ -24,6 +24,14 @@ def test_a_stored_site_equals_a_fresh_one_and_needs_no_lexing(tmp_path, monkeypa
     assert [finding.signature.code for finding in fresh] == ["misc", "type-ignore"]
 
 
+def test_the_columns_of_a_signature_in_a_comment_make_no_difference(tmp_path):
+    (tmp_path / "a.py").write_text("def f(one, two):\n    # type: (A, A) -> A\n    pass\n")
+    messages = [Message("a.py", 1, column, "name-defined", "No A") for column in (0, 6, 11)]
+    [finding] = located(tmp_path, Run(RUN.target, RUN.release, messages=tuple(messages)))
+    [other] = located(tmp_path, Run(RUN.target, RUN.release, messages=(messages[-1],)))
+    assert finding.signature == other.signature
+
+
 def test_a_file_saved_between_two_readings_does_not_poison_the_store(tmp_path, monkeypatch):
     file = tmp_path / "a.py"
     file.write_text("x = first\n")
