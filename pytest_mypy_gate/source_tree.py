@@ -9,7 +9,7 @@ from typing import Callable, Iterator
 MODULE_SUFFIXES = (".py", ".pyi")
 
 _NEVER_SEARCHED = ("__pycache__", "node_modules", "site-packages")
-_SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 
 
 def is_searched(name: str) -> bool:
@@ -17,7 +17,7 @@ def is_searched(name: str) -> bool:
 
 
 def is_environment(folder: Path) -> bool:
-    return any(os.path.exists(folder / name) for name in _SIGNS_OF_AN_ENVIRONMENT)
+    return any(os.path.exists(folder / name) for name in SIGNS_OF_AN_ENVIRONMENT)
 
 
 def files(

@@ -7,21 +7,21 @@ import sys
 
 import pytest
 from harness import REPOSITORY, Project, snippets
+from packaging.version import Version
 
 from pytest_mypy_gate import arguments
+from pytest_mypy_gate.checking.checkers import choose
 from pytest_mypy_gate.settings.project import load
 
 PIPELINES = [*snippets("yaml", "ci.md"), (REPOSITORY / ".github/workflows/ci.yml").read_text()]
 
 
+@pytest.mark.skipif(
+    choose("3.12", provision=True).release != Version("2.5.0"), reason="mypy's wording varies"
+)
 def test_the_example_prints_what_the_readme_shows(tmp_path):
     example = Project(shutil.copytree(REPOSITORY / "docs/example", tmp_path / "example"))
-    printed = example.gate("check", expect=1).stdout.splitlines()
-    shown = snippets("text", "README.md")[0].splitlines()
-    assert [line.split(" ")[0] for line in printed if line.startswith("shop/")] == [
-        line.split(" ")[0] for line in shown if line.startswith("shop/")
-    ]
-    assert printed[-1] == shown[-1]
+    assert example.gate("check", expect=1).stdout == snippets("text", "README.md")[0]
 
 
 def test_ci_runs_the_readmes_test_command():
@@ -57,6 +57,9 @@ def test_every_documented_command_parses():
 @pytest.mark.parametrize("text", snippets("toml"))
 def test_documented_settings_load(empty, text):
     empty.write("pyproject.toml", text)
-    for folder in ("src", "tests"):
-        (empty.root / folder).mkdir()
+    for named in re.findall(
+        r'"([\w/*.]+)"', "".join(re.findall(r"(?s)(?:paths|each) = .*?]", text))
+    ):
+        path = named.replace("*", "any")
+        empty.write(path if path.endswith(".py") else f"{path}/a.py", "")
     assert "3.12" in load(empty.root).python_versions

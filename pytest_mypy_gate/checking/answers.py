@@ -55,7 +55,9 @@ class Slot:
         config = read_text(check.config_file) if check.config_file else ""
         names = sorted({*_VARIABLES, *re.findall(r"\$\{?(\w+)", config)})
         variables = [(name, self.environment.get(name)) for name in names]
-        self._key = _short_hash(question._replace(interpreter=interpreter), sys.version, variables)
+        place = check.folder if check.folder != root else None  # the rest lies outside a member
+        portable_question = question._replace(interpreter=interpreter)
+        self._key = _short_hash(portable_question, sys.version, variables, place)
 
     def cached(self, prober: Prober) -> Cached:
         record = cache.load(self._record, _Record)

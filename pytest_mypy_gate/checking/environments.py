@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import glob
 import os
+import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
-from typing import Collection
+from typing import Collection, NoReturn
 
 from pytest_mypy_gate.errors import GateError
 from pytest_mypy_gate.settings import mypy_config
@@ -16,12 +19,19 @@ from pytest_mypy_gate.settings.model import Check
 _HOW_TO_NAME = 'name it in [tool.mypy-gate.environments], like "3.12" = "{}"'
 
 
-def interpreter(check: Check, version: str, root: Path) -> str | None:
-    """Return an absolute path, or None where mypy's own `python_executable` applies."""
+def interpreter(check: Check, version: str, root: Path, folder: Path) -> str | None:
+    """Return an absolute path, or None to let mypy complain of its `python_executable`.
+
+    `folder` is the check's, in the user's own checkout.
+    """
     if version in check.environments:
-        return _named(check.environments[version], version, root)
-    if mypy_config.option("python_executable", check.args, check.config_file):
-        return None
+        name = check.environments[version]
+        return _located(name, root) or _refuse(name, version, root)
+    setting = mypy_config.option("python_executable", check.args, check.config_file)
+    if setting:
+        beside_config = str(check.config_file.parent if check.config_file else folder)
+        setting = re.sub(r"\$\{?MYPY_CONFIG_FILE_DIR\b\}?", lambda _: beside_config, setting)
+        return _located(os.path.expandvars(setting), folder)
     projects = _project_environment(root) if _is_tool_environment() else None
     return str(_python_in(projects)) if projects else sys.executable
 
@@ -49,16 +59,31 @@ def warning(used: str | None, not_found: Collection[str], root: Path) -> str | N
     )
 
 
-def _named(name: str, version: str, root: Path) -> str:
-    path = str(root / os.path.expanduser(name))
+def _located(name: str, folder: Path) -> str | None:
+    """Find an interpreter by its path with or without .exe, by its environment, or on PATH."""
+    path = folder / os.path.expanduser(name)
+    spellings = (path, f"{path}.exe", _python_in(path) or path, name)
+    found = next(filter(None, (shutil.which(str(spelling)) for spelling in spellings)), None)
     # Not resolved: a venv's python is a link, and following it would leave the venv.
-    found = shutil.which(path) or shutil.which(f"{path}.exe") or shutil.which(name)
-    if found is None:
-        raise GateError(
-            f"{root / 'pyproject.toml'}: [tool.mypy-gate] environments: the interpreter"
-            f" {name!r} for Python {version} does not exist. Create it, or remove that line."
-        )
-    return os.path.abspath(found)
+    return found and _behind_shim(os.path.abspath(found), folder)
+
+
+@functools.lru_cache(None)
+def _behind_shim(path: str, folder: Path) -> str:
+    """A script such as pyenv's starts one Python today and another tomorrow, so it is asked."""
+    with open(path, "rb") as file:
+        if file.read(2) != b"#!":
+            return path
+    asked = [path, "-c", "import sys; print(sys.executable)"]
+    answer = subprocess.run(asked, cwd=folder, capture_output=True).stdout
+    return os.fsdecode(answer).strip() or path
+
+
+def _refuse(name: str, version: str, root: Path) -> NoReturn:
+    raise GateError(
+        f"{root / 'pyproject.toml'}: [tool.mypy-gate] environments: the interpreter"
+        f" {name!r} for Python {version} does not exist. Create it, or remove that line."
+    )
 
 
 def _is_tool_environment() -> bool:

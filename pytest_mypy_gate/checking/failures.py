@@ -18,7 +18,7 @@ def explain(outcome: Unfinished, question: Question, timeout: float) -> Failure:
     end, said = outcome.end, outcome.said.strip().rstrip(".")
     if end is End.BLOCKED:
         return _blocked(outcome.blockers, said, question.target.version)
-    if end is End.EMPTY or re.search(r"no \.py\[i\] files", said):
+    if is_empty(outcome):
         return nothing_to_check(said or f"in {', '.join(question.paths) or 'the project'}")
     if end is End.REFUSED:
         return Failure(
@@ -54,6 +54,10 @@ def explain(outcome: Unfinished, question: Question, timeout: float) -> Failure:
     )
 
 
+def is_empty(outcome: Unfinished) -> bool:
+    return outcome.end is End.EMPTY or "no .py[i] files" in outcome.said
+
+
 def nothing_to_check(where: str) -> Failure:
     return Failure(
         f"there are no files to check ({where})",
@@ -74,6 +78,8 @@ def _blocked(blockers: tuple[Message, ...], said: str, version: str) -> Failure:
     if "plugin" in text.lower():
         cause = "a plugin that it cannot load"
         remedy = "Install or repair the plugin, or remove it from mypy's `plugins`."
+    elif re.search(r"(?i)can(?:no|')t read file", text):
+        remedy = "Correct its name in mypy's `files`, or in `paths` or `args` in [tool.mypy-gate]."
     elif "Duplicate module" in text or "found twice" in text:
         cause = "a module that is imported under two names"
         remedy = "Import it under one, or add `explicit_package_bases = true` to mypy's config."

@@ -36,6 +36,7 @@ class Rebaser:
             packages=answer.packages,
             warnings=answer.warnings,
             untyped=answer.untyped,
+            lacking=answer.lacking,
         )
 
     def failure(self, check: Check, failure: Failure) -> Failure:
@@ -78,6 +79,7 @@ def joined(runs: Sequence[Run]) -> Run:
         packages=tuple(sorted({package for run in runs for package in run.packages})),
         warnings=tuple(dict.fromkeys(warning for run in runs for warning in run.warnings)),
         untyped=tuple(sorted({package for run in runs for package in run.untyped})),
+        lacking=_united(run.lacking for run in runs),
     )
 
 

@@ -19,6 +19,7 @@ from typing import Iterable, Mapping, NamedTuple
 from pytest_mypy_gate.errors import GateError
 
 ABSENT = "absent"
+ALL_VARIABLES = "*"  # stands for the names of them all
 _TELLING_FILES = (".py", ".pyi", ".gitignore", "pyvenv.cfg")
 
 
@@ -96,7 +97,8 @@ class Prober:
 
     def _value(self, item: Input) -> str:
         if item.kind is Kind.VARIABLE:
-            value = self._environment.get(item.name)
+            is_all = item.name == ALL_VARIABLES
+            value = listing(self._environment) if is_all else self._environment.get(item.name)
             return ABSENT if value is None else digest(os.fsencode(value))  # it may be a secret
         if item.kind is Kind.UNKNOWABLE:
             return os.urandom(8).hex()

@@ -59,4 +59,6 @@ class Run:
     outside_imports: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     packages: tuple[Package, ...] = ()
     warnings: tuple[str, ...] = ()
-    untyped: tuple[str, ...] = ()
+    untyped: tuple[str, ...] = ()  # installed packages that mypy cannot read
+    # Installed packages -> what they import from a newer standard library than the target's.
+    lacking: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -89,6 +89,7 @@ class Complete(NamedTuple):
     not_found: tuple[str, ...]  # the top-level modules among those that mypy could not find
     packages: tuple[Package, ...]
     untyped: tuple[str, ...]
+    lacking: Mapping[str, tuple[str, ...]]
     warnings: tuple[str, ...]
     effort: str  # how much mypy had to check, and why, in words
 

@@ -37,9 +37,18 @@ class Questions:
             paths=check.paths,
             discover=check.discover,
             git_ignored=self._git_ignored(check),
-            interpreter=environments.interpreter(check, target.version, self._root),
+            interpreter=self.interpreter(check, target),
             redirect=self._redirect,
         )
+
+    def interpreter(self, check: Check, target: Target) -> str | None:
+        return environments.interpreter(check, target.version, self._root, self._real(check.folder))
+
+    def _real(self, folder: Path) -> Path:
+        """A copy of the checkout has neither its repository nor its environments."""
+        if self._redirect is None:
+            return folder
+        return Path(self._redirect.checkout, os.path.relpath(folder, self._redirect.copy))
 
     def _git_ignored(self, check: Check) -> tuple[str, ...] | None:
         section = (check.config_file and mypy_config.read_section(check.config_file)) or {}
@@ -52,8 +61,7 @@ class Questions:
 
     def _ask_git(self, folder: Path, also_tracked: bool) -> tuple[str, ...] | None:
         """Return the ignored modules, and the ignored folders that a search would enter."""
-        if self._redirect:  # the copy is no repository
-            folder = Path(self._redirect.checkout) / folder.relative_to(self._redirect.copy)
+        folder = self._real(folder)
         if git.top(folder) is None:
             return None
         try:
@@ -72,8 +80,9 @@ def as_command(question: Question, folder: str) -> str:
     """Write the plain mypy command that asks the same, from the project's root."""
     words = ["mypy", "--python-version", question.target.version]
     words += ["--platform", question.target.platform]
+    words += question.args
     words += ["--python-executable", question.interpreter] if question.interpreter else []
-    words += [*question.args, f"--config-file={question.config_file}", *question.paths]
+    words += [f"--config-file={question.config_file}", *question.paths]
     if not question.paths and (question.discover or not question.config_file):
         words.append(".")
     command = shlex.join(words)

@@ -84,6 +84,15 @@ def outdated(
     return _closure(wrongly_reused, importers)
 
 
+def never_imported(sources: Iterable[str], modules: Mapping[str, Module]) -> set[str]:
+    """Return the modules that a cold run would not load, but that mypy's cache has brought in."""
+    edges = {
+        name: [other for other in (*module.imports, *_packages_above(name)) if other in modules]
+        for name, module in modules.items()
+    }
+    return modules.keys() - _closure({*sources, "builtins"} & modules.keys(), edges)
+
+
 def using_submodules(
     names: Iterable[str], modules: Mapping[str, Module], read: Callable[[str], bytes | None]
 ) -> set[str]:
@@ -103,6 +112,11 @@ def using_submodules(
             if use.search(read(modules[name].path) or b""):
                 found.add(name)
     return found
+
+
+def _packages_above(name: str) -> list[str]:
+    parts = name.split(".")
+    return [".".join(parts[:depth]) for depth in range(1, len(parts))]
 
 
 def _imports(modules: Mapping[str, Module]) -> dict[str, list[str]]:

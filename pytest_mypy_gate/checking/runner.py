@@ -6,7 +6,7 @@ import os
 from concurrent import futures
 from dataclasses import replace
 from pathlib import Path
-from typing import Generator, NamedTuple
+from typing import Generator, NamedTuple, Sequence
 
 from pytest_mypy_gate import targets
 from pytest_mypy_gate.checking import checkers, environments, failures, gather, provision
@@ -62,7 +62,7 @@ class Runner:
         """Yield each target's run as it ends. Closing the iterator ends every mypy."""
         for target, checks in plan.items():
             for check in checks:  # a missing interpreter is refused before any wait
-                environments.interpreter(check, target.version, self._settings.root)
+                self._questions.interpreter(check, target)
         self._labels = {target: targets.describe([target], plan) for target in plan}
         self._console.start(list(self._labels.values()))
         with futures.ThreadPoolExecutor(self._settings.jobs or usable_cores()) as pool:
@@ -77,6 +77,8 @@ class Runner:
         # Among those, the oldest target: older mypy releases are slower.
         tasks = [_Task(t, check, rank) for t in plan for rank, check in enumerate(plan[t])]
         tasks.sort(key=lambda task: task.rank)
+        for target in (target for target in plan if not plan[target]):
+            yield Run(target, str(checkers.choose(target.version, provision=True).release))
         waiting = {self._start(task, pool): task for task in tasks}
         runs: dict[Target, dict[tuple[int, int], Run]] = {target: {} for target in plan}
         while waiting:
@@ -88,11 +90,16 @@ class Runner:
                 if run:
                     runs[task.target][task.rank, task.part] = run
                 if all(other.target != task.target for other in waiting.values()):
-                    whole = gather.joined([run for _, run in sorted(runs[task.target].items())])
-                    self._console.end(
-                        self._labels[task.target], "failed" if whole.failure else "done"
-                    )
-                    yield whole
+                    in_order = [run for _, run in sorted(runs[task.target].items())]
+                    yield self._ended(gather.joined(in_order), plan[task.target])
+
+    def _ended(self, run: Run, checks: Sequence[Check]) -> Run:
+        if all(check.is_match for check in checks) and not (
+            run.failure or run.files or run.silenced
+        ):
+            run = replace(run, failure=failures.nothing_to_check("in any match of `each`"))
+        self._console.end(self._labels[run.target], "failed" if run.failure else "done")
+        return run
 
     def _start(self, task: _Task, pool: futures.Executor) -> futures.Future[_Result]:
         """The cache is tried here and not in the pool, where threads would slow each other."""
@@ -141,6 +148,8 @@ class Runner:
         if not isinstance(outcome, Complete):
             if outcome.end is End.UNTRUSTED and slot.checker.home is None:
                 return _Result(task, None, (task._replace(distrust=outcome.said),))
+            if task.check.is_match and failures.is_empty(outcome):  # such as an excluded folder
+                return _Result(task, Run(task.target, question.release))
             failure = failures.explain(outcome, question, self._settings.timeout)
             return self._failed(task, question.release, failure)
         run = self._rebaser.run(task.target, question.release, task.check, outcome)

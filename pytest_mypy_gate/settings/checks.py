@@ -8,10 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping
 
-from pytest_mypy_gate import targets, versions
+from pytest_mypy_gate import source_tree, targets, versions
 from pytest_mypy_gate.errors import GateError
 from pytest_mypy_gate.settings import mypy_config
 from pytest_mypy_gate.settings.model import Check
+from pytest_mypy_gate.source_tree import MODULE_SUFFIXES
 
 
 def of_table(name: str, own: Mapping[str, Any], top: Mapping[str, Any], root: Path) -> list[Check]:
@@ -59,19 +60,18 @@ def _each(patterns: Iterable[str], root: Path) -> Iterator[str]:
 def _matches(pattern: str, root: Path) -> list[str]:
     """Return the matches that are Python files, or folders with some."""
     paths = map(Path, glob.glob(os.path.join(glob.escape(str(root)), pattern), recursive=True))
-    with_code = (path for path in paths if any(_python_files(path)))
+    with_code = (path for path in paths if _has_code(path))
     return sorted(Path(os.path.relpath(path, root)).as_posix() for path in with_code)
 
 
-def _python_files(path: Path) -> Iterator[Path]:
-    candidates = path.rglob("*.py*") if path.is_dir() else [path]
-    return (file for file in candidates if file.suffix in (".py", ".pyi"))
+def _has_code(path: Path) -> bool:
+    return any(source_tree.files(path)) if path.is_dir() else path.suffix in MODULE_SUFFIXES
 
 
 def _for_match(check: Check, match: str) -> Check:
     """A match that is a project of its own is checked as if mypy were started there."""
     folder = Path(os.path.normpath(check.folder / match))
-    check = replace(check, name=f"{check.name} ({match})")
+    check = replace(check, name=f"{check.name} ({match})", is_match=True)
     config = mypy_config.own_config(folder)
     if not config and not (folder / "pyproject.toml").is_file():
         return replace(check, paths=(match,))

@@ -18,6 +18,7 @@ class Check:
     config_file: Path | None = None
     paths: tuple[str, ...] = ()  # from `folder`; none: what mypy's config names, else the folder
     discover: bool = False  # check the folder, whatever files mypy's config names
+    is_match: bool = False  # of `each`, and so it may have nothing to check
     args: tuple[str, ...] = ()
     python_versions: tuple[str, ...] = ()  # none: the project's
     platforms: tuple[str, ...] = ()  # none: the project's
@@ -28,6 +29,7 @@ class Check:
 class Settings:
     root: Path
     checks: tuple[Check, ...]
+    top_level: Check  # for a typed path that belongs to no check
     python_versions: tuple[str, ...]
     platforms: tuple[str, ...] = ()  # none: the baseline's, else the host's
     baseline: str = DEFAULT_BASELINE
@@ -37,3 +39,4 @@ class Settings:
     provision: bool = True
     jobs: int | None = None
     timeout: float = 1800
+    warnings: tuple[str, ...] = ()  # about settings that have no effect

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Iterable, Iterator, Mapping
+from typing import Any, Collection, Iterable, Iterator, Mapping
 
 from pytest_mypy_gate import targets, versions
 from pytest_mypy_gate.errors import GateError
@@ -24,21 +25,39 @@ _PLAIN_KEYS = ("baseline", "fail_on_fixed", "track_ignores", "provision", "jobs"
 def find_root(start: Path) -> Path:
     """Return the nearest folder at or above `start` that looks like the top of a project.
 
-    A member of a workspace looks like one, but belongs to the project whose `checks` gate it.
+    That may be only a part of a project further up, which has adopted the gate.
     """
     start = start.resolve()
     tops = [f for f in (start, *start.parents) if any((f / n).exists() for n in _ROOT_MARKERS)]
-    for folder in tops:
-        try:
-            table = own_table(folder)
-        except GateError:
-            return folder  # loading it will name the fault
-        if table is not None and "checks" in table:
-            return folder
-        is_gated = table is not None or (folder / DEFAULT_BASELINE).exists()
-        if is_gated or mypy_config.is_repository(folder):
+    for count, folder in enumerate(tops):
+        if has_adopted_the_gate(folder):
+            is_whole = all(_is_part_of(inner, folder) for inner in tops[:count])
+            return folder if is_whole else tops[0]
+        if mypy_config.is_repository(folder):
             break
     return tops[0] if tops else start
+
+
+def has_adopted_the_gate(root: Path) -> bool:
+    try:
+        return own_table(root) is not None or (root / DEFAULT_BASELINE).exists()
+    except GateError:
+        return True  # so that loading it names the fault
+
+
+def _is_part_of(inner: Path, root: Path) -> bool:
+    """A setup.py or setup.cfg alone makes no project, and a member is gated by its workspace."""
+    try:
+        if not (inner / "pyproject.toml").exists() and mypy_config.own_config(inner) is None:
+            return True
+        if "checks" not in (own_table(root) or {}):
+            return False
+        places = [
+            check.folder / path for check in load(root).checks for path in check.paths or ["."]
+        ]
+    except GateError:
+        return True  # so that loading it names the fault
+    return any(place in (inner, *inner.parents) or inner in place.parents for place in places)
 
 
 def own_table(root: Path) -> dict[str, Any] | None:
@@ -66,14 +85,38 @@ def from_table(root: Path, table: Mapping[str, Any]) -> Settings:
         # What all checks share is the project's own set, which --platform may replace.
         platforms = found[0].platforms
         found = [replace(check, platforms=()) for check in found]
+    with _naming(source, ""):
+        top_level = checks.of_table("", {}, {**table, "paths": ["."]}, root)[0]
+    python_versions = versions.ordered(table.get("python_versions") or _admitted(source))
+    warnings = list(_ignored_tables(found, root))
+    if "python_versions" not in table:
+        warnings += _ignored_version(top_level, python_versions)
     return Settings(
         root,
         tuple(found),
-        python_versions=versions.ordered(table.get("python_versions") or _admitted(source)),
+        top_level,
+        python_versions=python_versions,
+        warnings=tuple(warnings),
         platforms=platforms,
         ignore_codes=tuple(table.get("ignore_codes", ())),
         **{key: table[key] for key in _PLAIN_KEYS if key in table},
     )
+
+
+def _ignored_tables(found: Iterable[Check], root: Path) -> Iterator[str]:
+    for folder in sorted({check.folder for check in found} - {root}):
+        if own_table(folder) is not None:
+            file = Path(os.path.relpath(folder / "pyproject.toml", root)).as_posix()
+            yield f"[tool.mypy-gate] in {file} does not apply from here. Move it to a check."
+
+
+def _ignored_version(check: Check, python_versions: Collection[str]) -> Iterator[str]:
+    version = mypy_config.option("python_version", (), check.config_file)
+    if version and re.fullmatch(versions.PATTERN, version) and version not in python_versions:
+        yield (
+            f"mypy's python_version, {version}, is not among the gate's default versions."
+            " To check it, list it in python_versions in [tool.mypy-gate]."
+        )
 
 
 @contextmanager
@@ -98,8 +141,8 @@ def relative_paths(root: Path, start: Path, paths: Iterable[str]) -> tuple[str, 
             inside = _parts_below(root, typed.resolve())
         if inside is None:
             raise GateError(f"{path} is outside the project in {root}")
-        found.append("/".join(_as_on_disk(str(root), inside, listings)))
-    return () if "" in found else tuple(found)
+        found.append("/".join(_as_on_disk(str(root), inside, listings)) or ".")
+    return () if set(found) == {"."} else tuple(found)
 
 
 def _parts_below(root: Path, path: Path) -> tuple[str, ...] | None:

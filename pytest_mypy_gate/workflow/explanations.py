@@ -31,6 +31,15 @@ def of_runs(runs: Sequence[Run], baseline: Baseline) -> Iterator[str]:
             " untyped there. To check against it, name an environment in"
             " [tool.mypy-gate.environments]."
         )
+    weaker = [run for run in runs if run.lacking]
+    if weaker:
+        names = sorted({name for run in weaker for some in run.lacking.values() for name in some})
+        yield (
+            f"The check is weaker for Python {targets.describe((r.target for r in weaker), among)}:"
+            f" as installed, {', '.join(sorted({p for run in weaker for p in run.lacking}))} needs"
+            f" a newer standard library, for example {names[0]}. To check against an older"
+            " release, name an environment in [tool.mypy-gate.environments]."
+        )
     for (old, new), on in upgraded.items():
         yield (
             f"The mypy release changed from {old} to {new} for Python"

@@ -55,7 +55,7 @@ def assemble(
     found = judged.survey
     results = tuple(_result(run, context.settings) for run in found.runs)
     tally = settle(tally, results, is_complete=not found.blockers)
-    warnings = list(explanations.of_runs(found.runs, baseline))
+    warnings = [*context.settings.warnings, *explanations.of_runs(found.runs, baseline)]
     advice: list[str] = []
     if context.request.base is None:  # a base commit has today's packages, and no file to advise on
         changed = (*change.added, *change.removed) if change else ()

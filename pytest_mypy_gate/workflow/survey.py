@@ -67,7 +67,7 @@ def survey(
 
     covers: Callable[[str], bool] = lambda path: True  # noqa: E731
     if paths:
-        answered = typed_paths.answer(paths, plan, settings.root, run)
+        answered = typed_paths.answer(paths, plan, settings, run)
         covers = answered.covers
         fingerprint(answered.runs)
     else:

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 
 import pytest
 from generated import compare
@@ -254,3 +255,34 @@ def test_mypy_does_only_the_work_that_it_must(project, tmp_path):
     shutil.copytree(project.root, tmp_path / "fresh", copy_function=shutil.copyfile)
     assert effort(Project(tmp_path / "fresh"), env=env) is None
     assert effort(project, "--no-cache", env=env) > 10
+
+
+@pytest.mark.parametrize("gate", ["", '[tool.mypy-gate.checks.all]\neach = ["member"]'])
+def test_a_copied_cache_does_not_go_on_looking_beside_the_old_folder(project, tmp_path, gate):
+    project.configure(gate, mypy='mypy_path = "$MYPY_CONFIG_FILE_DIR/../libs"')
+    project.write("member/pyproject.toml", "")
+    project.write("../libs/shared.py", LIBRARY)
+    for folder in ("app", "member"):
+        project.write(f"{folder}/a.py", "import shared\nshared.f(1)\n")
+    assert errors(project) == set()
+    copy = Project(shutil.copytree(project.root, tmp_path / "copy/project"))
+    copy.write("../libs/shared.py", LIBRARY.replace("int", "str"))
+    assert errors(copy) == {"a.py:2 arg-type"}
+
+
+def test_a_change_of_the_environment_behind_an_interpreters_name_is_seen(project):
+    for name in ("one", "two"):
+        project.run(sys.executable, "-m", "venv", "--without-pip", name)
+    shim = project.write("shims/python", '#!/bin/sh\nexec "$(cat chosen)/bin/python" "$@"\n')
+    shim.chmod(0o755)
+    project.configure('environments = {"3.12" = "shims/python"}')
+    project.write("app/a.py", "import generated\ngenerated.f('')\n")
+    site = next(project.root.glob("two/lib/*/site-packages"))
+    project.write(site / "generated.pth", f"{project.root.parent / 'out'}\n")
+    project.write("chosen", "two")
+    assert errors(project) == {"a.py:1 import-not-found"}
+    project.write("../out/generated/py.typed", "")
+    project.write("../out/generated/__init__.py", LIBRARY)
+    assert errors(project) == {"a.py:2 arg-type"}
+    project.write("chosen", "one")
+    assert errors(project) == {"a.py:1 import-not-found"}

@@ -63,6 +63,12 @@ def test_a_blocker_is_annotated_and_fails_pytest_and_prune(adopted):
     assert len(adopted.entries()) == 1
 
 
+def test_only_the_errors_that_stop_mypy_are_blockers(project):
+    project.write("app/a.py", "import absent\nimport broken\n")
+    project.write("broken.py", "def (\n")
+    assert places(project.report("--python", "3.9")["blockers"]) == [("broken.py", 1)]
+
+
 @pytest.mark.skipif(sys.version_info < (3, 10), reason="the host must parse `match`")
 def test_syntax_too_new_for_one_target_leaves_the_others_their_say(adopted):
     adopted.write("app/a.py", NEW + "match 1:\n    case 1: pass\n")

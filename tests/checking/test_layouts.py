@@ -35,9 +35,8 @@ def test_checks_share_one_baseline_one_verdict_and_one_annotation(project):
     project.write("app/a.py", OLD + NEW)  # all three invocations report this
     out = project.gate("check", expect=1, env={"GITHUB_ACTIONS": "true"}).stdout
     assert len(annotations(out)) == 1
-    (only,) = invocations(project, "plugins/two", expect=0)[-1:]
-    assert " plugins/two " in only
-    assert "plugins/one" not in "".join(invocations(project, "plugins/two", expect=0))
+    run = "".join(invocations(project, "plugins/two", expect=0))
+    assert (" plugins/two " in run, "plugins/one" in run) == (True, False)
 
     project.write("app/a.py", OLD)
     project.configure('paths = ["app", "plugins"]')
@@ -101,16 +100,68 @@ def test_folders_that_are_no_valid_packages_are_checked(project):
     for folder in ("my-tool", "v1.2"):
         project.write(f"{folder}/__init__.py", "VALUE = 1\n")
         project.write(f"{folder}/main.py", "from . import VALUE\nx: str = VALUE\n")
+    project.write("my-scripts/__init__.py", "")
+    project.write("my-scripts/helper.py", "VALUE = 1\n")
+    project.write("my-scripts/run.py", "from helper import VALUE\nx: str = VALUE\n")
     assert places(project.report()["new"]) == [
-        *(("app/a.py", 2), ("my-tool/main.py", 2), ("v1.2/main.py", 2))
+        *(("app/a.py", 2), ("my-scripts/run.py", 2), ("my-tool/main.py", 2), ("v1.2/main.py", 2))
     ]
 
 
-def test_a_folder_without_init_may_be_imported_as_a_package(project):
+def test_an_import_of_a_duplicate_name_leads_to_the_nearest(project):
     project.configure(files=".")
-    project.write("tests/helpers.py", "VALUE = 1\n")
+    for name, kind in (("a", "int"), ("b", "str")):
+        project.write(f"svc/{name}/utils.py", f"def f(x: {kind}) -> None: ...\n")
+        project.write(f"svc/{name}/tests/conftest.py", "from utils import f\nf(1)\n")
+    project.write("svc/b/bin/run.py", "from utils import f\nf(1)\n")
+    assert paths(project.report()) == ["app/a.py", "svc/b/bin/run.py", "svc/b/tests/conftest.py"]
+
+
+def test_a_typed_path_runs_a_check_that_reports_on_it_through_an_import(project):
+    project.configure(
+        '[tool.mypy-gate.checks.core]\npaths = ["app"]\nargs = ["--disallow-untyped-defs"]\n'
+        '[tool.mypy-gate.checks.lib]\npaths = ["lib.py"]'
+    )
+    project.write("app/a.py", "import between\n")
+    project.write("between.py", "from lib import (\n    f,\n)\n")
+    project.write("lib.py", "def f(x): ...\n")
+    assert paths(project.report("lib.py")) == ["lib.py"]
+
+
+def test_a_typed_path_gets_its_checks_targets_or_else_the_top_level_settings(project):
+    project.configure(
+        '[tool.mypy-gate.checks.member]\neach = ["member"]\n'
+        '[tool.mypy-gate.checks.new]\npaths = ["new"]\npython_versions = ["3.12"]',
+        versions=["3.11", "3.12"],
+    )
+    project.write("member/mypy.ini", "[mypy]\nignore_errors = True\n")
+    project.write("member/a.py", "")
+    project.write("new/a.py", "from typing import override\n")
+    project.write("script.py", OLD)
+    assert paths(project.report("new/a.py")) == []
+    assert paths(project.report(".", "script.py")) == ["script.py"]
+
+
+def test_a_match_may_be_excluded_but_not_all(project):
+    checks = '[tool.mypy-gate.checks.all]\neach = ["plugins/*"]'
+    for name in ("one", "two"):
+        project.write(f"plugins/{name}/main.py", OLD)
+    project.configure(checks, mypy='exclude = ["one"]')
+    assert paths(project.report()) == ["plugins/two/main.py"]
+    project.configure(checks, mypy='exclude = ["one", "two"]')
+    assert "no files to check" in project.report()["targets"][0]["cause"]
+
+
+def test_a_folder_without_init_may_be_imported_as_a_package(project):
+    strict = 'overrides = [{module = "helpers", disallow_untyped_defs = true}]'
+    project.configure(files=".", mypy=strict)
+    project.write("tests/helpers.py", "VALUE = 1\ndef f(x): ...\n")
     project.write("tests/test_it.py", "from tests.helpers import VALUE\nx: str = VALUE\n")
-    assert places(project.report()["new"]) == [("app/a.py", 2), ("tests/test_it.py", 2)]
+    assert places(project.report()["new"]) == [
+        ("app/a.py", 2),
+        ("tests/helpers.py", 2),
+        ("tests/test_it.py", 2),
+    ]
 
 
 def test_discovery_leaves_out_what_git_ignores(project):

@@ -24,9 +24,17 @@ def test_python_executable_applies(project):
     assert codes(project.report()) == [(2, "call-arg")]
 
 
-def test_packages_beside_files_is_refused(project):
-    project.configure(mypy='packages = ["app"]')
-    assert "only one of `files` and" in project.report()["targets"][0]["cause"]
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ('packages = ["app"]', "only one of `files` and"),
+        ('exclude = ["*.py"]', "invalid regular expression"),
+        ('python_executable = "no/python"', "Invalid python executable 'no/python'"),
+    ],
+)
+def test_what_mypy_refuses_is_refused_with_its_reason(project, line, said):
+    project.configure(mypy=line)
+    assert said in project.report()["targets"][0]["cause"]
 
 
 def test_an_explicit_dot_leaves_nothing_out(project):
@@ -123,16 +131,17 @@ def test_a_dependency_may_use_newer_typing_and_other_gaps_are_named(project, tmp
     project.write(site / "orm/py.typed", "")
     project.write(
         site / "orm/__init__.pyi",
-        "from enum import StrEnum\nfrom typing import (\n    Any,  # why (not)\n    Self,\n)\n"
+        "from abc import on_no_python\nfrom enum import StrEnum\n"
+        "from typing import (\n    Any,  # why (not)\n    Self,\n)\n"
         "class Model:\n    def get(self) -> Self: ...\n",
     )
     project.write("app/a.py", "import orm\nx: str = orm.Model().get()\nfrom typing import Self\n")
     report = project.report("--python", "3.9,3.10", env={"PYTHONPATH": site})
     assert codes(report) == [(2, "assignment"), (3, "attr-defined")]
     assert [error["versions"] for error in report["new"]] == [["3.9", "3.10"]] * 2
-    assert "3.9 is weaker for orm: as installed, it needs what 3.9 lacks (enum.StrEnum)" in str(
-        report["warnings"]
-    )
+    (warning,) = report["warnings"]
+    assert "weaker for Python 3.9, 3.10: as installed, orm needs" in warning
+    assert "for example enum.StrEnum." in warning
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_a_change_to_a_plugin_or_to_what_it_reads_is_seen_after_a_warm_run(proje
         project,
         "import helper, importlib.util",
         f"return 'own:a', helper.WORD, open({str(in_memory / 'data')!r}).read(), \\",
-        "    os.listdir('schemas'), os.environ.get('SCHEMA'), os.path.exists('flag'), \\",
+        "    os.listdir('schemas'), os.environ.get('SCHEMA'), os.path.lexists('flag'), \\",
         "    bool(importlib.util.find_spec('local_settings'))",
     )
     env, values = {}, ["own:a", "a", "a", ["a"], None, False, False]
@@ -90,6 +90,11 @@ def test_only_the_tables_that_a_plugin_uses_are_its_inputs(project):
     assert is_cached(project)
     project.write("pyproject.toml", settings + "[tool.schema]\nsize = 1\n")
     assert said(project) == "{'size': 1}"
+
+
+def test_a_plugin_that_copies_the_environment_depends_on_all_of_it(project):
+    with_reader(project, "return os.environ.copy().get('SCHEMA')")
+    assert (said(project), said(project, env={"SCHEMA": "b"})) == ("None", "b")
 
 
 def test_a_plugin_that_runs_another_program_is_never_cached(project):

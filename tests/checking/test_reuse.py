@@ -46,6 +46,12 @@ def test_only_importers_of_a_package_that_name_its_submodule_depend_on_that():
     assert reuse.using_submodules(["a.late"], CHAIN, reading(d=use, z=use)) == {"d"}
 
 
+def test_a_module_that_is_only_used_indirectly_has_no_place_in_a_build():
+    modules = {**CHAIN, **ledger(**{"p": "", "p.q": "c"})}
+    modules["c"] = modules["c"]._replace(indirect=("z",))
+    assert reuse.never_imported(["p.q"], modules) == set("dez")
+
+
 names = st.sampled_from("abcdef")
 some = st.sets(names)
 

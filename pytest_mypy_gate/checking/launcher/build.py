@@ -10,16 +10,17 @@ import warnings
 from typing import Any
 
 from mypy import build
-from mypy.errors import CompileError
+from mypy.errors import CompileError, Errors
 from mypy.modulefinder import BuildSource
 from mypy.version import __version__ as release
 
 from pytest_mypy_gate.checking.inputs import Inputs, Kind
-from pytest_mypy_gate.checking.launcher import columns, older, output, sources, summary
+from pytest_mypy_gate.checking.launcher import columns, older, output, parts, summary
 from pytest_mypy_gate.checking.launcher.dependencies import Dependencies
 from pytest_mypy_gate.checking.launcher.files import TrackedFiles
 from pytest_mypy_gate.checking.launcher.ledger import OpenLedger
 from pytest_mypy_gate.checking.launcher.modules import Graph, Observer
+from pytest_mypy_gate.checking.launcher.objects import instances
 from pytest_mypy_gate.checking.launcher.options import configure, set_for_module
 from pytest_mypy_gate.checking.launcher.stop import Stop
 from pytest_mypy_gate.checking.launcher.watching import Watcher
@@ -33,7 +34,7 @@ from pytest_mypy_gate.checking.protocol import (
     Verified,
 )
 
-_SAMPLE_MODULE = f"{sources.OWN_PREFIX}sample"
+_SAMPLE_MODULE = f"{parts.OWN_PREFIX}sample"
 
 
 def outcome(job: Job) -> Outcome:
@@ -117,11 +118,14 @@ class _Build:
         self._ledger.restore()
         lines = self._lines.get(None) or [line for some in self._lines.values() for line in some]
         errors, other = output.parse(lines, self._files.name_of)
+        records = (r for e in instances(Errors) for some in e.error_info_map.values() for r in some)
+        blocking = {record.message for record in records if record.blocker}
+        errors = [error for error in errors if error.text in blocking] or errors
         # After a file's first syntax error, the parser's further complaints are guesses.
         first = {error.path: error for error in reversed(errors) if error.code == "syntax"}
         errors = [e for e in errors if e.code != "syntax" or first[e.path] is e]
         remedies = self._without_reading(list(first))
-        packages = sources.imported_as_package(errors, self._setup.sources)
+        packages = parts.imported_as_package(errors, self._setup.sources)
         if packages and not remedies:
             known = self._job.remedies
             remedies = known._replace(packages={**known.packages, **packages})
@@ -171,6 +175,7 @@ class _Build:
     def _complete(self, built: Any, graph: Graph) -> Complete:
         files, last = self._files, self._ledger.last
         plugin_inputs = {**last.plugin_inputs, **self._watcher.finish()}
+        plugin_inputs.update(self._dependencies.place_if_needed(plugin_inputs))
         if self._watcher.plugins_saw_changes():
             raise Stop(End.UNSTABLE, "a file that a plugin reads")
         fresh = self._fresh_errors(built, graph)
@@ -185,6 +190,7 @@ class _Build:
             self._watcher.record(Kind.TYPE, folder)
         summary.record_environment(self._options, self._dependencies, self._watcher)
         values = {**files.inputs, **plugin_inputs}
+        values.update(self._dependencies.place_if_needed(values))
         for of_package in last.untyped.values():
             values.update(of_package)
         reused = (module for name, module in modules.items() if name not in graph.checked)
@@ -200,10 +206,7 @@ class _Build:
             not_found=not_found,
             packages=tuple(packages.values()),
             untyped=tuple(sorted(last.untyped)),
-            warnings=(
-                *self._setup.warnings,
-                *filter(None, self._said.getvalue().splitlines()),
-                *seen.weaknesses(self._job.question.target.version),
-            ),
+            lacking=seen.lacking(),
+            warnings=(*self._setup.warnings, *filter(None, self._said.getvalue().splitlines())),
             effort=f"checked {len(graph.checked)} of {len(modules)} modules{because}",
         )

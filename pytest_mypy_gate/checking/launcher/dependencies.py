@@ -8,6 +8,7 @@ import functools
 import glob
 import os
 import re
+import sys
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ import mypy
 from mypy.modulefinder import get_search_dirs
 
 from pytest_mypy_gate import versions
+from pytest_mypy_gate.checking.inputs import Input, Kind
 from pytest_mypy_gate.checking.launcher.files import TrackedFiles
 from pytest_mypy_gate.checking.model import Package
 
@@ -43,6 +45,9 @@ class Dependencies:
         homes = (files.name_of(folder) for folder in self.search_path if _holds_installs(folder))
         self._homes = sorted((f"{home}/" for home in homes if home != "."), key=len, reverse=True)
         self._typeshed = files.name_of(mypy.__path__[0]) + "/typeshed/"
+        python = os.path.dirname(os.path.dirname(options.python_executable or sys.executable))
+        toolchain = (os.path.dirname(mypy.__path__[0]), sys.prefix, sys.base_prefix, python)
+        self._toolchain = [f"{files.name_of(folder)}/" for folder in toolchain]
         newer = (names for since, names in _TYPING_SINCE.items() if since > versions.minor(version))
         self._newer_typing = " ".join(newer).encode().split()
 
@@ -51,6 +56,17 @@ class Dependencies:
         if name in self._files.scripts or name.startswith(self._typeshed):
             return None
         return next((home for home in self._homes if name.startswith(home)), None)
+
+    def place_if_needed(self, inputs: Iterable[Input]) -> dict[Input, str]:
+        """Tie a result to this folder if it used the user's files outside it.
+
+        Those have absolute names, which a copy of the project would go on looking at.
+        """
+        read = (item.name for item in inputs if item.kind not in (Kind.TYPE, Kind.MODULES))
+        installed = (*self._homes, *self._toolchain)
+        if any(os.path.isabs(name) and not name.startswith(installed) for name in read):
+            return {Input(Kind.PLACE, "."): self._files.folder}
+        return {}
 
     def package_of(self, name: str) -> str:
         """Return the outermost package, namespaces aside, that holds an installed file."""

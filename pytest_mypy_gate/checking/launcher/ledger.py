@@ -42,7 +42,10 @@ class OpenLedger:
     def close(
         self, graph: Graph, modules: dict[str, Module], plugin_inputs: Mapping[Input, str]
     ) -> None:
-        """Keep the results that hold, and stop if there are others: mypy must run again."""
+        """Keep the results that hold, and stop if there are others: mypy must run again.
+
+        A stop before the ledger is saved makes that run a cold one.
+        """
         last, submodules = self.last, graph.submodules()
         imports_of_untyped = frozenset(
             name
@@ -52,6 +55,9 @@ class OpenLedger:
         )
         if not imports_of_untyped >= last.imports_of_untyped:
             raise Stop(End.OUTDATED)  # perhaps mypy can read all that is imported now
+        strays = reuse.never_imported(graph.sources, modules) if last.modules else ()
+        if any(not modules[name].silenced for name in strays):
+            raise Stop(End.OUTDATED)
 
         doubted = set(graph.half_checked)
         if last.modules:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections import defaultdict
 from typing import Any, Callable, Iterable, Iterator, Mapping, NamedTuple
 
-from mypy.build import PRI_INDIRECT
 from mypy.graph_utils import strongly_connected_components
 from mypy.nodes import Block, ImportFrom
 from mypy.plugin import Plugin
@@ -14,12 +14,14 @@ from mypy.util import correct_relative_import
 
 from pytest_mypy_gate.checking import inputs, reuse
 from pytest_mypy_gate.checking.launcher.files import TrackedFiles
-from pytest_mypy_gate.checking.launcher.sources import OWN_PREFIX
+from pytest_mypy_gate.checking.launcher.parts import OWN_PREFIX
 from pytest_mypy_gate.checking.model import Message
 from pytest_mypy_gate.checking.reuse import Module
 
 NOT_FOUND = "not found"
 NOT_REPORTED = "mypy only follows an import into it"
+
+_VERSION_GUARD = re.compile(rb"^if sys.version_info >= \(3, (\d+).*((?:\n[ \r].*|\n$)*)", re.M)
 
 
 class _Imported(NamedTuple):
@@ -73,6 +75,7 @@ class Graph:
             name: state for name, state in built.graph.items() if not name.startswith(OWN_PREFIX)
         }
         self.paths = {name: files.name_of(state.xpath) for name, state in self.states.items()}
+        self.sources = self.states.keys() & built.manager.source_set.source_modules
         self.missing = {name for state in self.states.values() for name in state.suppressed}
         rechecked = self.states.keys() & built.manager.rechecked_modules
         self.checked = rechecked & self._parsed.keys()
@@ -133,7 +136,8 @@ class Graph:
         state, path = self.states[name], self.paths[name]
         parsed = self._parsed.get(name, _Parsed([], False))
         used = {*state.dependencies, *state.suppressed}
-        indirect = {other for other in used if state.priorities.get(other) == PRI_INDIRECT}
+        # Only imports have a line. mypy 1.14 also lists, as if imported, what other modules import.
+        indirect = used - {*state.dep_line_map, "builtins"}
         possible = {
             f"{i.module}.{i.name}" for i in parsed.imported if self._may_be_package(i.module)
         }
@@ -156,12 +160,22 @@ class Graph:
         return not path.endswith((".py", ".pyi")) or "__init__." in path
 
     def _lacking(self, state: Any, parsed: _Parsed) -> Iterator[str]:
-        """Yield what a module imports from the standard library, and mypy had to make `Any`."""
+        """Yield what a module imports from a newer standard library, and mypy had to make `Any`."""
         for imported in parsed.imported if state.ignore_all and state.tree else ():
-            if self.is_standard(imported.module):
-                symbol = state.tree.names.get(imported.alias)
-                if symbol and getattr(symbol.node, "is_suppressed_import", False):
-                    yield f"{imported.module}.{imported.name}"
+            symbol = state.tree.names.get(imported.alias)
+            is_any = symbol and getattr(symbol.node, "is_suppressed_import", False)
+            if is_any and self._is_newer(imported, state.options.python_version):
+                yield f"{imported.module}.{imported.name}"
+
+    def _is_newer(self, imported: _Imported, target: tuple[int, int]) -> bool:
+        spans = self._manager.find_module_cache.stdlib_py_versions
+        if imported.module not in self.paths:
+            return imported.module in spans and spans[imported.module][0] > target
+        stub = self._files.source(self.paths[imported.module]) or b""
+        return self.is_standard(imported.module) and any(
+            (3, int(minor)) > target and imported.name.encode() in re.findall(rb"\w+", block)
+            for minor, block in _VERSION_GUARD.findall(stub)
+        )
 
     def _cycles(self, modules: Mapping[str, Module]) -> dict[str, str]:
         """In an import cycle, errors depend on the order in which mypy met its members."""

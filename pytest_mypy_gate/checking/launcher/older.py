@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from typing import Any, Iterable, Iterator
 
@@ -13,6 +12,7 @@ from mypy.nodes import MypyFile
 from mypy.options import Options
 from mypy.version import __version__ as release
 
+from pytest_mypy_gate.checking.launcher.objects import instances
 from pytest_mypy_gate.checking.protocol import NewerOption, Quirks
 
 _UNRECOGNIZED = re.compile(r": \[([^]]*)\]: Unrecognized option: (\w+) = (.*)")
@@ -89,7 +89,7 @@ class Adapter:
             return False  # mypy itself decides whether to report it
 
         if renamed:
-            for errors in _instances(Errors)[:1]:
+            for errors in instances(Errors)[:1]:
                 ErrorWatcher(errors, filter_errors=recode).__enter__()
 
 
@@ -104,22 +104,17 @@ class ErrorKeeper:
 
     def before_caching(self) -> None:
         """Call this as a module's errors come, just before mypy decides whether to cache it."""
-        self._states = self._states or _instances(State)
+        self._states = self._states or instances(State)
         for state in self._states:
             state.transitive_error = False
 
 
 def unwritable_module() -> str | None:
     """Return the file of a checked module that mypy crashes on when it writes the cache."""
-    for tree in _instances(MypyFile):
+    for tree in instances(MypyFile):
         try:
             if tree.names:
                 tree.serialize()
         except Exception:
             return str(tree.path)
     return None
-
-
-def _instances(kind: type) -> list[Any]:
-    # mypy hands out its objects only after the build, and its compiled code cannot be patched.
-    return [item for item in gc.get_objects() if type(item) is kind]

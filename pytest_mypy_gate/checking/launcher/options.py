@@ -7,7 +7,8 @@ import codecs
 import io
 import os
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
+from subprocess import CalledProcessError
 from typing import Any, NamedTuple
 
 from mypy.errors import CompileError
@@ -16,7 +17,7 @@ from mypy.main import process_options
 from mypy.modulefinder import get_search_dirs, mypy_path
 
 from pytest_mypy_gate.checking import inputs
-from pytest_mypy_gate.checking.launcher import sources
+from pytest_mypy_gate.checking.launcher import parts, sources
 from pytest_mypy_gate.checking.launcher.files import TrackedFiles
 from pytest_mypy_gate.checking.launcher.older import Adapter
 from pytest_mypy_gate.checking.launcher.stop import Stop
@@ -70,11 +71,15 @@ def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
     _hide_bom(question.config_file)
     said = io.StringIO()
     try:
-        with redirect_stdout(said):
+        with redirect_stdout(said), redirect_stderr(said):
             found, options, warnings = _read(question, files, adapter, said)
     except (SystemExit, CompileError, InvalidSourceList) as error:
         reason = "" if isinstance(error, SystemExit) else str(error)
-        raise Stop(End.REFUSED, "".join((said.getvalue() + reason).splitlines()[-1:])) from None
+        lines = (said.getvalue() + reason).strip().splitlines()
+        complaints = [line for line in lines if "error" in line] or lines
+        raise Stop(End.REFUSED, "".join(complaints[-1:])) from None
+    except CalledProcessError as error:
+        raise Stop(End.REFUSED, f"the interpreter {error.cmd[0]} does not work") from None
     if not found and not (question.discover and question.paths):
         raise Stop(End.EMPTY)
     _force(options, job)
@@ -85,11 +90,11 @@ def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
         settings["import path"] = [files.name_of(path) for path in searched]
     conditions = inputs.digest(_spelled([question.release, sys.version, settings]).encode())
 
-    parts = sources.split(found)
-    own = parts[question.part] if question.part < len(parts) else []
+    all_parts = parts.split(found)
+    own = all_parts[question.part] if question.part < len(all_parts) else []
     packages = {os.path.abspath(path): name for path, name in job.remedies.packages.items()}
-    own = sources.seeing(sources.in_packages(own, packages), found, options)
-    return Setup(own, options, len(parts), conditions, warnings)
+    own = parts.seeing(parts.in_packages(own, packages, options), found, options)
+    return Setup(own, options, len(all_parts), conditions, warnings)
 
 
 def set_for_module(options: Any, pattern: str, **values: object) -> None:
@@ -105,8 +110,8 @@ def _read(
     question: Question, files: TrackedFiles, adapter: Adapter, said: io.StringIO
 ) -> tuple[list[Any], Any, list[str]]:
     """Return the sources, the options and mypy's warnings about them."""
-    args = ["--python-executable", question.interpreter] if question.interpreter else []
-    args += adapter.known_args(question.args)
+    args = list(adapter.known_args(question.args))
+    args += ["--python-executable", question.interpreter] if question.interpreter else []
     args += [f"--config-file={question.config_file}", "--platform", question.target.platform]
     args += ["--python-version", question.target.version]
 
@@ -126,6 +131,7 @@ def _read(
     # The config's python_version is overridden, so a complaint about it is noise.
     warnings = [line for line in complaints if line and ": python_version:" not in line]
     warnings += adapter.limits(options)
+    get_search_dirs(options.python_executable)  # an interpreter that does not work shows here
     if question.redirect and options.python_executable:
         _redirect(options.python_executable, question.redirect)
 
@@ -140,8 +146,7 @@ def _read(
         found, _ = parse(question.paths, search)
         if question.git_ignored is None:
             warnings.append(f"mypy {question.release} needs git for exclude_gitignore.")
-    misnamed = {folder: os.path.basename(folder).replace(".", "_") for folder in search.misnamed}
-    return sources.in_packages(found, misnamed), options, warnings
+    return parts.in_packages(found, search.misnamed_packages(found), options), options, warnings
 
 
 def _force(options: Any, job: Job) -> None:

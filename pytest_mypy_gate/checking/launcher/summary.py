@@ -5,7 +5,8 @@ from __future__ import annotations
 import glob
 import os
 from collections import defaultdict
-from typing import Any, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Mapping
 
 from pytest_mypy_gate.checking.inputs import Kind
 from pytest_mypy_gate.checking.launcher.dependencies import Dependencies
@@ -13,8 +14,6 @@ from pytest_mypy_gate.checking.launcher.modules import NOT_FOUND, NOT_REPORTED, 
 from pytest_mypy_gate.checking.launcher.watching import Watcher
 from pytest_mypy_gate.checking.model import Package
 from pytest_mypy_gate.checking.reuse import Module
-
-_MOST_NAMED = 3
 
 
 class Summary:
@@ -54,22 +53,15 @@ class Summary:
         found = (self._modules[name] for name in self._imported() if name in self._modules)
         return dict(self._dependencies.distributions(module.path for module in found))
 
-    def weaknesses(self, version: str) -> Iterator[str]:
-        """Name the imported packages that are written for a newer standard library."""
+    def lacking(self) -> dict[str, tuple[str, ...]]:
+        """Return the imported packages that are written for a newer standard library."""
         imported = {name.partition(".")[0] for name in self._imported()}
         lacking: dict[str, set[str]] = defaultdict(set)
         for name, module in self._modules.items():
             package = name.partition(".")[0]
             if module.lacks and package in imported and self._dependencies.home_of(module.path):
                 lacking[package].update(module.lacks)
-        if lacking:
-            names = sorted(set().union(*lacking.values()))
-            shown = ", ".join(names[:_MOST_NAMED]) + (", ..." if names[_MOST_NAMED:] else "")
-            yield (
-                f"The check of Python {version} is weaker for {', '.join(sorted(lacking))}: as"
-                f" installed, it needs what {version} lacks ({shown}). To check against an older"
-                " release, name an environment in [tool.mypy-gate.environments]."
-            )
+        return {package: tuple(sorted(names)) for package, names in lacking.items()}
 
     def _imported(self) -> set[str]:
         return {name for names in self._outside.values() for name in names}
@@ -107,8 +99,13 @@ def record_environment(options: Any, dependencies: Dependencies, watcher: Watche
         watcher.record(Kind.MATCHES, pattern)
         for path in glob.glob(pattern):
             watcher.record(Kind.CONTENT, path)
-    # A copy of the project would still import from an absolute path into this one.
-    inside = os.path.join(os.getcwd(), "")
-    for folder in [*dependencies.search_path, *os.environ.get("MYPYPATH", "").split(os.pathsep)]:
-        if os.path.join(folder, "").startswith(inside) and "site-packages" not in folder:
+            # Python skips a line that names no folder, until there is one.
+            for line in Path(path).read_text("utf-8-sig", "replace").splitlines():
+                if line.strip() and not line.startswith(("#", "import ", "import\t")):
+                    watcher.record(Kind.TYPE, os.path.join(folder, line.rstrip()))
+    # From a copy of the project, an absolute path into it or a relative one out leads elsewhere.
+    variables = os.pathsep.join(os.environ.get(name, "") for name in ("MYPYPATH", "PYTHONPATH"))
+    for folder in [*dependencies.search_path, *options.mypy_path, *variables.split(os.pathsep)]:
+        is_inside = os.path.join(folder, "").startswith(os.path.join(os.getcwd(), ""))
+        if (is_inside and "site-packages" not in folder) or os.pardir in Path(folder).parts:
             watcher.record(Kind.PLACE, ".")

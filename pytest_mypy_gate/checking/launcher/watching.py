@@ -8,12 +8,12 @@ import sysconfig
 from collections import Counter
 from contextlib import contextmanager
 from types import FrameType
-from typing import Any, Iterator, Sequence
+from typing import Any, Callable, Iterator, Sequence
 
 import mypy
 
 import pytest_mypy_gate
-from pytest_mypy_gate.checking.inputs import Input, Kind, Prober
+from pytest_mypy_gate.checking.inputs import ALL_VARIABLES, Input, Kind, Prober
 from pytest_mypy_gate.checking.launcher import tables
 from pytest_mypy_gate.checking.launcher.files import TrackedFiles, stamp
 
@@ -68,23 +68,11 @@ class Watcher:
     def expect_plugins(self) -> None:
         """Also watch what Python does not audit, which has a price."""
         self._has_plugins = True
-        real_stat, real_variable = os.stat, type(os.environ).__getitem__
-
-        def watched_stat(path: Any, *args: Any, **kwargs: Any) -> os.stat_result:
-            if not isinstance(path, int) and self._is_plugins_call():
-                self._record_for_plugin(Input(Kind.TYPE, self._files.name_of(os.fsdecode(path))))
-            return real_stat(path, *args, **kwargs)
-
-        def watched_variable(environment: Any, name: Any) -> Any:
-            if self._is_plugins_call():
-                self._record_for_plugin(Input(Kind.VARIABLE, os.fsdecode(name)))
-            return real_variable(environment, name)
-
-        for supporting in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
-            if real_stat in supporting:
-                supporting.add(watched_stat)
-        os.stat = watched_stat
-        type(os.environ).__getitem__ = watched_variable  # type: ignore[method-assign]
+        for name in ("stat", "lstat", "access"):
+            self._watch_call(os, name, self._presence)
+        environment = type(os.environ)
+        self._watch_call(environment, "__getitem__", lambda _, name: _variable(name))
+        self._watch_call(environment, "__iter__", lambda _: _variable(ALL_VARIABLES))
         tables.watch(self._parsed_as_toml, self._table_used)
         sys.meta_path.insert(0, self)
 
@@ -119,6 +107,24 @@ class Watcher:
     def plugins_saw_changes(self) -> bool:
         names = self._stamps.keys() - self._written
         return any(stamp(name) != self._stamps[name] for name in names)
+
+    def _watch_call(self, owner: object, name: str, input_of: Callable[..., Input | None]) -> None:
+        real = getattr(owner, name)
+
+        def watched(*args: Any, **kwargs: Any) -> Any:
+            item = input_of(*args) if args and self._is_plugins_call() else None
+            if item:
+                self._record_for_plugin(item)
+            return real(*args, **kwargs)
+
+        setattr(owner, name, watched)
+        for supporting in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+            if real in supporting:
+                supporting.add(watched)
+
+    def _presence(self, path: Any, *other_args: object) -> Input | None:
+        is_descriptor = isinstance(path, int)
+        return None if is_descriptor else Input(Kind.TYPE, self._files.name_of(os.fsdecode(path)))
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if self._is_paused or self._files.is_reading:
@@ -171,6 +177,10 @@ class Watcher:
             while frame and not _is_plugins_code(_caller(frame)):
                 frame = frame.f_back
         return frame is not None
+
+
+def _variable(name: str | bytes) -> Input:
+    return Input(Kind.VARIABLE, os.fsdecode(name))
 
 
 def _caller(frame: FrameType) -> str:
