@@ -13,7 +13,8 @@ from pytest_mypy_gate import arguments
 from pytest_mypy_gate.checking.checkers import choose
 from pytest_mypy_gate.settings.project import load
 
-PIPELINES = [*snippets("yaml", "ci.md"), (REPOSITORY / ".github/workflows/ci.yml").read_text()]
+WORKFLOWS = sorted((REPOSITORY / ".github/workflows").iterdir())
+PIPELINES = [*snippets("yaml", "ci.md"), *(path.read_text() for path in WORKFLOWS)]
 
 
 @pytest.mark.skipif(

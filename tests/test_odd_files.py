@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import shutil
 
 import pytest
 from harness import NEW, OLD, places
@@ -64,6 +65,7 @@ def test_a_linked_baseline_and_a_linked_project_stay_as_they_are(adopted, tmp_pa
 
 def test_check_works_in_a_read_only_checkout(project):
     project.write("app/b.py", OLD)
+    shutil.rmtree(project.root / ".mypy_gate_cache")
     if os.geteuid() == 0:  # permissions do not bind root, but a file in the cache's place does
         project.write(".mypy_gate_cache", "")
     project.root.chmod(0o555)

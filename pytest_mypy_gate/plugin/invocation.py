@@ -8,12 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from pytest_mypy_gate.errors import GateError
 from pytest_mypy_gate.plugin import MARKER, NAME, runs_alone, snapshot
 from pytest_mypy_gate.plugin.mailbox import Job
 from pytest_mypy_gate.plugin.snapshot import in_utf8
 from pytest_mypy_gate.settings import project
-from pytest_mypy_gate.settings.model import DEFAULT_BASELINE
 from pytest_mypy_gate.workflow.request import Request
 
 _OPTIONS_THAT_RUN_NOTHING = (
@@ -59,7 +57,7 @@ def _root(folder: Path, typed: list[str], rootdir: Path) -> Path:
     tests = Path(os.path.commonpath(paths)) if paths else folder
     of_tests, of_folder, of_rootdir = map(_project_of, (tests, folder, rootdir))
     for root in (of_tests, of_folder, of_rootdir):
-        if _has_adopted_the_gate(root):
+        if project.has_adopted_the_gate(root):
             return root
     return of_tests if _is_packaged(of_tests) else of_folder
 
@@ -68,18 +66,11 @@ def _project_of(path: Path) -> Path:
     """Look past a setup.cfg or the like among the tests, which only configures pytest."""
     nearest = project.find_root(path if path.is_dir() else path.parent)
     for folder in (nearest, *nearest.parents):
-        if _has_adopted_the_gate(folder) or _is_packaged(folder):
+        if project.has_adopted_the_gate(folder) or _is_packaged(folder):
             return project.find_root(folder)
         if (folder / ".git").exists():
             break
     return nearest
-
-
-def _has_adopted_the_gate(root: Path) -> bool:
-    try:
-        return project.own_table(root) is not None or (root / DEFAULT_BASELINE).exists()
-    except GateError:
-        return True  # so that the gate names the fault
 
 
 def _is_packaged(root: Path) -> bool:

@@ -41,12 +41,14 @@ class Dependencies:
     def __init__(self, files: TrackedFiles, options: Any, version: str) -> None:
         self._files = files
         on_path, site_packages = get_search_dirs(options.python_executable)
+        self.site_packages: list[str] = site_packages
         self.search_path: list[str] = list(dict.fromkeys([*on_path, *site_packages]))
         homes = (files.name_of(folder) for folder in self.search_path if _holds_installs(folder))
         self._homes = sorted((f"{home}/" for home in homes if home != "."), key=len, reverse=True)
         self._typeshed = files.name_of(mypy.__path__[0]) + "/typeshed/"
         python = os.path.dirname(os.path.dirname(options.python_executable or sys.executable))
-        toolchain = (os.path.dirname(mypy.__path__[0]), sys.prefix, sys.base_prefix, python)
+        toolchain = [os.path.dirname(mypy.__path__[0]), sys.prefix, sys.base_prefix, python]
+        toolchain += site_packages
         self._toolchain = [f"{files.name_of(folder)}/" for folder in toolchain]
         newer = (names for since, names in _TYPING_SINCE.items() if since > versions.minor(version))
         self._newer_typing = " ".join(newer).encode().split()

@@ -93,7 +93,7 @@ def record_environment(options: Any, dependencies: Dependencies, watcher: Watche
         watcher.record(Kind.TYPE, options.python_executable)
         environment = os.path.dirname(os.path.dirname(options.python_executable))
         watcher.record(Kind.CONTENT, os.path.join(environment, "pyvenv.cfg"))
-    for folder in dependencies.search_path:
+    for folder in dependencies.site_packages:
         pattern = os.path.join(glob.escape(folder), "*.pth")
         watcher.record(Kind.TYPE, folder)
         watcher.record(Kind.MATCHES, pattern)
