@@ -91,7 +91,8 @@ def _render_hashes(hashes: Fingerprint) -> str:
 
 def _parse_hashes(text: str) -> Fingerprint:
     if match := _FORMAT_2.fullmatch(text):
-        return Fingerprint(*match.groups(""))  # which are in the order of its fields
+        # The groups are in the order of its fields. Most recur, and are held once.
+        return Fingerprint(*map(sys.intern, match.groups("")))
     if not _FORMAT_1.fullmatch(text):
         raise ValueError(text)
     statement, shape, before, after, words, outline, vocabulary = text.split(".")

@@ -27,6 +27,7 @@ from pytest_mypy_gate.findings.sketch import short_hash
 LAYOUT = frozenset("(),")  # formatters add and remove these
 PREFIXES = frozenset(["await", "not", "yield", "lambda", "*", "-", "+", "~", "@"])
 _MOST_TOKENS = 64  # of an expression that count, so that a long one costs no more than this
+_MOST_LOOK_ALIKES = 50  # that are examined, in a statement that may have thousands
 
 
 class Expression(NamedTuple):
@@ -56,7 +57,7 @@ class Expressions:
 
     def having(self, part: str, value: str) -> list[Expression]:
         """Return the expressions whose "digest", "slot" or "row" is a given hash."""
-        return self._index.get((part, value), [])
+        return self._index.get((part, value), [])[:_MOST_LOOK_ALIKES]
 
     def is_literal(self, first: int) -> bool:
         token = self._tokens[first]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import itertools
+import sys
 from collections import defaultdict
 from functools import cached_property, lru_cache
 
@@ -72,11 +73,8 @@ class Statement:
         self.digest = short_hash(" ".join(kept), DIGEST_LENGTH)
         self.shape = short_hash(" ".join(shape), _FULL_SHAPE_LENGTH)
         self.tokens, self.words = kept, frozenset(words)
-
-    @property
-    def as_neighbour(self) -> str:
-        shape = self.shape[: model.SHAPE_LENGTH]
-        return (shape + self.digest)[: model.NEIGHBOUR_LENGTH]
+        shape_then_digest = self.shape[: model.SHAPE_LENGTH] + self.digest
+        self.as_neighbour = shape_then_digest[: model.NEIGHBOUR_LENGTH]
 
     @cached_property
     def assigned(self) -> frozenset[str]:
@@ -108,7 +106,7 @@ class Statement:
         """That of an error in the statement, less the hashes of an expression."""
         return Fingerprint(
             statement=self.digest[: model.STATEMENT_LENGTH],
-            shape=self.shape[: model.SHAPE_LENGTH],
+            shape=sys.intern(self.shape[: model.SHAPE_LENGTH]),
             before=self.scope.neighbour(self.index - 1),
             after=self.scope.neighbour(self.index + 1),
             expression="",
@@ -117,7 +115,7 @@ class Statement:
             row="",
             words=sketch(self.words, model.WORDS_SIZE),
             outline="",
-            vocabulary=shrunk(self.scope.vocabulary, model.SHORT_VOCABULARY_SIZE),
+            vocabulary=self.scope.short_vocabulary,
         )
 
     @cached_property
@@ -175,6 +173,10 @@ class Scope:
         rows = ([token for token in tokens if token != "."] for tokens in body)
         pairs = {f"{a} {b}" for row in rows for a, b in zip(row, row[1:])}
         return sketch(pairs | self.words, model.VOCABULARY_SIZE)
+
+    @cached_property
+    def short_vocabulary(self) -> str:
+        return shrunk(self.vocabulary, model.SHORT_VOCABULARY_SIZE)
 
     def neighbour(self, index: int) -> str:
         is_inside = 0 <= index < len(self.statements)

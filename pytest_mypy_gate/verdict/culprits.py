@@ -16,7 +16,6 @@ _SAME_IN_ITS_ROW, _SAME, _SAME_ELSEWHERE, _EDITED, _REPLACED = 6, 4, 3, 2, 1
 _OPERATORS = (messages.OPERANDS, messages.NONE_ON_THE_LEFT, messages.NONE_ON_THE_RIGHT)
 _FEW = 5  # statements above its use, in which an extracted variable is looked for
 _TOKENS_OF_A_TABLE = 16  # in an expression this long, a small edit may well change the type
-_MOST_LOOK_ALIKES = 50  # expressions that are examined, in a statement that may have thousands
 
 
 class Culprits:
@@ -51,9 +50,7 @@ class Culprits:
     def _mypy_points_elsewhere(self, entry: Signature, finding: Finding) -> bool:
         """In an unchanged statement, tell mypy's choice of place from a second expression."""
         statement, defect = self._sources.statement(finding), entry.defect
-        olds = statement.expressions.having("digest", entry.fingerprint.expression)[
-            :_MOST_LOOK_ALIKES
-        ]
+        olds = statement.expressions.having("digest", entry.fingerprint.expression)
         if finding.site.in_f_string and all(e.first in statement.f_string_tokens for e in olds):
             return True
         # The operand that mypy points at depends on the types.
@@ -130,7 +127,7 @@ class Culprits:
         failing = self._failing.places(finding.signature)[site.position].first_tokens
         return [
             expression
-            for expression in expressions[:_MOST_LOOK_ALIKES]
+            for expression in expressions
             if expression.first not in failing
             and (expression.last < site.first_token or expression.first > site.last_token)
         ]

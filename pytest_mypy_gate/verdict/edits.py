@@ -91,6 +91,8 @@ class Edits:
         if not self._same_definition(entry, finding):
             return 0
         statement = self._sources.statement(finding)
+        if statement.as_neighbour in (old.before, old.after):
+            return 0  # it stood beside the old one, just as it is
         score = _likeness(old, statement)
         if new.outline or (statement.kind in HEADERS and _may_be_header(old, statement)):
             return score + _ENOUGH  # a definition has one header, however it was edited

@@ -55,7 +55,9 @@ def _is_stale(old: Signature, finding: Finding) -> bool:
     if old == new:
         return False
     was, now = old.fingerprint, new.fingerprint
-    if was.format_1 or was.statement != now.statement or old._replace(fingerprint=now) != new:
+    if old.path != new.path or old.symbol != new.symbol or was.statement != now.statement:
+        return True
+    if old.code != new.code or old.message != new.message or was.format_1:
         return True
     if was.expression != now.expression and not finding.site.in_f_string:
         return True
