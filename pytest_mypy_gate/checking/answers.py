@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 import shutil
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pytest_mypy_gate.checking import cache, inputs, launch, reuse
+from pytest_mypy_gate.checking import cache, inputs, launch
 from pytest_mypy_gate.checking.checkers import Checker
 from pytest_mypy_gate.checking.inputs import Prober
 from pytest_mypy_gate.checking.processes import Supervisor
@@ -41,15 +41,13 @@ class Slot:
         self.question, self.checker, self.check = question, checker, check
         self.environment = launch.environment(question.redirect)
         interpreter = _portable_interpreter(question.interpreter, root)
-        # tox environments run side by side, so each interpreter has folders of its own. Slots
-        # with one setup differ only in their sources, so one's results can serve another.
-        setup = _short_hash(
-            inputs.portable(sys.prefix, str(root)),
-            inputs.portable(str(check.folder), str(root)),
-            (question.args, question.config_file, interpreter, bool(checker.warning)),
+        # tox environments run side by side, so each interpreter has folders of its own.
+        family = f"{question.target.version}-{_short_hash(inputs.portable(sys.prefix, str(root)))}"
+        own = _short_hash(
+            question.target.platform, check.name, question.part, bool(checker.warning)
         )
-        group = f"{question.target.version}-{question.target.platform}-{setup}"
-        self._folder = cache_folder / group / _short_hash(check.name, question.part)
+        self._folder = cache_folder / f"{family}-{own}"
+        self._siblings = os.path.join(glob.escape(str(cache_folder)), f"{family}-*", "mypy")
         self._record = self._folder / "answer"
         self._mypy_cache = self._folder / "mypy"
         config = read_text(check.config_file) if check.config_file else ""
@@ -78,31 +76,18 @@ class Slot:
             self._record.unlink(missing_ok=True)
             if not use_cache:
                 shutil.rmtree(self._mypy_cache, ignore_errors=True)
-            elif not (self._mypy_cache / reuse.LEDGER).exists():
-                self._seed()
             job = Job(
                 self.question,
                 Remedies(),
                 home=str(self.checker.home) if self.checker.home else None,
                 mypy_cache=str(self._mypy_cache),
+                other_caches=self._siblings if use_cache else None,
                 outcome_file=str(self._folder / "outcome"),
             )
             outcome = launch.until_settled(job, self.check.folder, supervisor, timeout)
             if isinstance(outcome, Complete):
                 cache.save(self._record, _Record(self._key, outcome))
             return outcome
-
-    def _seed(self) -> None:
-        """Start from a sibling's results, which cover the standard library and dependencies."""
-        import filelock  # slow to import, and a fully cached check takes no lock
-
-        for ledger in sorted(self._folder.parent.glob(f"*/mypy/{reuse.LEDGER}")):
-            shutil.rmtree(self._mypy_cache, ignore_errors=True)
-            # Hard links are safe, because mypy replaces its files and never rewrites them.
-            with suppress(OSError), filelock.FileLock(ledger.parent.with_name("lock"), timeout=0):
-                shutil.copytree(ledger.parent, self._mypy_cache, copy_function=os.link)
-                return
-        shutil.rmtree(self._mypy_cache, ignore_errors=True)
 
 
 def _portable_interpreter(interpreter: str | None, root: Path) -> str | None:

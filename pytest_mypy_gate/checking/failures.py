@@ -35,7 +35,7 @@ def explain(outcome: Unfinished, question: Question, timeout: float) -> Failure:
             f"mypy was killed by signal {-outcome.status}",
             "If the machine ran out of memory, add `jobs = 1` to [tool.mypy-gate].",
         )
-    if end in (End.UNSTABLE, End.OUTDATED):
+    if end in (End.UNSTABLE, End.OUTDATED, End.NEEDS_COLD_RUN):
         return Failure(
             "files kept changing while mypy read them" + (f" ({said})" if said else ""),
             "Run again when they are still.",

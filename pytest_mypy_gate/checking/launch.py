@@ -9,14 +9,14 @@ import signal
 import sys
 from pathlib import Path
 
-from pytest_mypy_gate.checking import protocol, reuse
+from pytest_mypy_gate.checking import protocol
 from pytest_mypy_gate.checking.model import Redirect
 from pytest_mypy_gate.checking.processes import Supervisor
 from pytest_mypy_gate.checking.protocol import Complete, End, Job, Outcome, Unfinished
 
 _LAUNCHER = Path(__file__).parent / "launcher" / "start.py"
 _FAULTS = (signal.SIGABRT, signal.SIGSEGV)  # crashes, not kills from outside
-_CACHE_MAY_BE_AT_FAULT = (End.CRASHED, End.EXITED, End.UNTRUSTED)
+_CACHE_MAY_BE_AT_FAULT = (End.CRASHED, End.EXITED, End.UNTRUSTED, End.NEEDS_COLD_RUN)
 _NO_ROOM = re.compile(r"No space left|Disk quota exceeded|File too large|not enough space")
 _NEARLY_FULL_BYTES = 2**16  # with less room, even the complaint may not have been written
 
@@ -26,10 +26,9 @@ _MOST_OUTDATED = 2  # the first nearly always settles it; after these, start col
 
 
 def until_settled(job: Job, folder: Path, supervisor: Supervisor, timeout: float) -> Outcome:
-    ledger = Path(job.mypy_cache, reuse.LEDGER)
     ends: list[End] = []
     while True:
-        was_warm = ledger.exists()
+        may_be_warm = bool(job.other_caches) or any(Path(job.mypy_cache).glob("*"))
         outcome = _launch(job, folder, supervisor, timeout)
         if isinstance(outcome, Complete):
             runs = f", in the last of {len(ends) + 1} runs" if ends else ""
@@ -41,11 +40,16 @@ def until_settled(job: Job, folder: Path, supervisor: Supervisor, timeout: float
             job = job._replace(remedies=outcome.remedies)
         elif outcome.end is End.OUTDATED:
             if ends.count(End.OUTDATED) > _MOST_OUTDATED:
-                ledger.unlink(missing_ok=True)
-        elif outcome.end in _CACHE_MAY_BE_AT_FAULT and was_warm:
-            ledger.unlink(missing_ok=True)
+                job = _from_scratch(job)
+        elif outcome.end in _CACHE_MAY_BE_AT_FAULT and may_be_warm:
+            job = _from_scratch(job)
         elif outcome.end is not End.UNSTABLE or ends.count(End.UNSTABLE) == _MOST_UNSTABLE:
             return outcome
+
+
+def _from_scratch(job: Job) -> Job:
+    shutil.rmtree(job.mypy_cache, ignore_errors=True)
+    return job._replace(other_caches=None)
 
 
 def environment(redirect: Redirect | None) -> dict[str, str]:

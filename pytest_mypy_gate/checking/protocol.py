@@ -71,6 +71,7 @@ class Job(NamedTuple):
     remedies: Remedies
     home: str | None  # of a provisioned mypy
     mypy_cache: str
+    other_caches: str | None  # a pattern for those that a cold one may start from
     outcome_file: str
 
 
@@ -101,6 +102,7 @@ class End(enum.Enum):
     EMPTY = enum.auto()
     BLOCKED = enum.auto()  # mypy stopped at an error
     OUTDATED = enum.auto()  # it reused results that no longer hold; the next run will not
+    NEEDS_COLD_RUN = enum.auto()  # there is no telling which of its results hold
     UNSTABLE = enum.auto()  # files changed while it read them
     UNTRUSTED = enum.auto()  # this release does not behave as the launcher expects
     CRASHED = enum.auto()

@@ -15,8 +15,6 @@ from typing import Callable, Collection, Iterable, Mapping, NamedTuple
 from pytest_mypy_gate.checking.inputs import Input, digest
 from pytest_mypy_gate.checking.model import Message
 
-LEDGER = "ledger"  # the file's name in mypy's cache folder
-
 _DECLARATION = re.compile(rb"^(?:[^\s#].*|[ \t]+(?:async def|def|class|import|from) .*)", re.M)
 
 
@@ -36,7 +34,6 @@ class Module(NamedTuple):
 
 
 class Ledger(NamedTuple):
-    conditions: str  # a digest of the options, the release and the interpreter
     plugin_inputs: Mapping[Input, str]
     modules: Mapping[str, Module]
     submodules: frozenset[str]  # those that anything imports, marked where they are missing

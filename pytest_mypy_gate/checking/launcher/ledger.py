@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Mapping
 
@@ -20,14 +22,16 @@ class OpenLedger:
     """While it is open there is no file, so a mypy that is killed leaves nothing to trust."""
 
     def __init__(self, job: Job, conditions: str, files: TrackedFiles, prober: Prober) -> None:
-        self._file = Path(job.mypy_cache, reuse.LEDGER)
+        self._file = Path(job.mypy_cache, f"ledger-{conditions}")
         self._is_kept = not job.remedies.without_cache
         self._files = files
+        if job.other_caches and not self._file.exists():
+            _start_from_another(job.other_caches, self._file)
         last = cache.load(self._file, Ledger)
         self._file.unlink(missing_ok=True)
-        self.cold_because = _why_cold(last, job, conditions, prober)
+        self.cold_because = _why_cold(last, job, prober)
         if last is None or self.cold_because:
-            last = Ledger(conditions, {}, {}, frozenset(), job.remedies.untyped, frozenset())
+            last = Ledger({}, {}, frozenset(), job.remedies.untyped, frozenset())
             shutil.rmtree(job.mypy_cache, ignore_errors=True)
             os.makedirs(job.mypy_cache, exist_ok=True)
         self.last = last
@@ -42,10 +46,7 @@ class OpenLedger:
     def close(
         self, graph: Graph, modules: dict[str, Module], plugin_inputs: Mapping[Input, str]
     ) -> None:
-        """Keep the results that hold, and stop if there are others: mypy must run again.
-
-        A stop before the ledger is saved makes that run a cold one.
-        """
+        """Keep the results that hold, and stop if there are others: mypy must run again."""
         last, submodules = self.last, graph.submodules()
         imports_of_untyped = frozenset(
             name
@@ -54,10 +55,10 @@ class OpenLedger:
             if any(f"{name}.".startswith(f"{package}.") for package in last.untyped)
         )
         if not imports_of_untyped >= last.imports_of_untyped:
-            raise Stop(End.OUTDATED)  # perhaps mypy can read all that is imported now
+            raise Stop(End.NEEDS_COLD_RUN)  # perhaps mypy can read all that is imported now
         strays = reuse.never_imported(graph.sources, modules) if last.modules else ()
         if any(not modules[name].silenced for name in strays):
-            raise Stop(End.OUTDATED)
+            raise Stop(End.NEEDS_COLD_RUN)
 
         doubted = set(graph.half_checked)
         if last.modules:
@@ -84,11 +85,23 @@ class OpenLedger:
             cache.save(self._file, ledger)
 
 
-def _why_cold(last: Ledger | None, job: Job, conditions: str, prober: Prober) -> str:
+def _start_from_another(caches: str, ledger: Path) -> None:
+    """Take the results of an invocation with equal options, for the modules that both have.
+
+    Hard links are safe, because mypy replaces its files and never rewrites them.
+    """
+    for other in map(Path, sorted(glob.glob(os.path.join(caches, ledger.name)))):
+        shutil.rmtree(ledger.parent, ignore_errors=True)
+        with suppress(OSError):
+            shutil.copytree(other.parent, ledger.parent, copy_function=os.link)
+            if ledger.samefile(other):  # otherwise that invocation has started in the meantime
+                return
+    ledger.unlink(missing_ok=True)
+
+
+def _why_cold(last: Ledger | None, job: Job, prober: Prober) -> str:
     if last is None or job.remedies.without_cache:
-        return "there were no earlier results"
-    if last.conditions != conditions:
-        return "mypy's options or release changed"
+        return "there were no earlier results with these options and this release"
     if job.remedies.untyped and job.remedies.untyped.keys() != last.untyped.keys():
         return "a package cannot be read"
     for values in (last.plugin_inputs, *last.untyped.values()):

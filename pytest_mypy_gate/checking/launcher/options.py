@@ -53,7 +53,7 @@ _ABOUT_PLACES = frozenset(
     [
         *("files", "packages", "modules", "build_type", "exclude", "exclude_gitignore"),
         *("mypy_path", "python_executable", "abs_custom_typeshed_dir", "cache_dir"),
-        "unused_configs",
+        *("config_file", "unused_configs"),
     ]
 )
 
@@ -87,6 +87,7 @@ def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
     if options.plugins:  # they import code too, and nothing verifies where that leads
         searched = [*sys.path[1:], *options.mypy_path, *mypy_path()]
         searched.append(os.path.dirname(options.python_executable or ""))
+        settings["config"] = question.config_file
         settings["import path"] = [files.name_of(path) for path in searched]
     conditions = inputs.digest(_spelled([question.release, sys.version, settings]).encode())
 
