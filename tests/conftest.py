@@ -1,11 +1,14 @@
 import compileall
 import os
 import shutil
+from contextlib import suppress
 
-import filelock
 import pytest
-from harness import ALL, OLD, REPOSITORY, Project
+from harness import OLD, REPOSITORY, Project
 from hypothesis import settings
+
+from pytest_mypy_gate.checking.cache import load
+from pytest_mypy_gate.checking.reuse import Ledger
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -17,25 +20,38 @@ def pytest_sessionstart():
 
 
 @pytest.fixture(scope="session")
-def warm_cache(tmp_path_factory, worker_id):
-    """The cache of a project with no code, as CI would restore it: mypy's work on the stdlib."""
+def pool(tmp_path_factory, worker_id):
+    """Caches that earlier tests left, one for each set of mypy options, shared by all workers."""
     shared = tmp_path_factory.getbasetemp()
-    template = Project((shared if worker_id == "master" else shared.parent) / "template")
-    with filelock.FileLock(template.root / "lock"):
-        if not template.baseline.exists():
-            template.configure(versions=ALL)
-            template.write("app/__init__.py", "")
-            template.gate("update")
-    return template.root / ".mypy_gate_cache"
+    folder = (shared if worker_id == "master" else shared.parent) / "pool"
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 @pytest.fixture
-def empty(tmp_path, warm_cache):
-    """Its cache is made of hard links: replace such a file, and never write into it."""
+def empty(tmp_path, pool):
+    """Like a CI job, it starts with others' caches, so that mypy need not check the stdlib again.
+
+    The files in its cache are hard links: replace such a file, and never write into it.
+    """
     project = Project(tmp_path / "a project")
-    own_files = shutil.ignore_patterns("*lock", "answer", "job", "log", "sites")
-    shutil.copytree(warm_cache, project.root / warm_cache.name, False, own_files, os.link)
-    return project
+    cache = project.write(".mypy_gate_cache/.gitignore", "*\n").parent
+    (cache / "base/runs").mkdir(parents=True)
+    for slot in pool.glob("3.*"):
+        for folder in (cache, cache / "base/runs"):
+            (folder / slot.name).symlink_to(slot)
+    yield project
+    for ledger in cache.glob("*/mypy/ledger-*"):
+        family = ledger.parent.parent.name.rpartition("-")[0]
+        slot = pool / f"{family}-{ledger.name}"
+        # Results that rest on a plugin or on an unreadable package are of no use to other tests.
+        kept = None if slot.exists() else load(ledger, Ledger)
+        if kept and not (kept.plugin_inputs or kept.untyped):
+            copy = shutil.copytree(
+                ledger.parent, tmp_path / slot.name / "mypy", copy_function=os.link
+            )
+            with suppress(OSError):  # the other worker was first
+                copy.parent.rename(slot)
 
 
 @pytest.fixture

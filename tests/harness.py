@@ -29,12 +29,34 @@ _AMBIENT = (
     "NO_COLOR",
     "PY_COLORS",
 )
+_TINY_STDLIB = {
+    "builtins": """
+        import _typeshed, abc, collections, sys, types, typing
+        K = typing.TypeVar("K")
+        V = typing.TypeVar("V")
+        class object: ...
+        class type: ...
+        class function: ...
+        class ellipsis: ...
+        class bool: ...
+        class int: ...
+        class str: ...
+        class list(typing.Generic[V]): ...
+        class tuple(typing.Generic[V]): ...
+        class dict(typing.Generic[K, V]): ...
+        """,
+    "typing": "class _SpecialForm: ...\nAny = 0\nGeneric = 0\nTypeVar = 0\n",
+    "collections/__init__": "",
+    **dict.fromkeys(["_collections_abc", "_typeshed", "abc", "collections/abc", "sys"], ""),
+    **dict.fromkeys(["mypy_extensions", "types", "typing_extensions"], ""),
+}
 
 
 def environment(**extra):
     env = {k: v for k, v in os.environ.items() if not k.startswith(_AMBIENT) and k != "CI"}
     for role in ("AUTHOR", "COMMITTER"):
         env.update({f"GIT_{role}_NAME": "tests", f"GIT_{role}_EMAIL": "tests@example.invalid"})
+    env["PYTEST_ADDOPTS"] = "-p no:hypothesispytest"  # a quarter of the time that pytest takes
     return {**env, "GIT_CONFIG_GLOBAL": os.devnull, **{k: str(v) for k, v in extra.items()}}
 
 
@@ -60,10 +82,19 @@ class Project:
         return file
 
     def plugin(self, code, **settings):
-        """Configure a mypy plugin whose import runs `code`."""
+        """Configure a mypy plugin whose import runs `code`.
+
+        Any change to what a plugin uses starts mypy cold, so the standard library is a tiny one.
+        """
+        for name, stub in _TINY_STDLIB.items():
+            self.write(f"../typeshed/stdlib/{name}.pyi", stub)
+        versions = (f"{name.partition('/')[0]}: 3.0-\n" for name in _TINY_STDLIB)
+        self.write("../typeshed/stdlib/VERSIONS", "".join(versions))
+        self.write("../typeshed/stubs/mypy-extensions/METADATA.toml", "")
+        typeshed = f'custom_typeshed_dir = "{self.root.parent / "typeshed"}"'
         ending = "\nfrom mypy.plugin import Plugin\ndef plugin(version):\n    return Plugin\n"
         self.write("hook.py", "import os, sys, time\n" + textwrap.dedent(code) + ending)
-        self.configure(mypy='plugins = ["hook.py"]', **settings)
+        self.configure(mypy=f'plugins = ["hook.py"]\n{typeshed}', **settings)
 
     def start(self, *command, cwd=".", env=None, **options):
         return subprocess.Popen(

@@ -11,6 +11,8 @@ from harness import ALL, NEW, REPOSITORY, Project, annotations, interpreters, sn
 
 pytestmark = pytest.mark.ecosystem
 
+LOCKED = REPOSITORY / "tests/constraints.txt"
+
 
 @pytest.fixture
 def published(tmp_path):
@@ -23,9 +25,9 @@ def published(tmp_path):
     return copy
 
 
-def test_current_libraries_check_on_all_targets_beside_other_pytest_plugins(project, published):
+def test_current_libraries_check_on_every_release_beside_other_pytest_plugins(project, published):
     python = interpreters().get("3.12") or pytest.skip("needs Python 3.12")
-    project.run(python, "-m", "venv", "env")
+    project.run(python, "-m", "venv", "--without-pip", "env")
     others = [
         "numpy",
         "click",
@@ -33,8 +35,10 @@ def test_current_libraries_check_on_all_targets_beside_other_pytest_plugins(proj
         "pytest-mypy",
         "pytest-github-actions-annotate-failures",
     ]
-    project.run(project.root / "env/bin/pip", "install", f"git+{published.root.as_uri()}", *others)
-    project.configure(versions=ALL, mypy='plugins = ["pydantic.mypy"]')
+    install = [sys.executable, "-m", "uv", "pip", "install", "--python", "env", "-c", LOCKED]
+    project.run(*install, f"git+{published.root.as_uri()}", *others)
+    targets = ALL[:3]  # one for each mypy release, and the oldest that each accepts
+    project.configure(versions=targets, mypy='plugins = ["pydantic.mypy"]')
     project.write(
         "app/a.py",
         """\
@@ -56,7 +60,9 @@ def test_current_libraries_check_on_all_targets_beside_other_pytest_plugins(proj
     ]
     done = project.run(*command, expect=1, env={"GITHUB_ACTIONS": "true"})
     new = json.loads((project.root / "r").read_text())["new"]
-    assert [(error["line"], error["versions"]) for error in new] == [(n, ALL) for n in (6, 7, 8)]
+    assert [(error["line"], error["versions"]) for error in new] == [
+        (n, targets) for n in (6, 7, 8)
+    ]
     assert len(annotations(done.stdout + done.stderr)) == 3
 
 
@@ -75,18 +81,19 @@ def test_the_documented_tox_setup_passes_on_a_baseline_from_one_python(project, 
     )
     project.gate("update")
     project.write("tox.ini", snippets("ini", "tox.md")[0])
-    project.write("requirements-dev.txt", f"{published.root}\n")
+    project.write("requirements-dev.txt", f"-c {LOCKED}\n{published.root}\n")
     path = os.pathsep.join(
         [*(str(python.parent) for python in pythons.values()), os.environ["PATH"]]
     )
     tox = [sys.executable, "-m", "tox", "run", "--skip-pkg-install", "-e"]
-    out = project.run(*tox, "py38,py39,py312", env={"PATH": path}).stdout
+    env = {"PATH": path, "PIP_NO_COMPILE": 0}  # pip's way to say that it need not compile
+    out = project.run(*tox, "py38,py39,py312", env=env).stdout
     for version in ("3.8", "3.9", "3.12"):
         assert f" known (Python {version})\n" in out
     assert "fixed" not in out
 
     project.write("app/c.py", NEW)
-    out = project.run(*tox, "py38", expect=1, env={"PATH": path, "GITHUB_ACTIONS": "true"}).stdout
+    out = project.run(*tox, "py38", expect=1, env={**env, "GITHUB_ACTIONS": "true"}).stdout
     assert len(annotations(out)) == 1
 
 

@@ -9,6 +9,7 @@ import re
 from pytest_mypy_gate import versions
 from pytest_mypy_gate.checking.model import Failure, Message
 from pytest_mypy_gate.checking.protocol import End, Question, Unfinished
+from pytest_mypy_gate.source_tree import MODULE_SUFFIXES
 
 _TOO_NEW = re.compile(r"only supported in Python|requires Python|you likely need|Python 3\.\d+ ")
 _MAKE_ROOM = "Make room on it. .mypy_gate_cache is safe to delete."
@@ -96,7 +97,7 @@ def _blocked(blockers: tuple[Message, ...], said: str, version: str) -> Failure:
 
 
 def _or_exclude(blockers: tuple[Message, ...]) -> str:
-    if not blockers:
+    if not blockers or not blockers[0].path.endswith(MODULE_SUFFIXES):
         return " and run again"
     pattern = json.dumps(re.escape(blockers[0].path) + "$", ensure_ascii=False)
     return f", or leave the file out with `exclude = [{pattern}]` in [tool.mypy]"

@@ -35,6 +35,7 @@ class Quirks(NamedTuple):
     """What sets a release apart; releases.py gives the reasons."""
 
     forgets_errors: bool
+    sees_unimported_submodules: bool
     has_workers: bool
     newer_codes: tuple[NewerCode, ...]
     newer_options: tuple[NewerOption, ...]

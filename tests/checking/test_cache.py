@@ -163,6 +163,13 @@ def test_a_submodule_that_only_another_module_imported_is_missed_when_that_stops
     assert errors(project, "3.8") == {"b.py:2 attr-defined"}
 
 
+def test_a_submodule_that_is_not_imported_is_seen_as_in_a_cold_run(project):
+    project.write("app/z.py", "import app.a\n")
+    for text in ("", "import app\napp.z\n"):
+        project.write("app/a.py", text)
+        assert errors(project, "3.8") == set()
+
+
 def test_a_dependency_is_typed_again_once_its_unreadable_part_is_not_imported(project):
     env = {"PYTHONPATH": project.root.parent / "site-packages"}
     install(project, "dep", LIBRARY)
@@ -252,7 +259,7 @@ def test_mypy_does_only_the_work_that_it_must(project, tmp_path):
     install(project, "library", LIBRARY + "EXTRA = 1\n")
     assert effort(project, env=env) == 2
 
-    shutil.copytree(project.root, tmp_path / "fresh", copy_function=shutil.copyfile)
+    shutil.copytree(project.root, tmp_path / "fresh", True, copy_function=shutil.copyfile)
     assert effort(Project(tmp_path / "fresh"), env=env) is None
     assert effort(project, "--no-cache", env=env) > 10
 
@@ -265,7 +272,7 @@ def test_a_copied_cache_does_not_go_on_looking_beside_the_old_folder(project, tm
     for folder in ("app", "member"):
         project.write(f"{folder}/a.py", "import shared\nshared.f(1)\n")
     assert errors(project) == set()
-    copy = Project(shutil.copytree(project.root, tmp_path / "copy/project"))
+    copy = Project(shutil.copytree(project.root, tmp_path / "copy/project", symlinks=True))
     copy.write("../libs/shared.py", LIBRARY.replace("int", "str"))
     assert errors(copy) == {"a.py:2 arg-type"}
 

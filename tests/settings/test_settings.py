@@ -1,6 +1,7 @@
 """Settings, mypy's config, and what gets checked."""
 
 import codecs
+import shutil
 import sys
 
 import pytest
@@ -61,6 +62,7 @@ def test_the_default_versions_follow_requires_python(empty, required, expected):
 
 def test_without_settings_the_project_is_checked_but_not_its_venv_or_build_folder(empty):
     empty.run(sys.executable, "-m", "venv", "--without-pip", "my env")
+    shutil.rmtree(empty.root / ".mypy_gate_cache")
     for path in ("a.py", "my env/bin/tool.py", "build/lib/a.py", "pkg/build/step.py"):
         empty.write(path, OLD)
     assert places(empty.report("--python", "3.12")["new"]) == [

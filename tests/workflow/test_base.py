@@ -1,21 +1,12 @@
 """Comparing with a merge base."""
 
 import json
-import os
 import shlex
 import shutil
 import sys
 
 import pytest
 from harness import GATE, NEW, Project, places
-
-
-@pytest.fixture(autouse=True)
-def _warm_standard_library_for_the_base(empty, tmp_path):
-    cache = empty.root / ".mypy_gate_cache"
-    shutil.copytree(cache, tmp_path / "runs of the base", copy_function=os.link)
-    (cache / "base").mkdir()
-    (tmp_path / "runs of the base").rename(cache / "base/runs")
 
 
 def add_error(project, name):

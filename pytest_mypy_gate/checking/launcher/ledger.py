@@ -24,6 +24,7 @@ class OpenLedger:
     def __init__(self, job: Job, conditions: str, files: TrackedFiles, prober: Prober) -> None:
         self._file = Path(job.mypy_cache, f"ledger-{conditions}")
         self._is_kept = not job.remedies.without_cache
+        self._quirks = job.question.quirks
         self._files = files
         if job.other_caches and not self._file.exists():
             _start_from_another(job.other_caches, self._file)
@@ -66,6 +67,8 @@ class OpenLedger:
             doubted |= reuse.using_submodules(came_or_went, modules, self._files.source)
         written = self._files.written_since(graph.paths.values())
         unsure = {name for name, path in graph.paths.items() if path in written}
+        if self._quirks.sees_unimported_submodules:
+            unsure |= graph.missed_submodules(modules)
         outdated = reuse.outdated(last.modules, modules, graph.checked - unsure, doubted | unsure)
         self._save(
             last._replace(

@@ -21,6 +21,7 @@ from pytest_mypy_gate.checking.reuse import Module
 NOT_FOUND = "not found"
 NOT_REPORTED = "mypy only follows an import into it"
 
+_MISSING_NAME = re.compile(r'(?:Module has no attribute|Name(?= "\w+\.)) "([\w.]+)"')
 _VERSION_GUARD = re.compile(rb"^if sys.version_info >= \(3, (\d+).*((?:\n[ \r].*|\n$)*)", re.M)
 
 
@@ -114,6 +115,24 @@ class Graph:
             for name in (*self.states, *self.missing)
             if "." in name
         )
+
+    def missed_submodules(self, modules: Mapping[str, Module]) -> set[str]:
+        """Return the checked modules that missed a submodule in the cache, and those submodules.
+
+        A cold run has parsed them all, so that `a.b` works without an import of it.
+        """
+        unloaded = defaultdict(list)
+        for name, state in self.states.items():
+            if state.tree is None and "." in name:
+                unloaded[name.rpartition(".")[2]].append(name)
+        found = set()
+        for name in self.checked:
+            for match in filter(
+                None, (_MISSING_NAME.match(m.text) for m in modules[name].messages)
+            ):
+                missed = [other for word in match[1].split(".") for other in unloaded.get(word, ())]
+                found.update([name, *missed] if missed else [])
+        return found
 
     def is_standard(self, name: str) -> bool:
         return name.partition(".")[0] in self._manager.find_module_cache.stdlib_py_versions
