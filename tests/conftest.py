@@ -41,7 +41,8 @@ def empty(tmp_path, pool):
         for folder in (cache, cache / "base/runs"):
             (folder / slot.name).symlink_to(slot)
     yield project
-    for ledger in cache.glob("*/mypy/ledger-*"):
+    own_slots = (slot for slot in cache.glob("3.*") if not slot.is_symlink())
+    for ledger in (ledger for slot in own_slots for ledger in slot.glob("mypy/ledger-*")):
         family = ledger.parent.parent.name.rpartition("-")[0]
         slot = pool / f"{family}-{ledger.name}"
         # Results that rest on a plugin or on an unreadable package are of no use to other tests.

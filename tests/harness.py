@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from forked import forked_gate
+
 from pytest_mypy_gate.checking.checkers import choose
 
 REPOSITORY = Path(__file__).parent.parent
@@ -45,7 +47,16 @@ _TINY_STDLIB = {
         class tuple(typing.Generic[V]): ...
         class dict(typing.Generic[K, V]): ...
         """,
-    "typing": "class _SpecialForm: ...\nAny = 0\nGeneric = 0\nTypeVar = 0\n",
+    "typing": """
+        Any = 0
+        Generic = 0
+        TypeVar = 0
+        K = TypeVar("K")
+        V = TypeVar("V")
+        class _SpecialForm: ...
+        class Iterable(Generic[V]): ...
+        class Mapping(Generic[K, V]): ...
+        """,
     "collections/__init__": "",
     **dict.fromkeys(["_collections_abc", "_typeshed", "abc", "collections/abc", "sys"], ""),
     **dict.fromkeys(["mypy_extensions", "types", "typing_extensions"], ""),
@@ -108,11 +119,19 @@ class Project:
         )
 
     def run(self, *command, expect=0, **options):
+        done = self._finish(*command, **options)
+        assert done.returncode == expect, f"status {done.returncode}\n{done.stdout}\n{done.stderr}"
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def _finish(self, *command, **options):
+        if list(command[: len(GATE)]) == GATE and not options:
+            return forked_gate(
+                [str(word) for word in command[len(GATE) :]], self.root, environment()
+            )
         process = self.start(*command, **options)
         out, err = process.communicate(timeout=600)
-        assert process.returncode == expect, f"status {process.returncode}\n{out}\n{err}"
-        assert "Traceback" not in err, err
-        return subprocess.CompletedProcess(command, expect, out, err)
+        return subprocess.CompletedProcess(command, process.returncode, out, err)
 
     def gate(self, *args, **options):
         return self.run(*GATE, *args, **options)
@@ -122,10 +141,10 @@ class Project:
 
     def report(self, *args, command="check", **options):
         """Return the JSON report, having checked that the exit status agrees with it."""
-        process = self.start(*GATE, command, "--format", "json", *args, **options)
-        out, err = process.communicate(timeout=600)
-        report = json.loads(out)
-        assert process.returncode == ["passed", "failed", "incomplete"].index(report["status"]), err
+        done = self._finish(*GATE, command, "--format", "json", *args, **options)
+        report = json.loads(done.stdout)
+        statuses = ["passed", "failed", "incomplete"]
+        assert done.returncode == statuses.index(report["status"]), done.stderr
         return report
 
     def git(self, *args, **options):

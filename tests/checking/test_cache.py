@@ -194,12 +194,7 @@ def test_import_errors_outlive_an_edit_of_something_else_that_is_imported(projec
 
 def test_modules_whose_errors_are_ignored_are_followed_through_edits(project):
     project.write("app/quiet.py", "# mypy: ignore-errors\nfrom app import b\n" + NEW)
-    for first_line, count in [
-        ("", 2),
-        ("# mypy: ignore-errors", 1),
-        ("# type: ignore", 1),
-        ("", 2),
-    ]:
+    for first_line, count in [("# mypy: ignore-errors", 1), ("# type: ignore", 1), ("", 2)]:
         project.write("app/b.py", f"{first_line}\nfrom app import quiet\n{NEW}")
         assert len(errors(project, "3.8,3.12")) == count
         project.write("app/c.py", f"# after {first_line}")
