@@ -12,7 +12,7 @@ import sys
 import time
 from pathlib import Path
 
-from common import GATE, lay_out, measure, scratch
+from common import GATE, lay_out, scratch, timed
 
 from pytest_mypy_gate.checking.processes import usable_cores
 
@@ -35,11 +35,11 @@ def main(requirement="rich==13.9.4", rounds="3"):
     with scratch() as folder:
         root = Path(folder)
         lay_out(root, requirement)
-        measure([*GATE, "update"], root)
+        timed([*GATE, "update"], root)
 
         def cold(command):
             shutil.rmtree(root / ".mypy_gate_cache", ignore_errors=True)
-            return measure(command, root)[0]
+            return timed(command, root).wall
 
         steps = steps_in(SLACK * cold([*GATE, "check"]) * cores / (cores - 1))
         test = f"def test_busy():\n    for _ in range({steps}):\n        {STEP}\n"

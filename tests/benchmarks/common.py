@@ -56,9 +56,5 @@ def timed(command, root, expect=(0,)):
     return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def measure(command, root, expect=(0,)):
-    return timed(command, root, expect)[::2]
-
-
 def scratch():
     return tempfile.TemporaryDirectory(prefix="mypy-gate-")

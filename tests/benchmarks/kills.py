@@ -11,7 +11,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from common import GATE, measure, report, scratch
+from common import GATE, report, scratch, timed
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from harness import PYTEST, Project, mypy_processes
@@ -35,7 +35,7 @@ def main(kills="200", way="command"):
 
         for number in (-2, -1):
             edit(number)
-            warm, _ = measure(UPDATES[way], project.root)
+            warm = timed(UPDATES[way], project.root).wall
         for number in range(int(kills)):
             old = project.baseline.read_bytes()
             edit(number)
