@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import sysconfig
+import threading
 from collections import Counter
 from contextlib import contextmanager
 from types import FrameType
@@ -49,16 +50,24 @@ class Watcher:
         self._written: set[str] = set()
         self._modules_before = set(sys.modules)
         self._has_plugins = False
-        self._is_paused = False
+        self._paused_threads: set[int] = set()  # mypy parses in several at once
+        self._is_finished = False
         sys.addaudithook(self._audit)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        before, self._is_paused = self._is_paused, True
+        thread = threading.get_ident()
+        was_paused = thread in self._paused_threads
+        self._paused_threads.add(thread)
         try:
             yield
         finally:
-            self._is_paused = before
+            if not was_paused:
+                self._paused_threads.remove(thread)
+
+    @property
+    def _is_paused(self) -> bool:
+        return self._is_finished or threading.get_ident() in self._paused_threads
 
     def record(self, kind: Kind, path: str, keys: tuple[str, ...] = ()) -> None:
         item = Input(kind, self._files.name_of(path), keys)
@@ -78,11 +87,11 @@ class Watcher:
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
         """Find nothing, but record each place where Python is about to look for a module."""
-        child = name.rpartition(".")[2]
         if self._is_paused:
             return
+        child = name.rpartition(".")[2]
         with self.paused():
-            folders = list(sys.path[1:] if path is None else path)
+            folders = list(sys.path if path is None else path)
         for folder in folders:
             for entry in (os.path.join(folder, child), os.path.join(folder, f"{child}.py")):
                 if _is_plugins_code(entry):
@@ -90,7 +99,7 @@ class Watcher:
 
     def finish(self) -> dict[Input, str]:
         """Stop watching, and return the plugins' inputs, their own code among them."""
-        self._is_paused = True
+        self._is_finished = True
         if not self._has_plugins:
             return {}
         for name in set(sys.modules) - self._modules_before:
@@ -172,7 +181,7 @@ class Watcher:
     def _is_plugins_call(self) -> bool:
         if self._is_paused or not self._has_plugins:
             return False
-        with self.paused():
+        with self.paused():  # looking at a frame is itself audited
             frame: FrameType | None = sys._getframe(1)
             while frame and not _is_plugins_code(_caller(frame)):
                 frame = frame.f_back
