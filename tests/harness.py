@@ -26,6 +26,7 @@ _AMBIENT = (
     "GITLAB_",
     "TF_BUILD",
     "PYTEST_",
+    "TOX_ENV_DIR",  # with it, all sessions would share one pytest cache
     "GIT_",
     "MYPYPATH",
     "NO_COLOR",

@@ -6,6 +6,7 @@ import builtins
 import codecs
 import io
 import os
+import re
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from subprocess import CalledProcessError
@@ -78,6 +79,8 @@ def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
         lines = (said.getvalue() + reason).strip().splitlines()
         complaints = [line for line in lines if "error" in line] or lines
         raise Stop(End.REFUSED, "".join(complaints[-1:])) from None
+    except re.error as error:  # newer releases say this themselves
+        raise Stop(End.REFUSED, f"`exclude` has an invalid regular expression: {error}") from None
     except CalledProcessError as error:
         raise Stop(End.REFUSED, f"the interpreter {error.cmd[0]} does not work") from None
     if not found and not (question.discover and question.paths):
