@@ -31,6 +31,7 @@ _TYPE_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|\w+(?:\.\w+)*|\s+|.""", re.S)
 _OLD_GENERICS = {
     name: name.lower() for name in ("List", "Dict", "Set", "FrozenSet", "Tuple", "Type")
 }
+_KEY_LIST = re.compile(r'(?:(?<=keys )|(?<=one of ))\(("[^"]*"(?:, "[^"]*")+)\)')
 _ARGUMENT_OF = re.compile(r"(?<=has incompatible type )(\w+\[.*\])(; expected )(\w+\[.*\])$")
 
 
@@ -54,6 +55,11 @@ def _normalise(message: str) -> str:
 
     message = re.sub(r'"([^"]*)"', quoted, message)
     return _ARGUMENT_OF.sub(lambda m: _respell(m[1]) + m[2] + _respell(m[3]), message)
+
+
+def with_sorted_lists(message: str) -> str:
+    """Put the keys that a message lists, as in `Missing keys ("z", "a")`, in order."""
+    return _KEY_LIST.sub(lambda keys: f"({', '.join(sorted(keys[1].split(', ')))})", message)
 
 
 def normalise_code(code: str, message: str) -> str:

@@ -9,6 +9,7 @@ from typing import Callable, Collection, Hashable, Iterable, Mapping, NamedTuple
 from pytest_mypy_gate import targets
 from pytest_mypy_gate.baseline.model import Baseline, Entry
 from pytest_mypy_gate.findings.model import Finding, Home, Signature
+from pytest_mypy_gate.findings.wording import with_sorted_lists
 from pytest_mypy_gate.targets import Target
 from pytest_mypy_gate.verdict.judge import Verdict
 from pytest_mypy_gate.verdict.successors import ALIKE, resemblance
@@ -57,11 +58,16 @@ def _is_stale(old: Signature, finding: Finding) -> bool:
     was, now = old.fingerprint, new.fingerprint
     if old.path != new.path or old.symbol != new.symbol or was.statement != now.statement:
         return True
-    if old.code != new.code or old.message != new.message or was.format_1:
+    if _is_reworded(old, new) or was.format_1:
         return True
     if was.expression != now.expression and not finding.site.in_f_string:
         return True
     return bool(now.outline) and resemblance(was, now) < ALIKE
+
+
+def _is_reworded(old: Signature, new: Signature) -> bool:
+    """The order of a list does not count: mypy's cache changes that of a TypedDict's keys."""
+    return old.code != new.code or with_sorted_lists(old.message) != with_sorted_lists(new.message)
 
 
 @functools.lru_cache(None)
@@ -154,8 +160,7 @@ class _Lines:
     def _join(self, on: frozenset[Target], line: _Line, signature: Signature) -> None:
         """A line has its newest target's words, so that runs on single targets agree on them."""
         old = line.signature
-        is_reworded = (old.code, old.message) != (signature.code, signature.message)
-        if is_reworded and _newest(on | self._holds[line]) in on:
+        if _is_reworded(old, signature) and _newest(on | self._holds[line]) in on:
             worded = old._replace(code=signature.code, message=signature.message)
             self._create(on | self._holds.pop(line), worded)
         else:

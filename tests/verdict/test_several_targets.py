@@ -63,3 +63,19 @@ def test_equal_messages_in_one_statement_stay_apart_and_keep_their_own_targets()
     baseline = updated(Baseline(), texts)
     assert len(merge.of_entries({target: baseline.entries_for(target) for target in texts})) == 2
     assert sorted(len(entry.targets) for entry in baseline.entries) == [1, 2]
+
+
+def lacking(keys):
+    return f'job = «[typeddict-item] Missing keys ({keys}) for TypedDict "Job"»{{}}'
+
+
+def test_keys_in_another_order_leave_a_line_alone_and_fewer_keys_rewrite_it():
+    cold, cached = lacking('"z", "a", "m"'), lacking('"a", "m", "z"')
+    baseline = updated(Baseline(), {OLD: cold})
+    assert updated(baseline, {OLD: cached}) == baseline
+
+    [joined] = updated(baseline, {NEW: cached}).entries
+    assert joined.signature == baseline.entries[0].signature
+
+    [shrunk] = updated(baseline, {OLD: lacking('"a", "z"')}).entries
+    assert '("a", "z")' in shrunk.signature.message
