@@ -77,6 +77,10 @@ class Brackets:
         previous = self.token(index - 1)
         return previous in CLOSERS or is_atom(previous)
 
+    def are_siblings(self, first: int, second: int) -> bool:
+        """Tell whether two tokens are directly within one pair of brackets."""
+        return self._innermost[first] is self._innermost[second]
+
     def rows_around(self, index: int) -> Iterator[range]:
         """Yield the items of displays, or the parameter, that a token is in, from the inside."""
         bracket = self._innermost[index]

@@ -83,6 +83,17 @@ class Expressions:
             index = closer if closer < end else index + 1
         return True
 
+    def are_siblings(self, first: int, second: int) -> bool:
+        return self._brackets.are_siblings(first, second)
+
+    def right_operand(self, first: int, operator: str) -> Expression | None:
+        """Return the `b` of `a + b`, given the `a`. A longer chain has no single one."""
+        token, after = self._brackets.token, self.at(first).last + 1
+        if token(after) != operator or token(first - 1) == operator or not token(after + 1):
+            return None
+        operand = self.at(after + 1)
+        return None if token(operand.last + 1) == operator else operand
+
     @cached_property
     def _index(self) -> dict[tuple[str, str], list[Expression]]:
         found = defaultdict(list)

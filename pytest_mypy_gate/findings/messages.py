@@ -135,6 +135,9 @@ WORDINGS: dict[str, list[str]] = {
     ],
     "returns Any": ["Returning Any from function declared to return {_}"],
     "import over a name": ["Incompatible import of {name} ({_})"],
+    "TypedDict item": [
+        "Incompatible types (expression has type {found}, TypedDict item {name} has type {_})"
+    ],
     "other mismatch": ["Incompatible types in {subject} ({_})", "Incompatible types ({_})"],
     "list item": ["«List»«Tuple» item {position} " + _MISMATCH],
     "dict entry": ["«Dict»«Unpacked dict» entry {position} " + _MISMATCH],

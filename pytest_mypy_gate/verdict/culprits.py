@@ -6,7 +6,8 @@ from typing import Iterable
 
 from pytest_mypy_gate.findings import messages
 from pytest_mypy_gate.findings.expressions import Expression
-from pytest_mypy_gate.findings.model import Finding, Signature
+from pytest_mypy_gate.findings.model import WORDS_SIZE, Finding, Signature
+from pytest_mypy_gate.findings.sketch import may_hold, piece, pieces
 from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.findings.statements import Statement
 from pytest_mypy_gate.verdict.failing import Failing
@@ -36,6 +37,8 @@ class Culprits:
         if not old.expression or not new.expression:
             return _SAME if old.expression == new.expression or self._upgraded else 0
         if old.row != new.row and self._is_another_row(entry, finding):
+            return 0
+        if self._is_another_parameter(entry, finding) or self._is_another_operand(entry, finding):
             return 0
         if old.expression == new.expression:
             if old.row and old.row == new.row:
@@ -75,6 +78,33 @@ class Culprits:
         expressions = self._sources.statement(finding).expressions
         return bool(old.row and self._sound(expressions.having("row", old.row), finding))
 
+    def _is_another_parameter(self, entry: Signature, finding: Finding) -> bool:
+        """Tell whether the call now gives a sound value to the parameter that had the wrong one."""
+        old, new = entry.defect, finding.signature.defect
+        if not new.callee or old.position == new.position:
+            return False
+        both_numbered = old.position.isdigit() and new.position.isdigit()
+        if both_numbered and old.expected == new.expected:
+            return False  # a parameter may have been added in front of it
+        expressions = self._sources.statement(finding).expressions
+        occupants = self._sound(expressions.having("slot", entry.fingerprint.slot), finding)
+        return any(expressions.are_siblings(o.first, finding.site.first_token) for o in occupants)
+
+    def _is_another_operand(self, entry: Signature, finding: Finding) -> bool:
+        """Tell `2 * width` from `2 * height`, although mypy points at the `2` in both."""
+        if entry.defect.kind != messages.NONE_ON_THE_RIGHT:
+            return False
+        statement, old_words = self._sources.statement(finding), entry.fingerprint.words
+        operand = statement.expressions.right_operand(
+            finding.site.first_token, entry.defect.subject
+        )
+        if not operand or any(may_hold(old_words, WORDS_SIZE, word) for word in operand.words):
+            return False
+        # A word that the statement lost is still in use: it was neither renamed nor extracted.
+        parts = [statement, *feeders(statement, operand.first)]
+        lost = pieces(old_words) - {piece(word) for part in parts for word in part.words}
+        return bool(lost & statement.scope.pieces)
+
     def _is_another_use(self, entry: Signature, finding: Finding) -> bool:
         """Tell whether an equal expression in another slot is there beside the old one's fix."""
         old, new = entry.defect, finding.signature.defect
@@ -106,12 +136,11 @@ class Culprits:
         is_table = site.last_token - site.first_token >= _TOKENS_OF_A_TABLE
         if entry.defect.found != finding.signature.defect.found and not is_table:
             return False
-        if old.slot != new.slot and self._is_beside_old_slot(entry, finding):
-            return False
-        if is_root_gone:
-            return True
         within = statement.expressions.roots_within(site.first_token, site.last_token)
-        return old.root in within or _is_extracted(old.root, statement, site.first_token)
+        is_derived = old.root in within or _is_extracted(old.root, statement, site.first_token)
+        if old.slot != new.slot and self._is_beside_old_slot(entry, finding):
+            return is_derived and _became_keyword(entry, finding)
+        return is_root_gone or is_derived
 
     def _is_beside_old_slot(self, entry: Signature, finding: Finding) -> bool:
         """Tell a different expression in another slot from one whose statement was rearranged."""
@@ -150,6 +179,11 @@ def feeders(statement: Statement, token: int) -> Iterable[Statement]:
 
 def _is_extracted(old_root: str, statement: Statement, token: int) -> bool:
     return any(old_root in feeder.variables for feeder in feeders(statement, token))
+
+
+def _became_keyword(entry: Signature, finding: Finding) -> bool:
+    old, new = entry.defect, finding.signature.defect
+    return old.position.isdigit() and new.position.isidentifier() and old.expected == new.expected
 
 
 def _message_says_so(entry: Signature, finding: Finding) -> bool:

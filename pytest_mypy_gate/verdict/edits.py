@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Iterator, TypeVar
 
+from pytest_mypy_gate.findings import lexer
 from pytest_mypy_gate.findings.model import (
     MODULE,
     NO_NEIGHBOUR,
@@ -247,5 +248,15 @@ def _was_split_off(part: Statement, entry: Signature, finding: Finding, rest: St
     own_words = part.words - rest.words - part.assigned
     if not all(may_hold(entry.fingerprint.words, WORDS_SIZE, word) for word in own_words):
         return False
-    has_expression = _faulty_words(rest, finding) <= part.words
+    # After `name = user.name`, a `name` in the other part is the variable and not the attribute.
+    results = rest.assigned if part.index > rest.index else frozenset()
+    handed_on = {name for name in results if _is_only_a_variable(name, part)}
+    has_expression = _faulty_words(rest, finding) <= part.words - handed_on
     return not has_expression and (_same_expression(entry, finding) or part.kind != rest.kind)
+
+
+def _is_only_a_variable(name: str, statement: Statement) -> bool:
+    """Tell whether a statement has a name as neither an attribute nor a string."""
+    pairs = zip(["", *statement.tokens], statement.tokens)
+    uses = ((before, token) for before, token in pairs if lexer.word(token) == name)
+    return all(token == name and before != "." for before, token in uses)

@@ -62,7 +62,8 @@ class Renames:
         if root_hash(new) in statement.variables:
             is_gone = root_hash(old) not in statement.scope.variables
             return is_gone and (was.shape == now.shape or (same_slot and bool(was.slot)))
-        return new in statement.words and same_slot and not is_mentioned()
+        same_value = was.expression == now.expression != ""  # a key is part of its value's slot
+        return new in statement.words and (same_slot or same_value) and not is_mentioned()
 
     def _is_method_renamed(self, old: str, new: str, owner: str = "") -> bool:
         """Tell whether classes, of this name if one is given, have `new` and no `old` beside it."""
