@@ -164,9 +164,10 @@ def test_a_submodule_that_only_another_module_imported_is_missed_when_that_stops
 
 
 def test_a_submodule_that_is_not_imported_is_seen_as_in_a_cold_run(project):
-    project.write("app/z.py", "import app.a\n")
-    for text in ("", "import app\napp.z\n"):
-        project.write("app/a.py", text)
+    project.write("app/late.py", "import app.a\n")
+    for number in range(2):
+        project.write("app/a.py", f"import app\ndef f() -> None:\n    print(app.late, {number})\n")
+        project.write("app/last.py", f"import app.late\nx = {number}\n")
         assert errors(project, "3.8") == set()
 
 

@@ -121,17 +121,16 @@ class Graph:
 
         A cold run has parsed them all, so that `a.b` works without an import of it.
         """
-        unloaded = defaultdict(list)
-        for name, state in self.states.items():
-            if state.tree is None and "." in name:
-                unloaded[name.rpartition(".")[2]].append(name)
         found = set()
         for name in self.checked:
-            for match in filter(
-                None, (_MISSING_NAME.match(m.text) for m in modules[name].messages)
-            ):
-                missed = [other for word in match[1].split(".") for other in unloaded.get(word, ())]
-                found.update([name, *missed] if missed else [])
+            module = modules[name]
+            matches = filter(None, (_MISSING_NAME.match(error.text) for error in module.messages))
+            words = {word for match in matches for word in match[1].split(".")}
+            packages = (*module.imports, *module.indirect)
+            meant = {f"{package}.{word}" for word in words for package in packages}
+            missed = (meant & self.states.keys()) - self.checked
+            if missed:
+                found.update([name, *missed])
         return found
 
     def is_standard(self, name: str) -> bool:
