@@ -164,7 +164,8 @@ def test_a_submodule_that_only_another_module_imported_is_missed_when_that_stops
 
 
 def test_a_submodule_that_is_not_imported_is_seen_as_in_a_cold_run(project):
-    project.write("app/late.py", "import app.a\n")
+    project.write("app/b.py", "import app\n")
+    project.write("app/late.py", "import app.b\n")  # so that mypy takes it after app.a
     for number in range(2):
         project.write("app/a.py", f"import app\ndef f() -> None:\n    print(app.late, {number})\n")
         project.write("app/last.py", f"import app.late\nx = {number}\n")
