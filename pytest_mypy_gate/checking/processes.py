@@ -11,7 +11,7 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Iterator, Mapping, Sequence
+from typing import Any, Iterator, Mapping, Sequence
 
 POLL_SECONDS = 0.02
 
@@ -33,6 +33,13 @@ def terminate_like_interrupt() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def own_process_group() -> dict[str, Any]:
+    """Return Popen's options for that. In a session of its own, Linux would ignore its niceness."""
+    if sys.platform == "win32":
+        return {}
+    return {"process_group": 0} if sys.version_info >= (3, 11) else {"preexec_fn": os.setpgrp}
 
 
 class Supervisor:
@@ -62,7 +69,7 @@ class Supervisor:
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
+            **own_process_group(),
         ) as process:
             try:
                 while process.poll() is None and time.monotonic() < deadline:

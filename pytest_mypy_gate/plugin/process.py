@@ -11,6 +11,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen  # bound now, since a test may replace them
 from time import monotonic, sleep
 
+from pytest_mypy_gate.checking.processes import own_process_group
 from pytest_mypy_gate.plugin.mailbox import POLL_SECONDS, Job, Mailbox, Outcome
 
 # The working folder leaves sys.path, where a module of the user's could hide one that we need.
@@ -58,7 +59,7 @@ class GateProcess:
                 stdin=PIPE,
                 stdout=DEVNULL,
                 stderr=None if job.snapshot is None else log,  # with no tests, progress is live
-                start_new_session=True,  # out of reach of signals that tests send to their group
+                **own_process_group(),  # out of reach of signals that tests send to their group
             )
 
     def outcome(self) -> Outcome:

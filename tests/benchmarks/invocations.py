@@ -58,8 +58,9 @@ def main():
             )
             if case == "cold":
                 expected = plain_errors(project)
-        known = project.report()["known_errors"]
-        found = {(v, e["path"], e["line"], e["code"]) for e in known for v in e["versions"]}
+        # One by one, since releases may give one defect different lines.
+        known = {version: project.report("--python", version)["known_errors"] for version in ALL}
+        found = {(v, e["path"], e["line"], e["code"]) for v in ALL for e in known[v]}
         print(f"{len(expected)} errors by version, line and code; differing: {found ^ expected}")
         project.write("vllm/model_executor/planted.py", PLANTED)
         out = project.gate("check", expect=1, env={"GITHUB_ACTIONS": "true"}).stdout

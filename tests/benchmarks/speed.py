@@ -71,7 +71,7 @@ class Changes:
     def base(self, number):
         self.project.commit()
         self.project.gate("check", "--base", "main")
-        self.leaf(f"{number}_base")
+        self.leaf(1000 + number)
         self.project.commit()
 
 

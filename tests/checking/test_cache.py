@@ -253,6 +253,8 @@ def test_mypy_does_only_the_work_that_it_must(project, tmp_path):
     assert effort(project, env=env) == 1
     project.write("app/a.py", OLD + "EXTRA = 1\n")
     assert effort(project, env=env) == 3
+    project.write("app/c.py", "import app.b\nimport importlib.util\n")
+    assert effort(project, env=env) < 10
     install(project, "library", LIBRARY + "EXTRA = 1\n")
     assert effort(project, env=env) == 2
 

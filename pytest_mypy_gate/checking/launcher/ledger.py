@@ -64,7 +64,9 @@ class OpenLedger:
         doubted = set(graph.half_checked)
         if last.modules:
             came_or_went = {name.lstrip("?") for name in submodules ^ last.submodules}
-            doubted |= reuse.using_submodules(came_or_went, modules, self._files.source)
+            users = reuse.using_submodules(came_or_went, modules, self._files.source)
+            # Typeshed imports all that it uses, and nearly every module can reach it.
+            doubted |= {name for name in users if not graph.is_typeshed(name)}
         written = self._files.written_since(graph.paths.values())
         unsure = {name for name, path in graph.paths.items() if path in written}
         if self._quirks.sees_unimported_submodules:
@@ -93,7 +95,10 @@ def _start_from_another(caches: str, ledger: Path) -> None:
 
     Hard links are safe, because mypy replaces its files and never rewrites them.
     """
-    for other in map(Path, sorted(glob.glob(os.path.join(caches, ledger.name)))):
+    others = [Path(path) for path in glob.glob(os.path.join(caches, ledger.name))]
+    with suppress(OSError):
+        others.sort(key=os.path.getsize, reverse=True)  # the largest is likely to share the most
+    for other in others:
         shutil.rmtree(ledger.parent, ignore_errors=True)
         with suppress(OSError):
             shutil.copytree(other.parent, ledger.parent, copy_function=os.link)

@@ -136,6 +136,9 @@ class Graph:
     def is_standard(self, name: str) -> bool:
         return name.partition(".")[0] in self._manager.find_module_cache.stdlib_py_versions
 
+    def is_typeshed(self, name: str) -> bool:
+        return "/typeshed/stdlib/" in self.paths[name]
+
     def looked_up_words(self, modules: Mapping[str, Module]) -> frozenset[str]:
         names = {*modules, *self._manager.find_module_cache.results}
         names.update(name for module in modules.values() for name in module.imports)
