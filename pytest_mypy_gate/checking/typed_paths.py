@@ -107,8 +107,8 @@ class _Typed:
 
     def _owner(self, path: str, checks: Sequence[Check]) -> Check | None:
         """Return the innermost check that has sources at a path."""
-        owners = (check for check in checks if self._sources[check.name].overlaps([path]))
-        return max(owners, key=lambda check: len(check.folder.parts), default=None)
+        owners = [check for check in checks if self._sources[check.name].overlaps([path])]
+        return max(owners, key=lambda check: len(check.folder.parts)) if owners else None
 
     def _folder(self, check: Check) -> str:
         return reach.relative(check.folder, self._root)

@@ -56,7 +56,8 @@ def seeing(own: list[Any], everything: list[Any], options: Any) -> list[Any]:
     # mypy looks for imports under the root of each source, the last first.
     home = own[0].base_dir or os.getcwd() if own else ""
     others = {source.base_dir for source in everything} - {source.base_dir for source in own}
-    nearest_last = sorted(filter(None, others), key=lambda root: (_nearness(root, home), root))
+    roots: list[str] = [root for root in others if root]
+    nearest_last = sorted(roots, key=lambda root: (_nearness(root, home), root))
     pointers = [
         BuildSource(None, f"{OWN_PREFIX}root_{number}", "", root)
         for number, root in enumerate(nearest_last)
