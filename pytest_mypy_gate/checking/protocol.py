@@ -36,6 +36,7 @@ class Quirks(NamedTuple):
 
     forgets_errors: bool
     sees_unimported_submodules: bool
+    has_binary_cache: bool
     has_workers: bool
     newer_codes: tuple[NewerCode, ...]
     newer_options: tuple[NewerOption, ...]

@@ -29,6 +29,8 @@ PINS = (Pin("1.14.1", "3.8"), Pin("1.19.1", "3.9"), Pin("2.5.0", "3.10"))
 _CACHES_ERRORS_SINCE = Version("1.19")
 # Before this release, `import a` is enough for `a.b` if any other module has made mypy parse it.
 _HIDES_UNIMPORTED_SUBMODULES_SINCE = Version("1.19")
+# From this release on, mypy's binary cache format is stable. It loads twice as fast as JSON.
+_BINARY_CACHE_SINCE = Version("1.19")
 # From this release on, `num_workers` exists, and also switches to the native parser.
 _WORKERS_SINCE = Version("1.20")
 
@@ -71,6 +73,7 @@ def quirks(release: Version) -> Quirks:
     return Quirks(
         forgets_errors=release < _CACHES_ERRORS_SINCE,
         sees_unimported_submodules=release < _HIDES_UNIMPORTED_SUBMODULES_SINCE,
+        has_binary_cache=release >= _BINARY_CACHE_SINCE,
         has_workers=release >= _WORKERS_SINCE,
         newer_codes=_NEWER_CODES,
         newer_options=_NEWER_OPTIONS,

@@ -55,6 +55,7 @@ class Runner:
         self._questions = Questions(settings.root, redirect)
         self._rebaser = gather.Rebaser(settings.root)
         self._supervisor = Supervisor()
+        self._cores = usable_cores()
         self._probers: dict[Path, Prober] = {}  # targets share most inputs
         self._labels: dict[Target, str] = {}
 
@@ -65,7 +66,7 @@ class Runner:
                 self._questions.interpreter(check, target)
         self._labels = {target: targets.describe([target], plan) for target in plan}
         self._console.start(list(self._labels.values()))
-        with futures.ThreadPoolExecutor(self._settings.jobs or usable_cores()) as pool:
+        with futures.ThreadPoolExecutor(self._at_once(queued=1)) as pool:
             try:
                 yield from self._run_all(plan, pool)
             finally:
@@ -75,23 +76,41 @@ class Runner:
     def _run_all(self, plan: Plan, pool: futures.Executor) -> Generator[Run, None, None]:
         # Every target's first check comes first, so that its others can start from the results.
         # Among those, the oldest target: older mypy releases are slower.
-        tasks = [_Task(t, check, rank) for t in plan for rank, check in enumerate(plan[t])]
-        tasks.sort(key=lambda task: task.rank)
+        queue = [_Task(t, check, rank) for t in plan for rank, check in enumerate(plan[t])]
+        queue.sort(key=lambda task: task.rank)
         for target in (target for target in plan if not plan[target]):
             yield Run(target, str(checkers.choose(target.version, provision=True).release))
-        waiting = {self._start(task, pool): task for task in tasks}
+        started: dict[futures.Future[_Result], _Task] = {}
         runs: dict[Target, dict[tuple[int, int], Run]] = {target: {} for target in plan}
-        while waiting:
-            done, _ = futures.wait(waiting, _POLL_SECONDS, futures.FIRST_COMPLETED)
+        while queue or started:
+            self._start_some(queue, started, pool)
+            done, _ = futures.wait(started, _POLL_SECONDS, futures.FIRST_COMPLETED)
             for future in done:
-                del waiting[future]
+                del started[future]
                 task, run, further = future.result()
-                waiting.update({self._start(other, pool): other for other in further})
+                queue += further
+                self._start_some(queue, started, pool)  # our caller takes its time over a run
                 if run:
                     runs[task.target][task.rank, task.part] = run
-                if all(other.target != task.target for other in waiting.values()):
+                if all(other.target != task.target for other in (*queue, *started.values())):
                     in_order = [run for _, run in sorted(runs[task.target].items())]
                     yield self._ended(gather.joined(in_order), plan[task.target])
+
+    def _start_some(
+        self,
+        queue: list[_Task],
+        started: dict[futures.Future[_Result], _Task],
+        pool: futures.Executor,
+    ) -> None:
+        while queue and sum(not future.done() for future in started) < self._at_once(len(queue)):
+            task = queue.pop(0)
+            started[self._start(task, pool)] = task
+
+    def _at_once(self, queued: int) -> int:
+        """The last task does not wait for a core, as it would then run alone with the rest idle."""
+        if self._settings.jobs:
+            return self._settings.jobs
+        return self._cores + 1 if queued == 1 and self._cores > 1 else self._cores
 
     def _ended(self, run: Run, checks: Sequence[Check]) -> Run:
         if all(check.is_match for check in checks) and not (

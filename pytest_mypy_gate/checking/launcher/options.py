@@ -155,6 +155,9 @@ def _read(
 
 def _force(options: Any, job: Job) -> None:
     forced = {**_FORCED, "cache_dir": os.devnull if job.remedies.without_cache else job.mypy_cache}
+    # What a plugin stores in the cache may have been tried only with JSON.
+    if job.question.quirks.has_binary_cache and not options.plugins:
+        forced.update(fixed_format_cache=True)
     if job.question.quirks.has_workers:
         forced.update(num_workers=0, native_parser=options.native_parser or options.num_workers > 0)
     for name, value in forced.items():

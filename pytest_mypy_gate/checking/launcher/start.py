@@ -55,6 +55,7 @@ def main() -> None:
     if job.home:
         sys.meta_path.insert(0, Provisioned(job.home))
     gc.disable()  # mypy makes little garbage, and looking for it takes a tenth of the run
+    gc.enable = gc.disable  # newer releases would switch it on again after loading their cache
     try:
         from pytest_mypy_gate.checking.launcher import build
     except Exception as error:
