@@ -63,6 +63,11 @@ KINDS = {
         "wrap = up.wrap",
         "@up.wrap\ndef task() -> None: ...\ntask(1)",
     ),
+    "function": Kind(
+        "def make(x: {T}) -> None:\n    print(x)",
+        "make = up.make",
+        "def use() -> None:\n    up.make(1)",
+    ),
     "inferred attribute": Kind(
         "class Base:\n    def __init__(self) -> None:\n        self.size = {V}",
         "class Base(up.Base): ...",
@@ -220,7 +225,7 @@ def compare(root, rounds, chains, seed, gate=GATE):
             files.update(chain.files())
         _write(root, written, files)
         written = files
-        cached, cold = _gate_errors(root, env, gate), _plain_errors(root, env)
+        cached, cold = _gate_errors(root, env, gate), plain_errors(root, env)
         differs = cached != cold
         yield (
             Difference(number, edits, sorted(cold - cached), sorted(cached - cold))
@@ -241,12 +246,16 @@ def _write(root, old, new):
 
 def _gate_errors(root, env, gate):
     command = [*gate, "check", "--format=json"]
-    report = json.loads(subprocess.run(command, cwd=root, env=env, capture_output=True).stdout)
+    done = subprocess.run(command, cwd=root, env=env, capture_output=True)
+    return errors_in(json.loads(done.stdout))
+
+
+def errors_in(report):
     assert report["status"] != "incomplete", report
     return {(v, e["path"], e["line"], e["code"]) for e in report["new"] for v in e["versions"]}
 
 
-def _plain_errors(root, env):
+def plain_errors(root, env=None):
     found = {version: plain_mypy(root, version, env=env) for version in TARGETS}
     # The gate reports an unused ignore only if every target does.
     unused = [{e for e in errors if e.code == "unused-ignore"} for errors in found.values()]

@@ -1,84 +1,142 @@
 """Which of mypy's earlier results still hold.
 
-There is one rule: a module's result is reused only if nothing that it can reach has changed,
-through any chain of imports, installed packages included. mypy's own cache is laxer, so the
-launcher keeps a ledger beside it. `expected_stale` is a guess from before a run, which only
-saves time. `outdated` applies the rule afterwards, to the imports that the run really had.
+A module's result is reused only if nothing that it can reach has changed, through any chain of
+imports, installed packages included. If all that changed are function bodies, and plain functions
+that it never names, it keeps its errors, provided that its skeleton still gives the same interface.
+
+mypy's own cache is laxer, so the launcher keeps a ledger beside it. `work` applies the rule twice:
+to a guess before a run, which only saves time, and afterwards to what really changed.
 """
 
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import defaultdict
-from typing import Callable, Collection, Iterable, Mapping, NamedTuple
+from typing import Callable, Collection, Iterable, Mapping, NamedTuple, Optional
 
-from pytest_mypy_gate.checking.inputs import Input, digest
+from pytest_mypy_gate.checking import skeletons
+from pytest_mypy_gate.checking.inputs import Input
 from pytest_mypy_gate.checking.model import Message
+from pytest_mypy_gate.checking.skeletons import Skeleton
 
-_DECLARATION = re.compile(rb"^(?:[^\s#].*|[ \t]+(?:async def|def|class|import|from) .*)", re.M)
+Read = Callable[[str], Optional[bytes]]
+
+# mypy looks for names such as `__getattr__` by itself, and a file need not be in UTF-8.
+_PLAIN_NAME = re.compile(r"(?!__)\w+", re.ASCII)
+_DEFINED_NAME = re.compile(rb"\bdef \w+")
+_STAR_IMPORT = re.compile(r"import\s*\*")
+
+
+class Symbols(NamedTuple):
+    """Digests of the parts of an interface."""
+
+    functions: Mapping[str, str]  # each plain function, whether defined or imported
+    others: str
+    # mypy numbers the variables of an inferred generic type as it goes, so its hash of such an
+    # interface depends on how much it has checked before. `others` leaves those numbers out.
+    has_serial_numbers: bool = False
 
 
 class Module(NamedTuple):
-    """A module as it was when mypy last checked it from its source."""
+    """A module as it was when mypy last checked it from its whole source."""
 
     path: str
     content: str
-    declarations: str
     salt: str  # see launcher/files.py
     imports: tuple[str, ...]  # every name that it imports, or that would be a module if it existed
     indirect: tuple[str, ...]  # other modules that mypy saw it use
-    exposed: str  # a digest of all that others can see: its interface, and where its imports lead
+    interface: str = ""  # mypy's hash of it
+    surroundings: str = ""  # a digest of its path, its import cycle, and where its imports lead
+    skeleton: Skeleton | None = None
+    declarations: str = ""  # if it has no skeleton
+    symbols: Symbols | None = None
+    # The members of its protocols, which a module can implement, and what it imports under an
+    # alias. Code can depend on a function of such a name without naming it.
+    passes_on: frozenset[str] = frozenset()
     messages: tuple[Message, ...] = ()
     silenced: str = ""  # why mypy reports no errors in it
     lacks: tuple[str, ...] = ()  # what it imports from a newer standard library than the target's
 
 
 class Ledger(NamedTuple):
-    plugin_inputs: Mapping[Input, str]
-    modules: Mapping[str, Module]
-    submodules: frozenset[str]  # those that anything imports, marked where they are missing
-    untyped: Mapping[str, Mapping[Input, str]]
-    imports_of_untyped: frozenset[str]
+    plugin_inputs: Mapping[Input, str] = {}
+    modules: Mapping[str, Module] = {}
+    submodules: frozenset[str] = frozenset()  # those that anything imports, marked if missing
+    untyped: Mapping[str, Mapping[Input, str]] = {}
+    imports_of_untyped: frozenset[str] = frozenset()
+    bad_skeletons: frozenset[str] = frozenset()  # contents whose skeleton gave another interface
 
 
-def declarations(source: bytes) -> str:
-    """Hash the lines that most likely make up a module's interface."""
-    return digest(b"\n".join(_DECLARATION.findall(source)))
+class Changes(NamedTuple):
+    """The modules that changed, from the smallest kind of change to the largest."""
+
+    edited: set[str]
+    frames: set[str]  # see skeletons.py
+    functions: dict[str, set[str]]  # the plain functions that are all that changed in an interface
+    interfaces: set[str]
 
 
-def expected_stale(modules: Mapping[str, Module], read: Callable[[str], bytes | None]) -> set[str]:
-    """Return the edited modules, and the others that will probably have to be checked too."""
-    edited, redeclared = set(), set()
-    for name, module in modules.items():
-        source = read(module.path)
-        if source is None or digest(source) != module.content:
-            edited.add(name)
-            if source is None or declarations(source) != module.declarations:
-                redeclared.add(name)
+class Work(NamedTuple):
+    """The modules that mypy has to go through."""
+
+    whole: set[str]
+    as_skeleton: set[str]  # or whole
+
+
+def work(modules: Mapping[str, Module], changes: Changes, read: Read) -> Work:
     imports = _imports(modules)
     importers = _reversed(imports)
-    in_cycles = _closure(edited, importers) & _closure(edited, imports)  # mypy checks these as one
-    return in_cycles | _closure(redeclared, importers)
+
+    def with_cycles(names: set[str]) -> set[str]:
+        """mypy checks a cycle as one. For speed, this also takes what lies between two names."""
+        return _closure(names, importers) & _closure(names, imports)
+
+    passed_on = {word for module in modules.values() for word in module.passes_on}
+    by_name = {
+        home: functions
+        for home, functions in changes.functions.items()
+        if all(_PLAIN_NAME.fullmatch(name) and name not in passed_on for name in functions)
+    }
+    whole = _closure(changes.interfaces | (changes.functions.keys() - by_name.keys()), importers)
+    reaching = _closure(by_name, importers) - whole
+    users = _users(by_name, {name: modules[name] for name in reaching}, read)
+    # In these, a variable may now get its type earlier or later, which their cycle can notice.
+    whole |= with_cycles((changes.frames - whole) | users)
+    as_skeleton = reaching | with_cycles(changes.edited - whole)
+    whole |= {*changes.edited, *by_name}
+    # mypy would see a change in these, and check their importers whole.
+    as_skeleton |= _closure(
+        (name for name in whole | as_skeleton if _has_serial_numbers(modules[name])), importers
+    )
+    return Work(whole, as_skeleton - whole)
+
+
+def _has_serial_numbers(module: Module) -> bool:
+    return module.symbols is not None and module.symbols.has_serial_numbers
+
+
+def _users(functions: Mapping[str, set[str]], among: Mapping[str, Module], read: Read) -> set[str]:
+    """Return the modules that may use these functions. Where one is, only the skeleton counts."""
+    names = {name for of_one_home in functions.values() for name in of_one_home}
+    found = set()
+    for name, module in among.items():
+        source = read(module.path) or b""
+        if name in functions and module.skeleton:
+            source = _DEFINED_NAME.sub(b"", skeletons.shortened(source, module.skeleton.bodies))
+        text = unicodedata.normalize("NFKC", source.decode("utf-8", "replace"))  # as Python does
+        takes_all = not functions.keys().isdisjoint(module.imports) and _STAR_IMPORT.search(text)
+        if takes_all or not names.isdisjoint(re.findall(r"\w+", text)):
+            found.add(name)
+    return found
 
 
 def outdated(
-    before: Mapping[str, Module],
-    now: Mapping[str, Module],
-    checked: Collection[str],
-    doubted: Collection[str] = (),
+    modules: Mapping[str, Module], needed: Work, done: Work, doubted: Collection[str] = ()
 ) -> set[str]:
-    """Return the modules whose result cannot stand, and all that were checked against them.
-
-    `checked` are those that mypy has just checked from their source.
-    """
-    importers = _reversed(_imports(now))
-    changed = {
-        name
-        for name, module in now.items()
-        if name not in before or module.exposed != before[name].exposed
-    }
-    wrongly_reused = {*_closure(changed, importers), *doubted}.difference(checked)
-    return _closure(wrongly_reused, importers)
+    """Return the modules whose result cannot stand, and all that were checked against them."""
+    undone = {*needed.whole, *doubted, *(needed.as_skeleton - done.as_skeleton)} - done.whole
+    return _closure(undone, _reversed(_imports(modules)))
 
 
 def never_imported(sources: Iterable[str], modules: Mapping[str, Module]) -> set[str]:
@@ -90,9 +148,7 @@ def never_imported(sources: Iterable[str], modules: Mapping[str, Module]) -> set
     return modules.keys() - _closure({*sources, "builtins"} & modules.keys(), edges)
 
 
-def using_submodules(
-    names: Iterable[str], modules: Mapping[str, Module], read: Callable[[str], bytes | None]
-) -> set[str]:
+def using_submodules(names: Iterable[str], modules: Mapping[str, Module], read: Read) -> set[str]:
     """Return the modules that may name these submodules without importing them.
 
     After `import a`, mypy may accept `a.b` because some unrelated module imports that.

@@ -19,8 +19,9 @@ from pytest_mypy_gate.checking.launcher import columns, older, output, parts, su
 from pytest_mypy_gate.checking.launcher.dependencies import Dependencies
 from pytest_mypy_gate.checking.launcher.files import TrackedFiles
 from pytest_mypy_gate.checking.launcher.ledger import OpenLedger
-from pytest_mypy_gate.checking.launcher.modules import Graph, Observer
+from pytest_mypy_gate.checking.launcher.modules import Graph
 from pytest_mypy_gate.checking.launcher.objects import instances
+from pytest_mypy_gate.checking.launcher.observer import Observer
 from pytest_mypy_gate.checking.launcher.options import configure, set_for_module
 from pytest_mypy_gate.checking.launcher.stop import Stop
 from pytest_mypy_gate.checking.launcher.watching import Watcher
@@ -72,7 +73,7 @@ class _Build:
         }
         with self._watcher.paused():
             self._dependencies = Dependencies(files, options, job.question.target.version)
-            self._ledger = OpenLedger(job, self._setup.conditions, files, self._watcher.prober)
+            self._ledger = OpenLedger(job, self._setup, files, self._watcher.prober)
         self._keeper = older.ErrorKeeper() if job.question.quirks.forgets_errors else None
         self._lines: dict[str | None, list[str]] = {}  # by file; None has those of no module
         self._said = io.StringIO()
@@ -121,6 +122,8 @@ class _Build:
         records = (r for e in instances(Errors) for some in e.error_info_map.values() for r in some)
         blocking = {record.message for record in records if record.blocker}
         errors = [error for error in errors if error.text in blocking] or errors
+        if any(error.path in self._files.skeletons for error in errors):
+            return Unfinished(End.NEEDS_COLD_RUN)  # the skeleton may be at fault
         # After a file's first syntax error, the parser's further complaints are guesses.
         first = {error.path: error for error in reversed(errors) if error.code == "syntax"}
         errors = [e for e in errors if e.code != "syntax" or first[e.path] is e]
@@ -195,6 +198,7 @@ class _Build:
             values.update(of_package)
         reused = (module for name, module in modules.items() if name not in graph.checked)
         because = f", as {self._ledger.cold_because}" if self._ledger.cold_because else ""
+        skeletons = f", and {len(graph.skeletons)} as skeletons" if graph.skeletons else ""
         return Complete(
             messages=output.with_earlier(fresh, (m for module in reused for m in module.messages)),
             inputs=Inputs(values, graph.looked_up_words(modules)),
@@ -208,5 +212,5 @@ class _Build:
             untyped=tuple(sorted(last.untyped)),
             lacking=seen.lacking(),
             warnings=(*self._setup.warnings, *filter(None, self._said.getvalue().splitlines())),
-            effort=f"checked {len(graph.checked)} of {len(modules)} modules{because}",
+            effort=f"checked {len(graph.checked)} of {len(modules)} modules{skeletons}{because}",
         )

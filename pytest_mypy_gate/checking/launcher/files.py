@@ -40,6 +40,7 @@ class TrackedFiles(FileSystemCache):
         self.scripts: set[str] = set()  # sources that were named, whatever their suffix
         self.adapt: Callable[[str, bytes], bytes] = lambda name, source: source
         self.name_of = functools.lru_cache(None)(lambda path: inputs.portable(path, self.folder))
+        self.skeletons: Mapping[str, bytes] = {}  # what mypy is shown in place of some sources
         self._salts: Mapping[str, str] = {}
         self._new_salt = os.urandom(8).hex()
         self._sources: dict[str, bytes | None] = {}
@@ -106,7 +107,7 @@ class TrackedFiles(FileSystemCache):
         name = self.name_of(path)
         self.depend_on(name)
         source = self.source(name)
-        return super().read(path) if source is None else self.adapt(name, source)
+        return super().read(path) if source is None else self._shown(name, source)
 
     def hash_digest(self, path: str) -> Any:
         return hash_digest(self.read(path))
@@ -117,8 +118,11 @@ class TrackedFiles(FileSystemCache):
         if found and (any(args) or kwargs.get("real_only")):
             name = self.name_of(path)
             source = self.source(name) or b""
-            return self.adapt(name, source) == source
+            return self._shown(name, source) == source
         return found
+
+    def _shown(self, name: str, source: bytes) -> bytes:
+        return self.adapt(name, self.skeletons.get(name, source))
 
     def _record_type(self, path: str, status: os.stat_result | None) -> None:
         self.inputs[Input(Kind.TYPE, self.name_of(path))] = inputs.type_of(status)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import glob
 import os
 import shutil
@@ -9,20 +10,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Mapping
 
-from pytest_mypy_gate.checking import cache, reuse
+from pytest_mypy_gate.checking import cache, changes, reuse, skeletons
 from pytest_mypy_gate.checking.inputs import Input, Inputs, Prober
+from pytest_mypy_gate.checking.launcher import trees
 from pytest_mypy_gate.checking.launcher.files import TrackedFiles
 from pytest_mypy_gate.checking.launcher.modules import Graph
+from pytest_mypy_gate.checking.launcher.options import Setup
 from pytest_mypy_gate.checking.launcher.stop import Stop
 from pytest_mypy_gate.checking.protocol import End, Job
-from pytest_mypy_gate.checking.reuse import Ledger, Module
+from pytest_mypy_gate.checking.reuse import Changes, Ledger, Module, Work
 
 
 class OpenLedger:
     """While it is open there is no file, so a mypy that is killed leaves nothing to trust."""
 
-    def __init__(self, job: Job, conditions: str, files: TrackedFiles, prober: Prober) -> None:
-        self._file = Path(job.mypy_cache, f"ledger-{conditions}")
+    def __init__(self, job: Job, setup: Setup, files: TrackedFiles, prober: Prober) -> None:
+        self._file = Path(job.mypy_cache, f"ledger-{setup.conditions}")
         self._is_kept = not job.remedies.without_cache
         self._quirks = job.question.quirks
         self._files = files
@@ -32,13 +35,32 @@ class OpenLedger:
         self._file.unlink(missing_ok=True)
         self.cold_because = _why_cold(last, job, prober)
         if last is None or self.cold_because:
-            last = Ledger({}, {}, frozenset(), job.remedies.untyped, frozenset())
+            last = Ledger(untyped=job.remedies.untyped)
             shutil.rmtree(job.mypy_cache, ignore_errors=True)
             os.makedirs(job.mypy_cache, exist_ok=True)
         self.last = last
-        stale = reuse.expected_stale(last.modules, files.source)
-        kept = (module for name, module in last.modules.items() if name not in stale)
-        files.keep_salts({module.path: module.salt for module in kept})
+        self._options = setup.options
+        self._plan()
+
+    def _plan(self) -> None:
+        """Have mypy take each module from its cache, from its skeleton or from its source."""
+        modules, read = self.last.modules, self._files.source
+        functions_in = functools.partial(trees.functions_in, options=self._options)
+        work = self._work(modules, changes.expected(modules, read, functions_in))
+        reused = (modules[name] for name in modules.keys() - work.whole - work.as_skeleton)
+        self._files.keep_salts({module.path: module.salt for module in reused})
+        self._files.skeletons = {
+            module.path: skeletons.shortened(read(module.path) or b"", module.skeleton.bodies)
+            for module in (modules[name] for name in work.as_skeleton)
+            if module.skeleton and module.skeleton.bodies
+            if module.content not in self.last.bad_skeletons
+        }
+
+    def _work(self, modules: Mapping[str, Module], changed: Changes) -> Work:
+        if self._options.plugins:  # one may look up a function that no code names
+            interfaces = {*changed.interfaces, *changed.functions}
+            changed = changed._replace(functions={}, interfaces=interfaces)
+        return reuse.work(modules, changed, self._files.source)
 
     def restore(self) -> None:
         """A typo should not cost a cold run."""
@@ -71,13 +93,18 @@ class OpenLedger:
         unsure = {name for name, path in graph.paths.items() if path in written}
         if self._quirks.sees_unimported_submodules:
             unsure |= graph.missed_submodules(modules)
-        outdated = reuse.outdated(last.modules, modules, graph.checked - unsure, doubted | unsure)
+        changed = changes.actual(last.modules, modules)
+        done = Work(whole=graph.checked - unsure, as_skeleton=graph.skeletons)
+        outdated = reuse.outdated(modules, self._work(modules, changed), done, doubted | unsure)
+        is_explained = bool(changed.interfaces & changed.edited)
+        at_fault = () if is_explained else changed.interfaces & graph.skeletons
         self._save(
             last._replace(
                 plugin_inputs=plugin_inputs,
                 modules={name: modules[name] for name in modules if name not in outdated},
                 submodules=submodules,
                 imports_of_untyped=imports_of_untyped,
+                bad_skeletons=last.bad_skeletons | {modules[name].content for name in at_fault},
             )
         )
         if written:

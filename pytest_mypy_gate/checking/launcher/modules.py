@@ -5,64 +5,23 @@ from __future__ import annotations
 import functools
 import re
 from collections import defaultdict
-from typing import Any, Callable, Iterable, Iterator, Mapping, NamedTuple
+from typing import Any, Iterable, Iterator, Mapping
 
 from mypy.graph_utils import strongly_connected_components
-from mypy.nodes import Block, ImportFrom
-from mypy.plugin import Plugin
-from mypy.util import correct_relative_import
 
-from pytest_mypy_gate.checking import inputs, reuse
+from pytest_mypy_gate.checking import inputs, skeletons
+from pytest_mypy_gate.checking.launcher import trees
 from pytest_mypy_gate.checking.launcher.files import TrackedFiles
+from pytest_mypy_gate.checking.launcher.observer import Imported, Observer, Parsed
 from pytest_mypy_gate.checking.launcher.parts import OWN_PREFIX
 from pytest_mypy_gate.checking.model import Message
-from pytest_mypy_gate.checking.reuse import Module
+from pytest_mypy_gate.checking.reuse import Module, Symbols
 
 NOT_FOUND = "not found"
 NOT_REPORTED = "mypy only follows an import into it"
 
 _MISSING_NAME = re.compile(r'(?:Module has no attribute|Name(?= "\w+\.)) "([\w.]+)"')
 _VERSION_GUARD = re.compile(rb"^if sys.version_info >= \(3, (\d+).*((?:\n[ \r].*|\n$)*)", re.M)
-
-
-class _Imported(NamedTuple):
-    """One name of a `from` import."""
-
-    module: str
-    name: str
-    alias: str
-
-
-class _Parsed(NamedTuple):
-    imported: list[_Imported]
-    is_ignored_whole: bool
-
-
-class Observer(Plugin):
-    """A plugin that changes nothing. mypy shows it each module that it takes from the source."""
-
-    def __init__(self, options: Any, on_start: Callable[[], None]) -> None:
-        super().__init__(options)
-        self.parsed: dict[str, _Parsed] = {}
-        self._on_start = on_start
-
-    def get_additional_deps(self, file: Any) -> list[Any]:
-        if not self.parsed:
-            self._on_start()
-        # mypy wraps a file that starts with `# type: ignore` in one block.
-        is_ignored_whole = len(file.defs) == 1 and isinstance(file.defs[0], Block)
-        self.parsed[file.fullname] = _Parsed(list(_from_imports(file)), is_ignored_whole)
-        return []
-
-
-def _from_imports(file: Any) -> Iterator[_Imported]:
-    for statement in file.imports:
-        if isinstance(statement, ImportFrom) and not statement.is_unreachable:
-            module, _ = correct_relative_import(
-                file.fullname, statement.relative, statement.id, file.is_package_init_file()
-            )
-            for name, alias in statement.names:
-                yield _Imported(module, name, alias or name)
 
 
 class Graph:
@@ -78,14 +37,16 @@ class Graph:
         self.paths = {name: files.name_of(state.xpath) for name, state in self.states.items()}
         self.sources = self.states.keys() & built.manager.source_set.source_modules
         self.missing = {name for state in self.states.values() for name in state.suppressed}
+        self._imported = {name for state in self.states.values() for name in state.dependencies}
         rechecked = self.states.keys() & built.manager.rechecked_modules
-        self.checked = rechecked & self._parsed.keys()
+        self.skeletons = {name for name, path in self.paths.items() if path in files.skeletons}
+        self.checked = (rechecked & self._parsed.keys()) - self.skeletons
         # mypy may lose the import errors of a module that it checks again on its own initiative.
-        self.half_checked = rechecked - self.checked
+        self.half_checked = rechecked - self._parsed.keys()
         self.leads_to = functools.lru_cache(None)(self._leads_to)
 
     def modules(self, before: Mapping[str, Module], fresh: Iterable[Message]) -> dict[str, Module]:
-        """Describe the modules that were checked, and bring `exposed` up to date in the others."""
+        """Describe the modules that were checked, and bring the others up to date."""
         messages = defaultdict(list)
         for message in fresh:
             messages[message.path].append(message)
@@ -99,14 +60,16 @@ class Graph:
         for name, module in found.items():
             state = self.states[name]
             leads = [(other, self.leads_to(other)) for other in module.imports]
-            seen = (
-                self.paths[name],
-                state.ignore_all,
-                state.interface_hash,
-                cycles.get(name),
-                leads,
+            surroundings = (self.paths[name], state.ignore_all, cycles.get(name), leads)
+            interface = ascii(state.interface_hash)
+            if name in self.skeletons:
+                module = module._replace(salt=self._files.salt(module.path))
+            if name not in self.checked and interface != module.interface:
+                symbols = self._symbols(name) if name in self.skeletons else None
+                module = module._replace(symbols=symbols)
+            found[name] = module._replace(
+                interface=interface, surroundings=inputs.digest(ascii(surroundings).encode())
             )
-            found[name] = module._replace(exposed=inputs.digest(ascii(seen).encode()))
         return found
 
     def submodules(self) -> frozenset[str]:
@@ -155,7 +118,7 @@ class Graph:
 
     def _describe(self, name: str, messages: tuple[Message, ...]) -> Module:
         state, path = self.states[name], self.paths[name]
-        parsed = self._parsed.get(name, _Parsed([], False))
+        parsed = self._parsed.get(name, Parsed())
         used = {*state.dependencies, *state.suppressed}
         # Only imports have a line. mypy 1.14 also lists, as if imported, what other modules import.
         indirect = used - {*state.dep_line_map, "builtins"}
@@ -163,24 +126,34 @@ class Graph:
             f"{i.module}.{i.name}" for i in parsed.imported if self._may_be_package(i.module)
         }
         source = self._files.source(path) or b""
-        return Module(
+        module = Module(
             path=path,
             content=inputs.digest(source),
-            declarations=reuse.declarations(source),
             salt=self._files.salt(path),
             imports=tuple(sorted((used - indirect) | possible)),
             indirect=tuple(sorted(indirect)),
-            exposed="",
             messages=messages,
             silenced=_why_silenced(state, parsed),
             lacks=tuple(self._lacking(state, parsed)),
         )
+        if name not in self.checked:  # it has no tree, and its result will not stand
+            return module
+        aliased = {item.name for item in parsed.imported if item.alias != item.name}
+        module = module._replace(passes_on=frozenset(aliased | trees.protocol_members(state.tree)))
+        if module.silenced:  # mypy itself skips its function bodies
+            return module._replace(declarations=skeletons.declarations(source))
+        module = module._replace(skeleton=trees.skeleton(state.tree, source, parsed.functions))
+        return module._replace(symbols=self._symbols(name))
+
+    def _symbols(self, name: str) -> Symbols | None:
+        """They take time to hash, and matter only to importers."""
+        return trees.symbols(self.states[name].tree) if name in self._imported else None
 
     def _may_be_package(self, name: str) -> bool:
         path = self.paths.get(name, "")
         return not path.endswith((".py", ".pyi")) or "__init__." in path
 
-    def _lacking(self, state: Any, parsed: _Parsed) -> Iterator[str]:
+    def _lacking(self, state: Any, parsed: Parsed) -> Iterator[str]:
         """Yield what a module imports from a newer standard library, and mypy had to make `Any`."""
         for imported in parsed.imported if state.ignore_all and state.tree else ():
             symbol = state.tree.names.get(imported.alias)
@@ -188,7 +161,7 @@ class Graph:
             if is_any and self._is_newer(imported, state.options.python_version):
                 yield f"{imported.module}.{imported.name}"
 
-    def _is_newer(self, imported: _Imported, target: tuple[int, int]) -> bool:
+    def _is_newer(self, imported: Imported, target: tuple[int, int]) -> bool:
         spans = self._manager.find_module_cache.stdlib_py_versions
         if imported.module not in self.paths:
             return imported.module in spans and spans[imported.module][0] > target
@@ -209,7 +182,7 @@ class Graph:
         return found
 
 
-def _why_silenced(state: Any, parsed: _Parsed) -> str:
+def _why_silenced(state: Any, parsed: Parsed) -> str:
     if state.ignore_all:
         return NOT_REPORTED
     if state.options.ignore_errors:
