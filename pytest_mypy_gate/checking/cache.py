@@ -6,12 +6,14 @@ import functools
 import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Iterator, TypeVar
 
 from pytest_mypy_gate.checking import protocol
 from pytest_mypy_gate.checking.inputs import digest
 
 FOLDER = ".mypy_gate_cache"
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -38,7 +40,7 @@ def save(path: Path, value: object) -> None:
         path.write_bytes(_seal(data) + b"\n" + data)
 
 
-def load(path: Path, kind: Any = dict) -> Any:
+def load(path: Path, kind: type[T]) -> T | None:
     """Return what this very code saved, or None if it is absent, damaged or another's."""
     try:
         seal, _, data = path.read_bytes().partition(b"\n")

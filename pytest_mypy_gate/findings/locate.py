@@ -13,7 +13,7 @@ from pytest_mypy_gate.checking import cache
 from pytest_mypy_gate.checking.model import Message, Run
 from pytest_mypy_gate.findings import ignores
 from pytest_mypy_gate.findings.defects import EVERYTHING
-from pytest_mypy_gate.findings.model import MODULE, Finding, Fingerprint, Signature, Site
+from pytest_mypy_gate.findings.model import MODULE, Finding, Signature, Site
 from pytest_mypy_gate.findings.outline import Outline
 from pytest_mypy_gate.findings.statements import WHOLE
 from pytest_mypy_gate.findings.wording import normalise, normalise_code
@@ -51,7 +51,7 @@ class Locator:
     def __init__(self, root: Path, store: Path, use_cache: bool = True) -> None:
         self._root = root
         self._store = store
-        self._stored: dict[str, dict[str, Any]] = (use_cache and cache.load(store)) or {}
+        self._stored: dict[str, dict[str, Any]] = (use_cache and cache.load(store, dict)) or {}
         self._places: dict[str, dict[str, Any]] = {}  # what is worth storing again
         self._texts: dict[str, str | None] = {}
         self._findings: dict[Message, Finding] = {}
@@ -97,7 +97,7 @@ class Locator:
                     place = str(span)
                     if place not in file.places:
                         file.places[place], self._lexed = file.outline.site(*span), True
-                    finding = self._findings[message] = describe(message, _site(file.places[place]))
+                    finding = self._findings[message] = describe(message, file.places[place])
                 yield finding
 
     def _silencing(self, path: str, is_checked: bool) -> list[Finding]:
@@ -116,7 +116,7 @@ class Locator:
             if _IGNORES not in file.places:
                 file.places[_IGNORES], self._lexed = list(_locate_ignores(file)), True
         for line, text, site in file.places[_IGNORES]:
-            yield describe(Message(path, line, -1, ignores.CODE, text), _site(site))
+            yield describe(Message(path, line, -1, ignores.CODE, text), site)
 
 
 def describe(message: Message, site: Site) -> Finding:
@@ -148,11 +148,3 @@ def _locate_ignores(file: _File) -> Iterator[tuple[int, str, Site]]:
 
 def _silences_file(finding: Finding) -> bool:
     return finding.site.kind == MODULE and finding.signature.defect.extent == EVERYTHING
-
-
-def _site(stored: Site | list[Any]) -> Site:
-    """Rebuild a site that has been through JSON."""
-    if isinstance(stored, Site):
-        return stored
-    *fields, fingerprint = stored
-    return Site._make([*fields, Fingerprint._make(fingerprint)])

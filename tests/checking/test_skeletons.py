@@ -100,7 +100,11 @@ def check(project, versions=TARGETS):
     return errors_in(json.loads(done.stdout)), re.findall(r"mypy checked (.*)", done.stderr)
 
 
-def test_an_edit_that_others_cannot_notice_takes_one_run_on_their_skeletons(project):
+@pytest.mark.parametrize(("native", "versions"), [("false", TARGETS), ("true", ["3.12"])])
+def test_an_edit_that_others_cannot_notice_takes_one_run_on_their_skeletons(
+    project, native, versions
+):
+    project.configure(mypy=f"native_parser = {native}")
     generic = "class Table:\n    def __init__(self) -> None:\n        self.get = {1: 2}.get\n"
     calls = "def early() -> None:\n    print(sorted([1]), max(1, 2))\n"
     write(
@@ -111,17 +115,14 @@ def test_an_edit_that_others_cannot_notice_takes_one_run_on_their_skeletons(proj
             "c": "import app.b\nimport absent\ndef use() -> None:\n    app.b.old(1)\n",
         },
     )
-    before, _ = check(project)
+    before, _ = check(project, versions)
     for added in ("    len(1)\n", "def new(x: int) -> None:\n    len(1)\n"):
         write(project, {"a": CYCLE.format("b") + calls + added})
-        errors, efforts = check(project)
-        assert {error[1:] for error in errors - before} == {
-            ("app/a.py", 5 + added.count("\n"), "arg-type")
-        }
-        assert errors > before
-        assert [re.sub(r"of \d+ ", "", effort) for effort in efforts] == [
-            "1 modules, and 2 as skeletons"
-        ] * 3
+        errors, efforts = check(project, versions)
+        line = 5 + added.count("\n")
+        assert errors == before | {(v, "app/a.py", line, "arg-type") for v in versions}
+        efforts = [re.sub(r"of \d+ ", "", effort) for effort in efforts]
+        assert efforts == ["1 modules, and 2 as skeletons"] * len(versions)
 
 
 def test_a_changed_function_is_noticed_wherever_it_is_used_under_whatever_name(project):
