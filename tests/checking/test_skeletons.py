@@ -130,7 +130,8 @@ def test_a_changed_function_is_noticed_wherever_it_is_used_under_whatever_name(p
     use = "def use() -> None:\n    {}\n"
     homes = {
         **{
-            f"{name}_home": function.format(name) for name in ("named", "aliased", "member", "kept")
+            f"{name}_home": function.format(name)
+            for name in ("named", "aliased", "member", "kept", "clash")
         },
         "dunder_home": "def __getattr__(name: str) -> int:\n    return 0\n",
         "shadow_home": "",
@@ -147,6 +148,8 @@ def test_a_changed_function_is_noticed_wherever_it_is_used_under_whatever_name(p
         "kept_mid": "from app import kept_home\nother = kept_home.kept\n",
         "kept_user": "from app.kept_mid import other\n" + use.format("other(1)"),
         "dunder_user": "from app import dunder_home\n" + use.format("dunder_home.size + 1"),
+        "clash_mid": function.format("clash"),
+        "clash_user": "from app.clash_mid import *\nfrom app.clash_home import *\n",
         "shadow_mid": "from app.shadow_home import *\n",
         "shadow_user": "from app.shadow_mid import *\n" + use.format("divmod(1, 2)"),
     }
