@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Callable, Mapping
+from typing import Callable, Mapping, NamedTuple
 
 from pytest_mypy_gate.checking import skeletons
 from pytest_mypy_gate.checking.inputs import digest
@@ -10,13 +10,19 @@ from pytest_mypy_gate.checking.reuse import Changes, Module, Read
 from pytest_mypy_gate.checking.skeletons import Function
 
 
+class Guess(NamedTuple):
+    modules: Mapping[str, Module]  # with the skeletons of today's sources
+    changes: Changes
+
+
 def expected(
     modules: Mapping[str, Module],
     read: Read,
     functions_in: Callable[[bytes, str], list[Function] | None],
-) -> Changes:
+) -> Guess:
     """Guess from the text of the edited files. A wrong guess costs only time."""
     found = Changes(edited=set(), frames=set(), functions={}, interfaces=set())
+    now = dict(modules)
     for name, module in modules.items():
         source, old = read(module.path), module.skeleton
         if source is not None and digest(source) == module.content:
@@ -29,6 +35,7 @@ def expected(
                 found.interfaces.add(name)
             continue
         new = skeletons.skeleton(source, functions, old.defining)
+        now[name] = module._replace(skeleton=new)
         if new.frame != old.frame:
             found.frames.add(name)
         headers = _differing(old.headers, new.headers)
@@ -36,7 +43,7 @@ def expected(
             found.interfaces.add(name)
         elif headers:
             found.functions[name] = headers
-    return found
+    return Guess(now, found)
 
 
 def actual(before: Mapping[str, Module], now: Mapping[str, Module]) -> Changes:
@@ -47,7 +54,7 @@ def actual(before: Mapping[str, Module], now: Mapping[str, Module]) -> Changes:
             found.edited.add(name)
             if not (old and _have_one_frame(old, new)):
                 found.frames.add(name)
-        if old is None or new.surroundings != old.surroundings:
+        if old is None or (new.surroundings, new.narrowed) != (old.surroundings, old.narrowed):
             found.interfaces.add(name)
         elif new.interface != old.interface:
             if not (old.symbols and new.symbols and old.symbols.others == new.symbols.others):

@@ -24,8 +24,9 @@ Read = Callable[[str], Optional[bytes]]
 
 # mypy looks for names such as `__getattr__` by itself, and a file need not be in UTF-8.
 _PLAIN_NAME = re.compile(r"(?!__)\w+", re.ASCII)
+_WORD = re.compile(r"\w+")
 _DEFINED_NAME = re.compile(rb"\bdef \w+")
-_STAR_IMPORT = re.compile(r"import\s*\*")
+_STAR_IMPORT = re.compile(r"import[\s\\]*\*")
 
 
 class Symbols(NamedTuple):
@@ -54,6 +55,7 @@ class Module(NamedTuple):
     # The members of its protocols, which a module can implement, and what it imports under an
     # alias. Code can depend on a function of such a name without naming it.
     passes_on: frozenset[str] = frozenset()
+    narrowed: Mapping[str, str] = {}  # see launcher/trees.py
     messages: tuple[Message, ...] = ()
     silenced: str = ""  # why mypy reports no errors in it
     lacks: tuple[str, ...] = ()  # what it imports from a newer standard library than the target's
@@ -105,11 +107,35 @@ def work(modules: Mapping[str, Module], changes: Changes, read: Read) -> Work:
     whole |= with_cycles((changes.frames - whole) | users)
     as_skeleton = reaching | with_cycles(changes.edited - whole)
     whole |= {*changes.edited, *by_name}
-    # mypy would see a change in these, and check their importers whole.
-    as_skeleton |= _closure(
-        (name for name in whole | as_skeleton if _has_serial_numbers(modules[name])), importers
-    )
-    return Work(whole, as_skeleton - whole)
+
+    taken: set[str] = set()
+    added = whole | as_skeleton
+    while added:
+        taken |= added
+        # mypy would see a change in these, and check their importers whole.
+        more = _closure((name for name in added if _has_serial_numbers(modules[name])), importers)
+        cached = {name: modules[name] for name in _closure(added, imports) - taken}
+        lossy = _needed_from_source(cached, (modules[name] for name in added), passed_on, read)
+        added = (more | with_cycles(lossy)) - taken
+    return Work(whole, taken - whole)
+
+
+def _needed_from_source(
+    cached: Mapping[str, Module], readers: Iterable[Module], passed_on: set[str], read: Read
+) -> set[str]:
+    """Return the modules with a variable that the readers may use, and that the cache gets wrong.
+
+    Installed packages have no skeleton, and would take too long.
+    """
+    variables = {
+        name: {variable.rpartition(".")[2] for variable in module.narrowed}
+        for name, module in cached.items()
+        if module.narrowed and module.skeleton
+    }
+    if not variables:
+        return set()
+    used = passed_on.union(*(_WORD.findall(_text(read(module.path))) for module in readers))
+    return {name for name in variables if variables[name] & used}
 
 
 def _has_serial_numbers(module: Module) -> bool:
@@ -120,15 +146,24 @@ def _users(functions: Mapping[str, set[str]], among: Mapping[str, Module], read:
     """Return the modules that may use these functions. Where one is, only the skeleton counts."""
     names = {name for of_one_home in functions.values() for name in of_one_home}
     found = set()
+    star_importers: dict[str, list[str]] = defaultdict(list)
     for name, module in among.items():
         source = read(module.path) or b""
         if name in functions and module.skeleton:
             source = _DEFINED_NAME.sub(b"", skeletons.shortened(source, module.skeleton.bodies))
-        text = unicodedata.normalize("NFKC", source.decode("utf-8", "replace"))  # as Python does
-        takes_all = not functions.keys().isdisjoint(module.imports) and _STAR_IMPORT.search(text)
-        if takes_all or not names.isdisjoint(re.findall(r"\w+", text)):
+        text = _text(source)
+        if not names.isdisjoint(_WORD.findall(text)):
             found.add(name)
-    return found
+        for other in module.imports if _STAR_IMPORT.search(text) else ():
+            star_importers[other].append(name)
+    # A star import takes a function without naming it, and may clash with another.
+    takers = [name for owner in (*functions, *found) for name in star_importers[owner]]
+    return found | _closure(takers, star_importers)
+
+
+def _text(source: bytes | None) -> str:
+    """Spell each name as Python does."""
+    return unicodedata.normalize("NFKC", (source or b"").decode("utf-8", "replace"))
 
 
 def outdated(

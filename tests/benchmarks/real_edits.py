@@ -89,6 +89,7 @@ def main(requirement="rich==13.9.4", rounds="50", seed="1"):
             counts.update(
                 used_skeletons="as skeletons" in done.stderr,
                 ran_twice="in the last of" in done.stderr,
+                started_cold="no earlier results" in done.stderr,
                 differed=cached != cold,
             )
             if cached != cold:

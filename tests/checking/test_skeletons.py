@@ -150,6 +150,8 @@ def test_a_changed_function_is_noticed_wherever_it_is_used_under_whatever_name(p
         "dunder_user": "from app import dunder_home\n" + use.format("dunder_home.size + 1"),
         "clash_mid": function.format("clash"),
         "clash_user": "from app.clash_mid import *\nfrom app.clash_home import *\n",
+        "relay_mid": "from app.clash_home import *\n",
+        "relay_user": "from app.clash_mid import \\\n  *\nfrom app.relay_mid import \\\n  *\n",
         "shadow_mid": "from app.shadow_home import *\n",
         "shadow_user": "from app.shadow_mid import *\n" + use.format("divmod(1, 2)"),
     }
@@ -175,3 +177,28 @@ def test_an_edit_that_only_delays_a_type_is_noticed_in_its_cycle(project):
     errors, _ = check(project)
     assert errors == plain_errors(project.root)
     assert ("3.8", "app/c.py", 5, "has-type") in errors - before
+
+
+def test_removing_a_files_last_function_takes_one_warm_run(project):
+    write(project, {"b": "from app.a import old\n"})
+    project.write("app/a.py", OLD + "def gone() -> None:\n    print()\n")
+    check(project, ["3.12"])
+    project.write("app/a.py", OLD)
+    _, (effort,) = check(project, ["3.12"])
+    assert re.fullmatch(r"1 of \d+ modules, and 1 as skeletons", effort)
+
+
+def test_what_mypy_knows_of_a_variables_truth_counts_although_its_cache_forgets_it(project):
+    owner = "class A:\n    def __init__(self, name: str) -> None:\n        self.name = name{}\n"
+    reader = "from app.b import A\ndef use(a: A) -> None:\n    if not a.name:\n        len(1)\n"
+    never_empty = {"b": owner.format(" or exit(1)")}
+    write(project, {**never_empty, "c": reader})
+    without, _ = check(project)
+    assert without == plain_errors(project.root)
+
+    write(project, {"c": "# Only the reader is edited.\n" + reader})
+    assert check(project)[0] == without
+    write(project, {"b": owner.format("")})
+    assert check(project)[0] == without | {(v, "app/c.py", 5, "arg-type") for v in TARGETS}
+    write(project, never_empty)
+    assert check(project)[0] == without

@@ -44,9 +44,10 @@ class OpenLedger:
 
     def _plan(self) -> None:
         """Have mypy take each module from its cache, from its skeleton or from its source."""
-        modules, read = self.last.modules, self._files.source
+        read = self._files.source
         functions_in = functools.partial(trees.functions_in, options=self._options)
-        work = self._work(modules, changes.expected(modules, read, functions_in))
+        modules, changed = changes.expected(self.last.modules, read, functions_in)
+        work = self._work(modules, changed)
         reused = (modules[name] for name in modules.keys() - work.whole - work.as_skeleton)
         self._files.keep_salts({module.path: module.salt for module in reused})
         self._files.skeletons = {

@@ -63,7 +63,8 @@ class Graph:
             surroundings = (self.paths[name], state.ignore_all, cycles.get(name), leads)
             interface = ascii(state.interface_hash)
             if name in self.skeletons:
-                module = module._replace(salt=self._files.salt(module.path))
+                salt = self._files.salt(module.path)
+                module = module._replace(salt=salt, narrowed=trees.narrowed(state.tree))
             if name not in self.checked and interface != module.interface:
                 symbols = self._symbols(name) if name in self.skeletons else None
                 module = module._replace(symbols=symbols)
@@ -139,7 +140,10 @@ class Graph:
         if name not in self.checked:  # it has no tree, and its result will not stand
             return module
         aliased = {item.name for item in parsed.imported if item.alias != item.name}
-        module = module._replace(passes_on=frozenset(aliased | trees.protocol_members(state.tree)))
+        module = module._replace(
+            passes_on=frozenset(aliased | trees.protocol_members(state.tree)),
+            narrowed=trees.narrowed(state.tree),
+        )
         if module.silenced:  # mypy itself skips its function bodies
             return module._replace(declarations=skeletons.declarations(source))
         module = module._replace(skeleton=trees.skeleton(state.tree, source, parsed.functions))
