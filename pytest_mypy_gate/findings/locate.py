@@ -51,7 +51,8 @@ class Locator:
     def __init__(self, root: Path, store: Path, use_cache: bool = True) -> None:
         self._root = root
         self._store = store
-        self._stored: dict[str, dict[str, Any]] = (use_cache and cache.load(store, dict)) or {}
+        stored = cache.load(store, dict) if use_cache else None
+        self._stored: dict[str, dict[str, Any]] = stored or {}
         self._places: dict[str, dict[str, Any]] = {}  # what is worth storing again
         self._texts: dict[str, str | None] = {}
         self._findings: dict[Message, Finding] = {}
