@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -30,6 +32,7 @@ _KILLED_BY = 128  # plus the signal's number, as in a shell
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None and sys.getfilesystemencoding() != "utf-8":
         _restart_in_utf8_mode()
+    atexit.register(gc.freeze)  # Python's last search for garbage is a twentieth of a cached run
     with _writable_streams():
         args = arguments.parser().parse_args(argv)
         try:

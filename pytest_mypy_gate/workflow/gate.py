@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import gc
-from contextlib import contextmanager
-from typing import Iterator
 
 from pytest_mypy_gate.checking.cache import cache_folder
 from pytest_mypy_gate.console import Console
@@ -25,17 +23,9 @@ _COMMANDS = {
 
 
 def run(settings: Settings, request: Request, console: Console | None = None) -> Report:
+    """Run a command, in a process that is the gate's own."""
     console = console or Console(verbose=request.verbose)
-    with _rare_garbage_collection(), cache_folder(settings.root) as cache:
-        return _COMMANDS[request.command](Context(settings, request, cache, console))
-
-
-@contextmanager
-def _rare_garbage_collection() -> Iterator[None]:
-    """A large baseline is millions of tuples; collecting among them makes the time quadratic."""
-    thresholds = gc.get_threshold()
+    # A large baseline is millions of tuples; collecting among them makes the time quadratic.
     gc.set_threshold(1_000_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
+    with cache_folder(settings.root) as cache:
+        return _COMMANDS[request.command](Context(settings, request, cache, console))

@@ -18,6 +18,7 @@ from pytest_mypy_gate.checking.reuse import Symbols
 from pytest_mypy_gate.checking.skeletons import Function, Lines, Skeleton
 
 _SERIAL_NUMBER = re.compile(r'"id": [1-9]\d*, "namespace": ""')  # 0 is always `Self`
+_as_text = json.JSONEncoder(check_circular=False).encode
 
 
 def functions_in(source: bytes, path: str, options: Any) -> list[Function] | None:
@@ -124,8 +125,8 @@ def symbols(tree: Any) -> Symbols | None:
     plain = [name for name, symbol in tree.names.items() if isinstance(symbol.node, nodes.FuncDef)]
     try:
         data = tree.serialize()
-        each = {name: json.dumps(data["names"].pop(name, None)) for name in plain}
-        others = json.dumps(data)
+        each = {name: _as_text(data["names"].pop(name, None)) for name in plain}
+        others = _as_text(data)
     except Exception:  # mypy cannot write every tree; any change of this one counts in full
         return None
     numbers: dict[str, str] = {}
