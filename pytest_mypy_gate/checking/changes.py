@@ -54,7 +54,7 @@ def actual(before: Mapping[str, Module], now: Mapping[str, Module]) -> Changes:
             found.edited.add(name)
             if not (old and _have_one_frame(old, new)):
                 found.frames.add(name)
-        if old is None or (new.surroundings, new.narrowed) != (old.surroundings, old.narrowed):
+        if old is None or (new.surroundings, new.forgotten) != (old.surroundings, old.forgotten):
             found.interfaces.add(name)
         elif new.interface != old.interface:
             if not (old.symbols and new.symbols and old.symbols.others == new.symbols.others):

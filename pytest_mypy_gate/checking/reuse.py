@@ -55,7 +55,8 @@ class Module(NamedTuple):
     # The members of its protocols, which a module can implement, and what it imports under an
     # alias. Code can depend on a function of such a name without naming it.
     passes_on: frozenset[str] = frozenset()
-    narrowed: Mapping[str, str] = {}  # see launcher/trees.py
+    forgotten: Mapping[str, str] = {}  # see launcher/forgotten.py
+    is_installed: bool = False
     messages: tuple[Message, ...] = ()
     silenced: str = ""  # why mypy reports no errors in it
     lacks: tuple[str, ...] = ()  # what it imports from a newer standard library than the target's
@@ -123,19 +124,23 @@ def work(modules: Mapping[str, Module], changes: Changes, read: Read) -> Work:
 def _needed_from_source(
     cached: Mapping[str, Module], readers: Iterable[Module], passed_on: set[str], read: Read
 ) -> set[str]:
-    """Return the modules with a variable that the readers may use, and that the cache gets wrong.
+    """Return the modules with a symbol that the readers may use, and that the cache gets wrong.
 
-    Installed packages have no skeleton, and would take too long.
+    Installed packages would take too long.
     """
-    variables = {
-        name: {variable.rpartition(".")[2] for variable in module.narrowed}
+    symbols = {
+        name: {symbol.rpartition(".")[2] for symbol in module.forgotten}
         for name, module in cached.items()
-        if module.narrowed and module.skeleton
+        if module.forgotten and not module.is_installed
     }
-    if not variables:
+    if not symbols:
         return set()
     used = passed_on.union(*(_WORD.findall(_text(read(module.path))) for module in readers))
-    return {name for name in variables if variables[name] & used}
+    return {
+        name
+        for name, words in symbols.items()
+        if any(word in used or not _PLAIN_NAME.fullmatch(word) for word in words)
+    }
 
 
 def _has_serial_numbers(module: Module) -> bool:

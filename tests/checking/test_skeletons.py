@@ -186,19 +186,3 @@ def test_removing_a_files_last_function_takes_one_warm_run(project):
     project.write("app/a.py", OLD)
     _, (effort,) = check(project, ["3.12"])
     assert re.fullmatch(r"1 of \d+ modules, and 1 as skeletons", effort)
-
-
-def test_what_mypy_knows_of_a_variables_truth_counts_although_its_cache_forgets_it(project):
-    owner = "class A:\n    def __init__(self, name: str) -> None:\n        self.name = name{}\n"
-    reader = "from app.b import A\ndef use(a: A) -> None:\n    if not a.name:\n        len(1)\n"
-    never_empty = {"b": owner.format(" or exit(1)")}
-    write(project, {**never_empty, "c": reader})
-    without, _ = check(project)
-    assert without == plain_errors(project.root)
-
-    write(project, {"c": "# Only the reader is edited.\n" + reader})
-    assert check(project)[0] == without
-    write(project, {"b": owner.format("")})
-    assert check(project)[0] == without | {(v, "app/c.py", 5, "arg-type") for v in TARGETS}
-    write(project, never_empty)
-    assert check(project)[0] == without

@@ -108,7 +108,7 @@ class _Build:
             return self._blocked()
         except (Exception, SystemExit) as error:
             return self._crashed(error)
-        return self._complete(built, Graph(built, observer, self._files))
+        return self._complete(built, Graph(built, observer, self._files, self._dependencies))
 
     def _take_errors(self, path: str | None, lines: list[str], is_serious: bool) -> None:
         self._lines.setdefault(path and self._files.name_of(path), []).extend(lines)

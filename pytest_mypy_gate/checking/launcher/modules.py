@@ -10,7 +10,8 @@ from typing import Any, Iterable, Iterator, Mapping
 from mypy.graph_utils import strongly_connected_components
 
 from pytest_mypy_gate.checking import inputs, skeletons
-from pytest_mypy_gate.checking.launcher import trees
+from pytest_mypy_gate.checking.launcher import forgotten, trees
+from pytest_mypy_gate.checking.launcher.dependencies import Dependencies
 from pytest_mypy_gate.checking.launcher.files import TrackedFiles
 from pytest_mypy_gate.checking.launcher.observer import Imported, Observer, Parsed
 from pytest_mypy_gate.checking.launcher.parts import OWN_PREFIX
@@ -27,7 +28,10 @@ _VERSION_GUARD = re.compile(rb"^if sys.version_info >= \(3, (\d+).*((?:\n[ \r].*
 class Graph:
     """The modules of a finished build, less those that the launcher added."""
 
-    def __init__(self, built: Any, observer: Observer, files: TrackedFiles) -> None:
+    def __init__(
+        self, built: Any, observer: Observer, files: TrackedFiles, dependencies: Dependencies
+    ) -> None:
+        self._dependencies = dependencies
         self._manager = built.manager
         self._parsed = observer.parsed
         self._files = files
@@ -64,7 +68,7 @@ class Graph:
             interface = ascii(state.interface_hash)
             if name in self.skeletons:
                 salt = self._files.salt(module.path)
-                module = module._replace(salt=salt, narrowed=trees.narrowed(state.tree))
+                module = module._replace(salt=salt, forgotten=forgotten.details(state.tree))
             if name not in self.checked and interface != module.interface:
                 symbols = self._symbols(name) if name in self.skeletons else None
                 module = module._replace(symbols=symbols)
@@ -133,6 +137,7 @@ class Graph:
             salt=self._files.salt(path),
             imports=tuple(sorted((used - indirect) | possible)),
             indirect=tuple(sorted(indirect)),
+            is_installed=self.is_typeshed(name) or self._dependencies.home_of(path) is not None,
             messages=messages,
             silenced=_why_silenced(state, parsed),
             lacks=tuple(self._lacking(state, parsed)),
@@ -142,7 +147,7 @@ class Graph:
         aliased = {item.name for item in parsed.imported if item.alias != item.name}
         module = module._replace(
             passes_on=frozenset(aliased | trees.protocol_members(state.tree)),
-            narrowed=trees.narrowed(state.tree),
+            forgotten=forgotten.details(state.tree),
         )
         if module.silenced:  # mypy itself skips its function bodies
             return module._replace(declarations=skeletons.declarations(source))

@@ -72,9 +72,7 @@ class Summary:
     def _is_own(self, name: str) -> bool:
         module = self._modules[name]
         is_elsewhere = os.path.isabs(module.path) and module.silenced == NOT_REPORTED
-        is_installed = self._dependencies.home_of(module.path) is not None
-        is_typeshed = self._graph.is_typeshed(name)
-        return not (is_elsewhere or is_installed or is_typeshed or os.path.isdir(module.path))
+        return not (is_elsewhere or module.is_installed or os.path.isdir(module.path))
 
     def _is_outside(self, name: str) -> bool:
         if name in self.own or self._graph.is_standard(name):

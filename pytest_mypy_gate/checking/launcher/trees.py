@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 from typing import Any, Iterable, Iterator, Sequence
 
-from mypy import nodes, types
+from mypy import nodes
 from mypy.errors import Errors
 from mypy.parse import parse
 from mypy.util import decode_python_encoding
@@ -63,7 +63,7 @@ def _is_idle(statement: Any) -> bool:
 
 def skeleton(tree: Any, source: bytes, functions: Sequence[Function]) -> Skeleton:
     """Return the skeleton of a checked module."""
-    members = (symbol for info in _classes(tree) for symbol in info.names.values())
+    members = (symbol for info in classes(tree) for symbol in info.names.values())
     # mypy calls an attribute implicit if an assignment such as `self.x = 0` defines it.
     lines = {symbol.node.line - 1 for symbol in members if symbol.implicit and symbol.node}
     defining = {method.name for method in functions if not lines.isdisjoint(range(*method.body))}
@@ -73,46 +73,17 @@ def skeleton(tree: Any, source: bytes, functions: Sequence[Function]) -> Skeleto
 
 
 def protocol_members(tree: Any) -> set[str]:
-    return {name for info in _classes(tree) if info.is_protocol for name in info.names}
+    return {name for info in classes(tree) if info.is_protocol for name in info.names}
 
 
-def narrowed(tree: Any) -> dict[str, str]:
-    """Return the variables with a type of which mypy has inferred that it is always true or false.
-
-    That decides which branches it checks, but is neither in its cache nor in its hash.
-    """
-    found = {}
-    for owner in (tree, *_classes(tree)):
-        for name, symbol in owner.names.items():
-            node = symbol.node
-            if isinstance(node, nodes.Var) and node.is_inferred and node.type:
-                marks = "".join(_truth_marks(node.type))
-                if marks.strip("-") and node.fullname == f"{owner.fullname}.{name}":
-                    found[node.fullname] = marks
-    return found
-
-
-def _truth_marks(kind: Any) -> Iterator[str]:
-    """Yield a mark for a type and for each of its parts: "-" if it is as its cached copy."""
-    if isinstance(kind, types.CallableType):
-        yield from _truth_marks(kind.ret_type)
-    elif isinstance(kind, types.ProperType) and not isinstance(kind, types.FunctionLike):
-        truth = (kind.can_be_true, kind.can_be_false)
-        is_usual = truth == (kind.can_be_true_default(), kind.can_be_false_default())
-        yield "-" if is_usual else str(truth)
-        if isinstance(kind, (types.UnionType, types.TupleType, types.Instance)):
-            for part in kind.args if isinstance(kind, types.Instance) else kind.items:
-                yield from _truth_marks(part)
-
-
-def _classes(owner: Any) -> Iterator[Any]:
+def classes(owner: Any) -> Iterator[Any]:
     """Yield the classes that a checked module or class defines, at any depth."""
     for name, symbol in owner.names.items():
         if isinstance(symbol.node, nodes.TypeInfo) and (
             symbol.node.fullname == f"{owner.fullname}.{name}" or _is_from_a_body(name)
         ):
             yield symbol.node
-            yield from _classes(symbol.node)
+            yield from classes(symbol.node)
 
 
 def _is_from_a_body(name: str) -> bool:
