@@ -73,7 +73,9 @@ class Graph:
                 symbols = self._symbols(name) if name in self.skeletons else None
                 module = module._replace(symbols=symbols)
             found[name] = module._replace(
-                interface=interface, surroundings=inputs.digest(ascii(surroundings).encode())
+                interface=interface,
+                surroundings=inputs.digest(ascii(surroundings).encode()),
+                is_installed=self._is_installed(name),
             )
         return found
 
@@ -137,7 +139,6 @@ class Graph:
             salt=self._files.salt(path),
             imports=tuple(sorted((used - indirect) | possible)),
             indirect=tuple(sorted(indirect)),
-            is_installed=self.is_typeshed(name) or self._dependencies.home_of(path) is not None,
             messages=messages,
             silenced=_why_silenced(state, parsed),
             lacks=tuple(self._lacking(state, parsed)),
@@ -157,6 +158,9 @@ class Graph:
     def _symbols(self, name: str) -> Symbols | None:
         """They take time to hash, and matter only to importers."""
         return trees.symbols(self.states[name].tree) if name in self._imported else None
+
+    def _is_installed(self, name: str) -> bool:
+        return self.is_typeshed(name) or self._dependencies.home_of(self.paths[name]) is not None
 
     def _may_be_package(self, name: str) -> bool:
         path = self.paths.get(name, "")
