@@ -6,7 +6,7 @@ from generated import TARGETS, errors_in, plain_errors
 
 HEAD = """\
 import abc, enum, functools
-from typing import Any, Callable, Generic, Protocol, TypeVar, overload
+from typing import Any, Callable, Generic, Type, TypeVar, overload
 from typing_extensions import Concatenate, ParamSpec, deprecated
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -50,6 +50,13 @@ def parse(x: str) -> str: ...
 def parse(x): ...
 other = parse
 """
+WANTS_THE_CLASS = """\
+def on_class(f: Callable[..., Any]) -> Callable[[Type["A"]], None]:
+    return f
+class A:
+    @on_class
+    def start(self) -> None: ...
+"""
 # A module, and code that gets other errors if mypy takes that module from its cache.
 STORIES = {
     "truth": (NEVER_EMPTY, IF_EMPTY),
@@ -57,6 +64,7 @@ STORIES = {
     "registry": (REGISTRY, "KINDS['b']()\n"),
     "unsolved": (UNSOLVED, "def use() -> None:\n    job.run()\n    len(1)\n"),
     "other_self": ("class A:\n    @fluent\n    def go(self) -> None: ...\n", "A().go().typo\n"),
+    "class_as_self": (WANTS_THE_CLASS, "A().start()\n"),
     "unnamed": ("class A:\n    @fluent\n    def __neg__(self) -> None: ...\n", "(-A()).typo\n"),
     "partial": (PARTIAL, "class B(A[P]):\n    def go(self) -> None:\n        self.call()\n"),
     "deprecation": (DEPRECATED, "other(1)\n"),
@@ -91,6 +99,7 @@ def test_an_edit_of_only_a_forgotten_detail_reaches_the_reader(project):
     project.configure(versions=TARGETS)
     write(project, "truth", NEVER_EMPTY, IF_EMPTY)
     without = check(project)
+    assert without == plain_errors(project.root)
     write(project, "truth", NEVER_EMPTY.replace(" or exit(1)", ""), IF_EMPTY)
     assert check(project) == without | {(v, "app/truth_reader.py", 4, "arg-type") for v in TARGETS}
     write(project, "truth", NEVER_EMPTY, IF_EMPTY)

@@ -37,8 +37,10 @@ def _of_symbol(node: Any, owner: Any) -> Iterator[str]:
         yield from _of_type(node.var.type)
         # Without its decorators, mypy takes a method's first parameter for a plain `self`.
         if getattr(node.func, "is_trivial_self", False):
-            signatures = _signatures(types.get_proper_type(node.var.type))
-            yield from ("" if _has_plain_self(s, owner) else "other self" for s in signatures)
+            instance = fill_typevars(owner)
+            plain = types.TypeType(instance) if node.func.is_class else instance
+            for signature in _signatures(types.get_proper_type(node.var.type)):
+                yield "" if _starts_with(signature, plain) else "other self"
     elif isinstance(node, nodes.Var) and node.is_inferred:
         yield from _of_type(node.type)
 
@@ -84,12 +86,11 @@ def _signatures(kind: Any) -> list[Any]:
     return list(kind.items) if isinstance(kind, types.FunctionLike) else []
 
 
-def _has_plain_self(signature: Any, owner: Any) -> bool:
+def _starts_with(signature: Any, plain_self: Any) -> bool:
     if not signature.arg_kinds or not signature.arg_kinds[0].is_positional(star=True):
         return False
     first = types.get_proper_type(signature.arg_types[0])
-    instance = first.item if isinstance(first, types.TypeType) else first
-    return isinstance(first, types.AnyType) or instance == fill_typevars(owner)
+    return isinstance(first, types.AnyType) or first == plain_self
 
 
 def _cannot_be_made(kind: Any) -> bool:
