@@ -19,24 +19,39 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     },
     "--base": {"metavar": "REF", "help": "compare with the merge base of REF, not the baseline"},
     "--baseline-at": {"metavar": "REF", "help": "use the baseline of the merge base of REF"},
+    "--allow-revealed": {
+        "action": "store_true",
+        "help": "pass recorded errors on untouched lines, if the total does not rise",
+    },
     "--format": {"metavar": "NAME", "help": "text, json, github, azure, gitlab, sarif or markdown"},
     "--report": {"metavar": "NAME:FILE", "action": "append", "help": "also write a report file"},
-    "--no-cache": {"action": "store_true", "help": "trust nothing from earlier runs"},
+    "--no-cache": {"action": "store_true", "help": "run exact, and reuse no answer either"},
+    "--exact": {
+        "action": "store_const",
+        "const": True,
+        "help": "reuse no module of an earlier run; the default in CI, in tox and for writing",
+    },
+    "--quick": {
+        "action": "store_const",
+        "const": False,
+        "dest": "exact",
+        "help": "reuse the modules that an edit cannot concern",
+    },
     "--code": {"action": "append", "help": "only this error code; repeatable"},
     "--history": {"action": "store_true", "help": "add the total at each commit of the baseline"},
     "--html": {"metavar": "FILE", "help": "write a page with the burn-down chart"},
 }
 _TARGETS = ["--python", "--platform"]
-_RUNNING = [*_TARGETS, "--no-cache", "--verbose"]
+_RUNNING = [*_TARGETS, "--exact", "--quick", "--no-cache", "--verbose"]
 _OUTPUT = ["--format", "--report"]
 _GATE = [*_RUNNING, *_OUTPUT]
 _COMMANDS = {
     "init": ("write settings for the project, and its first baseline", ["--python", "--verbose"]),
     "check": (
         "fail on errors that the baseline does not have",
-        ["paths", "--base", "--baseline-at", *_GATE],
+        ["paths", "--base", "--baseline-at", "--allow-revealed", *_GATE],
     ),
-    "update": ("record today's errors in the baseline", ["paths", *_GATE]),
+    "update": ("record today's errors in the baseline", ["paths", "--code", *_GATE]),
     "prune": ("drop fixed entries and repair a merge conflict; never add", ["paths", *_GATE]),
     "import": ("adopt the errors that a mypy-baseline file covers", ["file", *_GATE]),
     "combine": ("one verdict from a CI matrix's JSON reports", ["files", *_TARGETS, *_OUTPUT]),
@@ -53,12 +68,15 @@ def parser() -> argparse.ArgumentParser:
         epilog="Exit status: 0 passed, 1 new errors, 2 could not check.",
     )
     top.add_argument("--version", action="version", version=f"mypy-gate {__version__}")
-    top.set_defaults(paths=[], base=None, baseline_at=None, file=None, report=None)
+    top.set_defaults(paths=[], base=None, baseline_at=None, report=None)
+    top.set_defaults(allow_revealed=False, code=None)
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (summary, arguments) in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        kind = command.add_mutually_exclusive_group() if "--exact" in arguments else command
         for argument in arguments:
-            command.add_argument(argument, **_ARGUMENTS[argument])
+            group = kind if argument in ("--exact", "--quick") else command
+            group.add_argument(argument, **_ARGUMENTS[argument])
         if name in ("list", "stats"):
             command.add_argument("--format", choices=["text", "json"], default="text")
     return top

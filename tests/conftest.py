@@ -7,8 +7,8 @@ import pytest
 from harness import OLD, REPOSITORY, Project
 from hypothesis import settings
 
-from pytest_mypy_gate.checking.cache import load
-from pytest_mypy_gate.checking.reuse import Ledger
+from pytest_mypy_gate.cache.ledger import Ledger
+from pytest_mypy_gate.cache.store import load
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from forked import forked_gate
 
-from pytest_mypy_gate.checking.checkers import choose
+from pytest_mypy_gate.environments.checkers import choose
 
 REPOSITORY = Path(__file__).parent.parent
 GATE = [sys.executable, "-m", "pytest_mypy_gate"]

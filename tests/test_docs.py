@@ -10,7 +10,7 @@ from harness import REPOSITORY, Project, snippets
 from packaging.version import Version
 
 from pytest_mypy_gate import arguments
-from pytest_mypy_gate.checking.checkers import choose
+from pytest_mypy_gate.environments.checkers import choose
 from pytest_mypy_gate.settings.project import load
 
 WORKFLOWS = sorted((REPOSITORY / ".github/workflows").iterdir())

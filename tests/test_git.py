@@ -3,8 +3,8 @@
 import pytest
 from harness import Project
 
-from pytest_mypy_gate import git
-from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.system import git
 
 
 def test_a_file_is_read_as_it_was_from_the_projects_folder(empty):

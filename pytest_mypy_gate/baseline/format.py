@@ -1,18 +1,17 @@
-"""The baseline file as a whole, which docs/baseline.md describes: its lines, and their merging."""
+"""The baseline file as a whole, which docs/reference.md describes: its lines, and their merging."""
 
 from __future__ import annotations
 
 import functools
 import re
 from collections import Counter, defaultdict
-from dataclasses import replace
 from typing import Iterable, Iterator, NamedTuple
 
 from pytest_mypy_gate.baseline import header, lines
 from pytest_mypy_gate.baseline.model import Baseline, Entry
-from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.targets import HOST_PLATFORM
 from pytest_mypy_gate.findings.model import Signature
-from pytest_mypy_gate.targets import HOST_PLATFORM
 
 _MARKER = re.compile(r"([<|=>])\1{6,}(?: .*)?")
 # The parts of a merge conflict, by the marker that starts each.
@@ -58,8 +57,10 @@ def parse(text: str, name: str, assumed_platform: str = HOST_PLATFORM) -> Baseli
         if entry.targets:  # a merge can bring back the entries of a target that was dropped
             sides[row.side].append(entry)
     entries = [*sides[_AGREED], *sides[_OURS], *_only_theirs(sides[_OURS], sides[_THEIRS])]
-    conflicted = any(map(_MARKER.fullmatch, stripped))
-    return replace(baseline, entries=_joined(entries), conflicted=conflicted)
+    if any(map(_MARKER.fullmatch, stripped)):
+        each = (_joined([*sides[_AGREED], *sides[side]]) for side in (_OURS, _THEIRS))
+        baseline = baseline._replace(sides=tuple(each))
+    return baseline._replace(entries=_joined(entries))
 
 
 def _rows(stripped: list[str]) -> Iterator[_Row]:

@@ -1,4 +1,4 @@
-"""The `#` lines of a baseline: its format, its targets, its packages and users' comments.
+"""The `#` lines of a baseline: its format, targets, packages and settings, and users' comments.
 
 Each line stands alone, so that any mix of two branches' lines can be read.
 """
@@ -10,12 +10,12 @@ from collections import defaultdict
 from typing import Iterator, Sequence
 from urllib.parse import quote, unquote
 
-from pytest_mypy_gate import versions
 from pytest_mypy_gate.baseline import only
 from pytest_mypy_gate.baseline.model import FORMAT, Baseline
-from pytest_mypy_gate.checking.model import Package
-from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.targets import Target, ordered
+from pytest_mypy_gate.common import versions
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.runs import Package
+from pytest_mypy_gate.common.targets import Target, ordered
 
 _TITLE = re.compile(r"# mypy-gate baseline, format (?P<format>\d{1,9})")
 # A reader of format 1 takes any other `# Python 3.` line for damage, and not for a newer format.
@@ -28,6 +28,9 @@ _PACKAGE = re.compile(
     r"# Package (?P<name>\S+) (?P<release>\S+): types for (?P<modules>\S+)"
     rf"(?: \{{only (?P<only>{only.PATTERN})\}})?"
 )
+# Release 0.2.0 takes this line for a comment, and keeps it.
+_SETTINGS = re.compile(r"# Recorded with mypy settings: (?P<pairs>none|\S+=\S+(?: \S+=\S+)*)")
+_OWN_LINES = (_TITLE, _TARGET, _FORMAT_1_TARGET, _PACKAGE, _SETTINGS)
 
 
 def render(baseline: Baseline) -> Iterator[str]:
@@ -44,6 +47,9 @@ def render(baseline: Baseline) -> Iterator[str]:
         line = f"# Package {quote(package.name)} {release}: types for {modules}"
         some = only.render(on, frozenset(baseline.releases))
         yield f"{line} {{only {some}}}" if some else line
+    if baseline.settings is not None:
+        pairs = " ".join(f"{quote(name)}={value}" for name, value in sorted(baseline.settings))
+        yield f"# Recorded with mypy settings: {pairs or 'none'}"
     yield from baseline.comments
 
 
@@ -54,7 +60,7 @@ def parse(lines: Sequence[str], name: str, assumed_platform: str) -> Baseline:
     comments = [
         line
         for line in dict.fromkeys(lines)
-        if not any(kind.fullmatch(line) for kind in (_TITLE, _TARGET, _FORMAT_1_TARGET, _PACKAGE))
+        if not any(kind.fullmatch(line) for kind in _OWN_LINES)
     ]
     damaged = [line for line in comments if line.startswith(("# Python 3.", "# Target Python 3."))]
     if damaged:
@@ -62,7 +68,13 @@ def parse(lines: Sequence[str], name: str, assumed_platform: str) -> Baseline:
     if not releases:
         raise GateError(f"{name}: its 'Python 3.N ...: mypy ...' lines are missing. Restore them.")
     packages = _packages(lines, frozenset(releases))
-    return Baseline(releases, comments=tuple(comments), packages=packages, format=format)
+    return Baseline(
+        releases,
+        comments=tuple(comments),
+        packages=packages,
+        settings=_settings(lines),
+        format=format,
+    )
 
 
 def _format(lines: Sequence[str], name: str) -> int:
@@ -91,6 +103,12 @@ def _releases(lines: Sequence[str], assumed_platform: str) -> dict[Target, froze
         for platform in platforms:
             found[Target(match["version"], platform)] |= {match["release"]}
     return dict(found)
+
+
+def _settings(lines: Sequence[str]) -> frozenset[tuple[str, str]] | None:
+    found = [match["pairs"] for match in filter(None, map(_SETTINGS.fullmatch, lines))]
+    pairs = (pair.partition("=") for line in found for pair in line.split() if pair != "none")
+    return frozenset((unquote(name), value) for name, _, value in pairs) if found else None
 
 
 def _packages(

@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from typing import Mapping, Sequence
 
-from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.findings.model import Finding
 from pytest_mypy_gate.findings.wording import normalise
-from pytest_mypy_gate.targets import Target
 
 _LINE = re.compile(
     r"(?P<path>.+?)(?::\d+)*: (?P<severity>error|note|warning): (?P<message>.*?)(?:  \[[\w-]+\])?"

@@ -9,11 +9,11 @@ from urllib.parse import quote, unquote
 
 from pytest_mypy_gate.baseline import only
 from pytest_mypy_gate.baseline.model import Entry
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.findings import model
 from pytest_mypy_gate.findings.model import Fingerprint, Signature
 from pytest_mypy_gate.findings.sketch import PIECE_LENGTH, shrunk
 from pytest_mypy_gate.findings.wording import normalise
-from pytest_mypy_gate.targets import Target
 
 _ENTRY = re.compile(
     r"(?P<path>[^:]+): (?P<symbol>[^ ]+) \[(?P<code>[^] ]+)\] (?P<message>.*) "

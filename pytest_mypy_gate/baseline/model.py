@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Mapping, NamedTuple
 
-from pytest_mypy_gate.checking.model import Package
+from pytest_mypy_gate.common.runs import Package
+from pytest_mypy_gate.common.targets import Target, platforms_of
 from pytest_mypy_gate.findings.model import Signature
-from pytest_mypy_gate.targets import Target, platforms_of
 
 FORMAT = 2
 
@@ -18,16 +17,22 @@ class Entry(NamedTuple):
     targets: frozenset[Target]
 
 
-@dataclass(frozen=True)
-class Baseline:
+class Baseline(NamedTuple):
     # A target has several mypy releases only after a merge of branches that used different ones.
-    releases: Mapping[Target, frozenset[str]] = field(default_factory=dict)
+    releases: Mapping[Target, frozenset[str]] = {}
     entries: tuple[Entry, ...] = ()  # sorted
     comments: tuple[str, ...] = ()
     # The typed packages that the project imports, and the targets that had each release.
-    packages: Mapping[Package, frozenset[Target]] = field(default_factory=dict)
-    conflicted: bool = False
+    packages: Mapping[Package, frozenset[Target]] = {}
+    # mypy's settings, as `settings.compare.to_record` gives them. None if the file does not say.
+    settings: frozenset[tuple[str, str]] | None = None
+    # If the file has conflict markers, the entries that each of its two sides has.
+    sides: tuple[tuple[Entry, ...], ...] = ()
     format: int = FORMAT  # of the file that it was read from
+
+    @property
+    def conflicted(self) -> bool:
+        return bool(self.sides)
 
     @property
     def named_platforms(self) -> tuple[str, ...]:
@@ -38,7 +43,7 @@ class Baseline:
         return self.format > 1 and bool(self.releases)
 
     def entries_for(self, target: Target) -> list[Entry]:
-        """A target that was never recorded inherits what holds for all its nearest ones."""
+        """Return a target's entries. A new target inherits what all its nearest ones have."""
         nearest = self._nearest(target)
         return [entry for entry in self.entries if entry.targets >= nearest]
 

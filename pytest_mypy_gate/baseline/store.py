@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pytest_mypy_gate.baseline import format
 from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.files import read_text, write_atomically
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.files import read_text, write_atomically
 
 MAX_BYTES = 128 * 2**20  # about 600,000 entries
 

@@ -1,1 +1,1 @@
-"""Running mypy: which release, in what process, and when an earlier answer still holds."""
+"""Running every check for every target, and gathering what mypy found."""

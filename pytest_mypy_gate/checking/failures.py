@@ -6,24 +6,25 @@ import errno
 import json
 import re
 
-from pytest_mypy_gate import versions
-from pytest_mypy_gate.checking.model import Failure, Message
-from pytest_mypy_gate.checking.protocol import End, Question, Unfinished
-from pytest_mypy_gate.source_tree import MODULE_SUFFIXES
+from pytest_mypy_gate.cache.model import Question
+from pytest_mypy_gate.common import versions
+from pytest_mypy_gate.common.runs import Failure, Message
+from pytest_mypy_gate.launcher.protocol import End, Unfinished
+from pytest_mypy_gate.system.source_tree import MODULE_SUFFIXES
 
 _TOO_NEW = re.compile(r"only supported in Python|requires Python|you likely need|Python 3\.\d+ ")
 _MAKE_ROOM = "Make room on it. .mypy_gate_cache is safe to delete."
 
 
 def explain(outcome: Unfinished, question: Question, timeout: float) -> Failure:
-    end, said = outcome.end, outcome.said.strip().rstrip(".")
+    end, detail = outcome.end, outcome.detail.strip().rstrip(".")
     if end is End.BLOCKED:
-        return _blocked(outcome.blockers, said, question.target.version)
+        return _blocked(outcome.blockers, detail, question.target.version)
     if is_empty(outcome):
-        return nothing_to_check(said or f"in {', '.join(question.paths) or 'the project'}")
+        return nothing_to_check(detail or f"in {', '.join(question.paths) or 'the project'}")
     if end is End.REFUSED:
         return Failure(
-            f"mypy refused to start: {said}",
+            f"mypy refused to start: {detail}",
             "Check `args` in [tool.mypy-gate] and mypy's config; each release must accept them.",
         )
     if end is End.TIMED_OUT:
@@ -36,27 +37,22 @@ def explain(outcome: Unfinished, question: Question, timeout: float) -> Failure:
             f"mypy was killed by signal {-outcome.status}",
             "If the machine ran out of memory, add `jobs = 1` to [tool.mypy-gate].",
         )
-    if end in (End.UNSTABLE, End.OUTDATED, End.NEEDS_COLD_RUN):
-        return Failure(
-            "files kept changing while mypy read them" + (f" ({said})" if said else ""),
-            "Run again when they are still.",
-        )
     if end is End.DISK_FULL:
-        return Failure(f"the disk that holds {said} is full", _MAKE_ROOM)
+        return Failure(f"the disk that holds {detail} is full", _MAKE_ROOM)
     if end is End.UNTRUSTED:
         return Failure(
-            f"the answer of mypy {question.release} cannot be trusted: {said}",
+            f"the answer of mypy {question.release} cannot be trusted: {detail}",
             "Check your mypy plugins, or upgrade pytest-mypy-gate.",
         )
     how = "crashed" if end is End.CRASHED else f"exited with status {outcome.status} unfinished"
     return Failure(
-        f"mypy {how}" + (f": {said}" if said else ""),
+        f"mypy {how}" + (f": {detail}" if detail else ""),
         f"Check your mypy plugins, or try another mypy release. Its output is in {outcome.log}.",
     )
 
 
 def is_empty(outcome: Unfinished) -> bool:
-    return outcome.end is End.EMPTY or "no .py[i] files" in outcome.said
+    return outcome.end is End.EMPTY or "no .py[i] files" in outcome.detail
 
 
 def nothing_to_check(where: str) -> Failure:
@@ -73,8 +69,8 @@ def of_os_error(error: OSError) -> Failure:
     return Failure(str(error), "Check that the cache folder can be written.")
 
 
-def _blocked(blockers: tuple[Message, ...], said: str, version: str) -> Failure:
-    text = " ".join([said, *(blocker.text for blocker in blockers)])
+def _blocked(blockers: tuple[Message, ...], detail: str, version: str) -> Failure:
+    text = " ".join([detail, *(blocker.text for blocker in blockers)])
     cause, remedy = "an error that blocks checking", f"Fix it{_or_exclude(blockers)}."
     if "plugin" in text.lower():
         cause = "a plugin that it cannot load"
@@ -93,7 +89,7 @@ def _blocked(blockers: tuple[Message, ...], said: str, version: str) -> Failure:
             )
         if versions.minor(versions.CURRENT) < versions.minor(version):
             remedy += f" Syntax newer than {versions.CURRENT} needs the gate run on a newer Python."
-    return Failure(f"mypy stopped at {cause}" + (f": {said}" if said else ""), remedy, blockers)
+    return Failure(f"mypy stopped at {cause}" + (f": {detail}" if detail else ""), remedy, blockers)
 
 
 def _or_exclude(blockers: tuple[Message, ...]) -> str:

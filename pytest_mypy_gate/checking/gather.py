@@ -5,14 +5,16 @@ from __future__ import annotations
 import functools
 import os
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
-from typing import Callable, Iterable, Mapping, Sequence
+from typing import Callable, Iterable, Mapping, Sequence, TypeVar
 
-from pytest_mypy_gate.checking.model import Failure, Message, Run
-from pytest_mypy_gate.checking.protocol import Complete
+from pytest_mypy_gate.cache.model import Answer
+from pytest_mypy_gate.common.paths import relative
+from pytest_mypy_gate.common.runs import Failure, Message, Run
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.settings.model import Check
-from pytest_mypy_gate.targets import Target
+
+T = TypeVar("T", str, int)
 
 
 class Rebaser:
@@ -23,12 +25,14 @@ class Rebaser:
         self._path = functools.lru_cache(None)(self._from_root)
         self._messages: dict[Message, Message] = {}
 
-    def run(self, target: Target, release: str, check: Check, answer: Complete) -> Run:
+    def run(self, target: Target, release: str, check: Check, answer: Answer) -> Run:
         path = functools.partial(self._path, check.folder)
         return Run(
             target,
             release,
             messages=self._rebased(answer.messages, path),
+            exact=answer.exact,
+            used_ignores={path(file): lines for file, lines in answer.used_ignores.items()},
             files=tuple(map(path, answer.files)),
             silenced={path(file): reason for file, reason in answer.silenced.items()},
             imports={path(file): tuple(map(path, own)) for file, own in answer.imports.items()},
@@ -53,25 +57,25 @@ class Rebaser:
     def _from_root(self, folder: Path, path: str) -> str:
         if folder == self._root and not os.path.isabs(path):
             return path
-        if (folder / path).drive != self._root.drive:
-            return path
-        return Path(os.path.relpath(folder / path, self._root)).as_posix()
+        return relative(folder / path, self._root)
 
 
 def joined(runs: Sequence[Run]) -> Run:
-    """A target is complete when all its checks are, and has each of their errors once."""
+    """Join the runs of a target's checks. It is complete if all are, and has each error once."""
     if len(runs) == 1:
         return runs[0]
     failed = [run for run in runs if run.failure]
     failures = [run.failure for run in failed if run.failure]
     if failures:
         blockers = _once(failure.blockers for failure in failures)
-        return replace(failed[0], failure=replace(failures[0], blockers=blockers))
+        return failed[0]._replace(failure=failures[0]._replace(blockers=blockers))
     files = {file for run in runs for file in run.files}
     return Run(
         runs[0].target,
         runs[0].release,
         messages=_once(run.messages for run in runs),
+        exact=all(run.exact for run in runs),
+        used_ignores=_united(run.used_ignores for run in runs),
         files=tuple(sorted(files)),
         silenced={p: why for run in runs for p, why in run.silenced.items() if p not in files},
         imports=_united(run.imports for run in runs),
@@ -84,7 +88,7 @@ def joined(runs: Sequence[Run]) -> Run:
 
 
 def _once(groups: Iterable[Iterable[Message]]) -> tuple[Message, ...]:
-    """Notes are left out of the comparison, since mypy gives some only once per invocation."""
+    """Return each message once. Notes do not count, as mypy gives some once per invocation."""
     found: dict[Message, Message] = {}
     for messages in groups:
         for message in messages:
@@ -92,8 +96,8 @@ def _once(groups: Iterable[Iterable[Message]]) -> tuple[Message, ...]:
     return tuple(sorted(found.values()))
 
 
-def _united(tables: Iterable[Mapping[str, tuple[str, ...]]]) -> dict[str, tuple[str, ...]]:
-    found: dict[str, set[str]] = defaultdict(set)
+def _united(tables: Iterable[Mapping[str, tuple[T, ...]]]) -> dict[str, tuple[T, ...]]:
+    found: dict[str, set[T]] = defaultdict(set)
     for table in tables:
         for key, values in table.items():
             found[key].update(values)

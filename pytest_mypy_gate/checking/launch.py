@@ -2,76 +2,75 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
 import signal
 import sys
 from pathlib import Path
 
-from pytest_mypy_gate.checking import protocol
-from pytest_mypy_gate.checking.model import Redirect
-from pytest_mypy_gate.checking.processes import Supervisor
-from pytest_mypy_gate.checking.protocol import Complete, End, Job, Outcome, Unfinished
+from pytest_mypy_gate.cache import store
+from pytest_mypy_gate.cache.model import Answer
+from pytest_mypy_gate.cache.snapshot import SourcesChanged
+from pytest_mypy_gate.launcher.protocol import End, Job, Outcome, Reply, Unfinished
+from pytest_mypy_gate.system.processes import Supervisor, child_environment
 
-_LAUNCHER = Path(__file__).parent / "launcher" / "start.py"
+_LAUNCHER = Path(__file__).parent.parent / "launcher" / "start.py"
 _FAULTS = (signal.SIGABRT, signal.SIGSEGV)  # crashes, not kills from outside
 _CACHE_MAY_BE_AT_FAULT = (End.CRASHED, End.EXITED, End.UNTRUSTED, End.NEEDS_COLD_RUN)
 _NO_ROOM = re.compile(r"No space left|Disk quota exceeded|File too large|not enough space")
 _NEARLY_FULL_BYTES = 2**16  # with less room, even the complaint may not have been written
 
 _MOST_ATTEMPTS = 50  # each remedy takes one
-_MOST_UNSTABLE = 3
 _MOST_OUTDATED = 2  # the first nearly always settles it; after these, start cold
 
 
 def until_settled(job: Job, folder: Path, supervisor: Supervisor, timeout: float) -> Outcome:
+    if job.reuses_modules and not _has_ledger(job):
+        job = job._replace(reuses_modules=False)
     ends: list[End] = []
     while True:
-        may_be_warm = bool(job.other_caches) or any(Path(job.mypy_cache).glob("*"))
         outcome = _launch(job, folder, supervisor, timeout)
-        if isinstance(outcome, Complete):
+        if isinstance(outcome, Answer):
             runs = f", in the last of {len(ends) + 1} runs" if ends else ""
             return outcome._replace(effort=outcome.effort + runs)
-        if len(ends) == _MOST_ATTEMPTS:
-            return outcome
+        if outcome.end is End.UNSTABLE:
+            raise SourcesChanged(outcome.detail)
         ends.append(outcome.end)
-        if outcome.remedies and outcome.remedies != job.remedies:
-            job = job._replace(remedies=outcome.remedies)
-        elif outcome.end is End.OUTDATED:
-            if ends.count(End.OUTDATED) > _MOST_OUTDATED:
-                job = _from_scratch(job)
-        elif outcome.end in _CACHE_MAY_BE_AT_FAULT and may_be_warm:
-            job = _from_scratch(job)
-        elif outcome.end is not End.UNSTABLE or ends.count(End.UNSTABLE) == _MOST_UNSTABLE:
+        another = _next_attempt(job, outcome, ends.count(End.OUTDATED))
+        if another is None or len(ends) == _MOST_ATTEMPTS:
             return outcome
+        job = another
 
 
-def _from_scratch(job: Job) -> Job:
-    shutil.rmtree(job.mypy_cache, ignore_errors=True)
-    return job._replace(other_caches=None)
+def _has_ledger(job: Job) -> bool:
+    folders = filter(None, (job.module_cache, job.first_cache))
+    return any(any(Path(folder).glob("ledger-*")) for folder in folders)
 
 
-def environment(redirect: Redirect | None) -> dict[str, str]:
-    # Coverage would start in the subprocess of a pytest-cov session, and slow mypy down.
-    env = {k: v for k, v in os.environ.items() if not k.startswith(("COV_CORE_", "COVERAGE_"))}
-    if redirect and "MYPYPATH" in env:
-        env["MYPYPATH"] = env["MYPYPATH"].replace(redirect.checkout, redirect.copy)
-    return env
+def _next_attempt(job: Job, outcome: Unfinished, times_outdated: int) -> Job | None:
+    if outcome.remedies and outcome.remedies != job.remedies:
+        return job._replace(remedies=outcome.remedies)
+    if outcome.end is End.CANNOT_CACHE and job.module_cache:
+        return job._replace(module_cache=None, reuses_modules=False)
+    if not job.reuses_modules:
+        return None
+    if outcome.end is End.OUTDATED:
+        return job._replace(reuses_modules=times_outdated <= _MOST_OUTDATED)
+    return job._replace(reuses_modules=False) if outcome.end in _CACHE_MAY_BE_AT_FAULT else None
 
 
 def _launch(job: Job, folder: Path, supervisor: Supervisor, timeout: float) -> Outcome:
-    outcome_file = Path(job.outcome_file)
-    job_file, log = outcome_file.with_name("job"), outcome_file.with_name("log")
-    outcome_file.unlink(missing_ok=True)
-    job_file.write_bytes(protocol.encode(job))
+    reply_file = Path(job.reply_file)
+    job_file, log = reply_file.with_name("job"), reply_file.with_name("log")
+    reply_file.unlink(missing_ok=True)
+    job_file.write_bytes(store.encode(job))
     command = [sys.executable, "-X", "utf8", str(_LAUNCHER), str(job_file)]
-    status = supervisor.run(command, folder, environment(job.question.redirect), log, timeout)
+    status = supervisor.run(command, folder, child_environment(), log, timeout)
     if status is None:
         return Unfinished(End.TIMED_OUT)
-    if status == 0 and outcome_file.exists():
-        outcome = protocol.decode(outcome_file.read_bytes(), protocol.Reply).outcome
-        outcome_file.unlink()
+    if status == 0 and reply_file.exists():
+        outcome = store.decode(reply_file.read_bytes(), Reply).outcome
+        reply_file.unlink()
     elif -status in _FAULTS:
         outcome = Unfinished(End.CRASHED)
     else:
@@ -87,4 +86,4 @@ def _with_last_words(outcome: Unfinished, log: Path) -> Unfinished:
         return Unfinished(End.DISK_FULL, str(log.parent))
     lines = text.splitlines()
     raised = [line for line in lines if re.match(r"[\w.]+(Error|Exception)\b", line)]
-    return outcome._replace(said="".join((raised or lines)[-1:]), log=str(log))
+    return outcome._replace(detail="".join((raised or lines)[-1:]), log=str(log))

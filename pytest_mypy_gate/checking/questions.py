@@ -3,70 +3,68 @@
 from __future__ import annotations
 
 import functools
-import os
 import shlex
 from pathlib import Path
 
-from pytest_mypy_gate import git
-from pytest_mypy_gate.checking import environments, releases
-from pytest_mypy_gate.checking.checkers import Checker
-from pytest_mypy_gate.checking.model import Redirect
-from pytest_mypy_gate.checking.protocol import Question
-from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.cache.model import Question, Redirect
+from pytest_mypy_gate.common.paths import relative
+from pytest_mypy_gate.common.targets import Target
+from pytest_mypy_gate.environments import checkers, interpreters
+from pytest_mypy_gate.environments.checkers import Checker
 from pytest_mypy_gate.settings import mypy_config
 from pytest_mypy_gate.settings.model import Check
-from pytest_mypy_gate.targets import Target
-
-_SOURCE_OPTIONS = ("files", "packages", "modules")
+from pytest_mypy_gate.system import git
 
 
 class Questions:
     def __init__(self, root: Path, redirect: Redirect | None) -> None:
         self._root = root
         self._redirect = redirect
-        self._ignored = functools.lru_cache(None)(self._ask_git)
+        self._ask_git = functools.lru_cache(None)(lambda ask, folder: ask(folder))
 
     def of(self, check: Check, target: Target, checker: Checker) -> Question:
-        config = check.config_file
+        config = check.config
         return Question(
             target=target,
-            release=str(checker.release),
-            quirks=releases.quirks(checker.release),
-            config_file=os.path.relpath(config, check.folder) if config else "",
+            release=checker.release,
+            mypy_home=str(checker.home) if checker.home else None,
+            config_release=checkers.installed().release,
+            config_file=relative(config.path, check.folder) if config else "",
+            config_text=config.text if config else "",
             args=check.args,
             paths=check.paths,
             discover=check.discover,
             git_ignored=self._git_ignored(check),
             interpreter=self.interpreter(check, target),
+            import_roots=check.import_roots,
+            variables=tuple(check.variables.items()),
             redirect=self._redirect,
         )
 
     def interpreter(self, check: Check, target: Target) -> str | None:
-        return environments.interpreter(check, target.version, self._root, self._real(check.folder))
+        return interpreters.interpreter(check, target.version, self._root, self._real(check.folder))
 
     def _real(self, folder: Path) -> Path:
-        """A copy of the checkout has neither its repository nor its environments."""
+        """Return a folder's place in the checkout. A copy has no repository or environments."""
         if self._redirect is None:
             return folder
-        return Path(self._redirect.checkout, os.path.relpath(folder, self._redirect.copy))
+        return Path(self._redirect.checkout, relative(folder, self._redirect.copy))
 
     def _git_ignored(self, check: Check) -> tuple[str, ...] | None:
-        section = (check.config_file and mypy_config.read_section(check.config_file)) or {}
-        is_set = str(section.get("exclude_gitignore")).lower() in ("true", "yes", "on", "1")
-        if is_set or "--exclude-gitignore" in check.args:
-            return self._ignored(check.folder, also_tracked=True)
-        if check.discover or not (check.paths or any(map(section.get, _SOURCE_OPTIONS))):
-            return self._ignored(check.folder, also_tracked=False)
-        return ()
-
-    def _ask_git(self, folder: Path, also_tracked: bool) -> tuple[str, ...] | None:
         """Return the ignored modules, and the ignored folders that a search would enter."""
-        folder = self._real(folder)
+        asked = []
+        if mypy_config.is_on("exclude_gitignore", check):
+            asked.append(git.in_gitignore)
+        if check.discover or not (check.paths or mypy_config.names_sources(check.config)):
+            asked.append(git.ignored)
+        if not asked:
+            return ()
+        folder = self._real(check.folder)
         if git.top(folder) is None:
             return None
         try:
-            paths = git.ignored(folder, also_tracked)
-        except GateError:
+            paths = [path for ask in asked for path in self._ask_git(ask, folder)]
+        except git.Missing:
             return None
         return tuple(path.rstrip("/") for path in paths if _could_be_source(path))
 

@@ -2,27 +2,41 @@
 
 from __future__ import annotations
 
-import os
 from concurrent import futures
-from dataclasses import replace
 from pathlib import Path
 from typing import Generator, NamedTuple, Sequence
 
-from pytest_mypy_gate import targets
-from pytest_mypy_gate.checking import checkers, environments, failures, gather, provision
-from pytest_mypy_gate.checking.answers import Cached, Slot
-from pytest_mypy_gate.checking.inputs import Prober
-from pytest_mypy_gate.checking.model import Failure, Redirect, Run
-from pytest_mypy_gate.checking.processes import Supervisor, usable_cores
-from pytest_mypy_gate.checking.protocol import Complete, End, Outcome
+from pytest_mypy_gate.cache.answers import Lookup, Slot
+from pytest_mypy_gate.cache.model import Answer, Question, Redirect
+from pytest_mypy_gate.cache.snapshot import Snapshot, SourcesChanged
+from pytest_mypy_gate.checking import failures, gather, launch
+from pytest_mypy_gate.checking.mode import Mode
 from pytest_mypy_gate.checking.questions import Questions, as_command
-from pytest_mypy_gate.console import Console
-from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.common import targets
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.paths import relative
+from pytest_mypy_gate.common.runs import Failure, Run
+from pytest_mypy_gate.common.targets import Target
+from pytest_mypy_gate.environments import checkers, interpreters, provision, releases
+from pytest_mypy_gate.environments.checkers import Checker
+from pytest_mypy_gate.launcher.protocol import End, Job, Outcome
 from pytest_mypy_gate.settings.model import Check, Settings
 from pytest_mypy_gate.settings.plan import Plan
-from pytest_mypy_gate.targets import Target
+from pytest_mypy_gate.system.console import Console
+from pytest_mypy_gate.system.processes import Supervisor, usable_cores
 
 _POLL_SECONDS = 0.1  # on Windows, Ctrl-C cannot interrupt a wait that has no limit
+
+
+class Context(NamedTuple):
+    """What all the mypy runs of one command share."""
+
+    cache: Path  # the folder for their answers
+    mode: Mode
+    snapshot: Snapshot
+    console: Console
+    redirect: Redirect | None = None  # where the project is a copy of a base commit
+    borrows_from: Path | None = None  # a cache that may be read, and never written
 
 
 class _Task(NamedTuple):
@@ -39,31 +53,41 @@ class _Result(NamedTuple):
     further: tuple[_Task, ...] = ()  # the other parts of the sources, or another mypy's turn
 
 
+class _Invocation(NamedTuple):
+    """A task, with all that it takes to answer it."""
+
+    task: _Task
+    checker: Checker
+    question: Question
+    slot: Slot
+    borrowed: Slot | None
+
+
 class Runner:
-    def __init__(
-        self,
-        settings: Settings,
-        cache_folder: Path,
-        console: Console,
-        use_cache: bool = True,
-        redirect: Redirect | None = None,
-    ) -> None:
-        self._settings = settings
-        self._cache_folder = cache_folder
-        self._console = console
-        self._use_cache = use_cache
-        self._questions = Questions(settings.root, redirect)
+    def __init__(self, settings: Settings, context: Context) -> None:
+        self._settings, self._context, self._console = settings, context, context.console
+        self._questions = Questions(settings.root, context.redirect)
         self._rebaser = gather.Rebaser(settings.root)
         self._supervisor = Supervisor()
         self._cores = usable_cores()
-        self._probers: dict[Path, Prober] = {}  # targets share most inputs
         self._labels: dict[Target, str] = {}
+        self._quick_answers: list[tuple[_Invocation, Answer]] = []
+
+    def unconfirmed(self, target: Target) -> set[tuple[str, int]]:
+        """Return the old lines at which a quick answer has an error that no exact run had."""
+        return {
+            (relative(invocation.task.check.folder / error.path, self._settings.root), error.line)
+            for invocation, answer in self._quick_answers
+            if invocation.task.target == target
+            for error in invocation.slot.unconfirmed(answer)
+        }
 
     def run(self, plan: Plan) -> Generator[Run, None, None]:
         """Yield each target's run as it ends. Closing the iterator ends every mypy."""
         for target, checks in plan.items():
             for check in checks:  # a missing interpreter is refused before any wait
                 self._questions.interpreter(check, target)
+        self._supervisor = Supervisor()
         self._labels = {target: targets.describe([target], plan) for target in plan}
         self._console.start(list(self._labels.values()))
         with futures.ThreadPoolExecutor(self._at_once(queued=1)) as pool:
@@ -74,12 +98,10 @@ class Runner:
                 self._console.finish()
 
     def _run_all(self, plan: Plan, pool: futures.Executor) -> Generator[Run, None, None]:
-        # Every target's first check comes first, so that its others can start from the results.
-        # Among those, the oldest target: older mypy releases are slower.
+        # The oldest target comes first, since older mypy releases are slower.
         queue = [_Task(t, check, rank) for t in plan for rank, check in enumerate(plan[t])]
-        queue.sort(key=lambda task: task.rank)
         for target in (target for target in plan if not plan[target]):
-            yield Run(target, str(checkers.choose(target.version, provision=True).release))
+            yield Run(target, checkers.choose(target.version, provision=True).release)
         started: dict[futures.Future[_Result], _Task] = {}
         runs: dict[Target, dict[tuple[int, int], Run]] = {target: {} for target in plan}
         while queue or started:
@@ -107,7 +129,7 @@ class Runner:
             started[self._start(task, pool)] = task
 
     def _at_once(self, queued: int) -> int:
-        """The last task does not wait for a core, as it would then run alone with the rest idle."""
+        """Return how many tasks may run. The last does not wait, as it would then run alone."""
         if self._settings.jobs:
             return self._settings.jobs
         return self._cores + 1 if queued == 1 and self._cores > 1 else self._cores
@@ -116,73 +138,111 @@ class Runner:
         if all(check.is_match for check in checks) and not (
             run.failure or run.files or run.silenced
         ):
-            run = replace(run, failure=failures.nothing_to_check("in any match of `each`"))
+            run = run._replace(failure=failures.nothing_to_check("in any match of `each`"))
         self._console.end(self._labels[run.target], "failed" if run.failure else "done")
         return run
 
     def _start(self, task: _Task, pool: futures.Executor) -> futures.Future[_Result]:
-        """The cache is tried here and not in the pool, where threads would slow each other."""
+        """Start a task. The cache is tried here, since threads would only slow each other."""
         at_once: futures.Future[_Result] = futures.Future()
         try:
-            slot = self._slot(task)
+            invocation = self._invocation(task)
         except GateError as error:
             at_once.set_result(self._failed(task, "", Failure(str(error).rstrip("."), "")))
             return at_once
-        folder = task.check.folder
-        if folder not in self._probers:
-            self._probers[folder] = Prober(str(folder), slot.environment)
-        cached = (
-            slot.cached(self._probers[folder]) if self._use_cache else Cached(None, "--no-cache")
-        )
-        if cached.answer is None:
-            return pool.submit(self._ask, task, slot, cached.why_not)
-        self._tell(slot, "cached, as none of its inputs changed")
-        at_once.set_result(self._result(task, slot, cached.answer))
+        stored = self._lookup(invocation)
+        if stored.answer is None:
+            return pool.submit(self._run_mypy, invocation, stored.why_not)
+        self._tell(invocation, "cached, as none of its inputs changed")
+        at_once.set_result(self._result(invocation, stored.answer))
         return at_once
 
-    def _slot(self, task: _Task) -> Slot:
+    def _invocation(self, task: _Task) -> _Invocation:
         version, may_provision = task.target.version, self._settings.provision
         if task.distrust:
             checker = checkers.stand_in(version, may_provision, task.distrust)
         else:
             checker = checkers.choose(version, may_provision)
         question = self._questions.of(task.check, task.target, checker)._replace(part=task.part)
-        return Slot(question, checker, task.check, self._settings.root, self._cache_folder)
 
-    def _ask(self, task: _Task, slot: Slot, why_not_cached: str) -> _Result:
+        def slot_in(cache: Path) -> Slot:
+            return Slot(question, task.check, self._settings.root, cache, self._context.snapshot)
+
+        borrowed = slot_in(self._context.borrows_from) if self._context.borrows_from else None
+        return _Invocation(task, checker, question, slot_in(self._context.cache), borrowed)
+
+    def _lookup(self, invocation: _Invocation) -> Lookup:
+        mode = self._context.mode
+        if not mode.reuses_answers:
+            return Lookup(None, "--no-cache")
+        own = invocation.slot.lookup(mode.exact)
+        if own.answer or not invocation.borrowed:
+            return own
+        return invocation.borrowed.lookup(mode.exact)
+
+    def _run_mypy(self, invocation: _Invocation, why_not_cached: str) -> _Result:
+        task, release = invocation.task, invocation.checker.release
         self._console.mark(self._labels[task.target], "running")
         try:
-            provision.ensure(slot.checker, self._supervisor, self._console.say)
-            outcome = slot.ask(self._supervisor, self._settings.timeout, self._use_cache)
+            provision.ensure(invocation.checker, self._supervisor, self._console.say)
+            outcome = self._outcome(invocation)
+        except SourcesChanged:
+            raise
         except GateError as error:
-            return self._failed(task, slot.question.release, Failure(str(error).rstrip("."), ""))
+            return self._failed(task, release, Failure(str(error).rstrip("."), ""))
         except OSError as error:
-            return self._failed(task, slot.question.release, failures.of_os_error(error))
-        effort = outcome.effort if isinstance(outcome, Complete) else "did not finish"
-        self._tell(slot, f"not cached: {why_not_cached}; mypy {effort}")
-        return self._result(task, slot, outcome)
+            return self._failed(task, release, failures.of_os_error(error))
+        effort = outcome.effort if isinstance(outcome, Answer) else "did not finish"
+        self._tell(invocation, f"not cached: {why_not_cached}; mypy {effort}")
+        return self._result(invocation, outcome)
 
-    def _result(self, task: _Task, slot: Slot, outcome: Outcome) -> _Result:
-        question = slot.question
-        if not isinstance(outcome, Complete):
-            if outcome.end is End.UNTRUSTED and slot.checker.home is None:
-                return _Result(task, None, (task._replace(distrust=outcome.said),))
+    def _outcome(self, invocation: _Invocation) -> Outcome:
+        slot, mode = invocation.slot, self._context.mode
+        # An old release finds that it cannot read a package only as it writes its cache, and
+        # its verdict must be the same everywhere.
+        must_write = releases.quirks(invocation.checker.release).forgets_errors
+        job = Job(
+            invocation.question,
+            reply_file=str(slot.folder / "reply"),
+            module_cache=str(slot.module_cache) if mode.leaves_modules or must_write else None,
+            reuses_modules=not mode.exact,
+            first_cache=str(invocation.borrowed.module_cache) if invocation.borrowed else None,
+            unsaved=self._context.snapshot.unsaved,
+        )
+        slot.folder.mkdir(parents=True, exist_ok=True)
+        with self._supervisor.locked(slot.folder / "lock") as had_to_wait:
+            stored = self._lookup(invocation).answer if had_to_wait else None
+            if stored:  # by a gate that asked the same
+                return stored
+            folder, timeout = invocation.task.check.folder, self._settings.timeout
+            outcome = launch.until_settled(job, folder, self._supervisor, timeout)
+            if isinstance(outcome, Answer):
+                slot.keep(outcome)
+            return outcome
+
+    def _result(self, invocation: _Invocation, outcome: Outcome) -> _Result:
+        task, checker, question = invocation.task, invocation.checker, invocation.question
+        if not isinstance(outcome, Answer):
+            if outcome.end is End.UNTRUSTED and checker.home is None:
+                return _Result(task, None, (task._replace(distrust=outcome.detail),))
             if task.check.is_match and failures.is_empty(outcome):  # such as an excluded folder
-                return _Result(task, Run(task.target, question.release))
+                return _Result(task, Run(task.target, checker.release))
             failure = failures.explain(outcome, question, self._settings.timeout)
-            return self._failed(task, question.release, failure)
-        run = self._rebaser.run(task.target, question.release, task.check, outcome)
-        unseen = environments.warning(question.interpreter, outcome.not_found, self._settings.root)
-        run = replace(run, warnings=(*run.warnings, *filter(None, (slot.checker.warning, unseen))))
+            return self._failed(task, checker.release, failure)
+        if not outcome.exact:
+            self._quick_answers.append((invocation, outcome._replace(inputs={})))
+        run = self._rebaser.run(task.target, checker.release, task.check, outcome)
+        unseen = interpreters.warning(question.interpreter, outcome.not_found, self._settings.root)
+        run = run._replace(warnings=(*run.warnings, *filter(None, (checker.warning, unseen))))
         other_parts = range(1, outcome.parts) if task.part == 0 else ()
         return _Result(task, run, tuple(task._replace(part=part) for part in other_parts))
 
     def _failed(self, task: _Task, release: str, failure: Failure) -> _Result:
         return _Result(task, Run(task.target, release, self._rebaser.failure(task.check, failure)))
 
-    def _tell(self, slot: Slot, news: str) -> None:
-        question = slot.question
-        folder = os.path.relpath(slot.check.folder, self._settings.root)
+    def _tell(self, invocation: _Invocation, news: str) -> None:
+        question = invocation.question
+        folder = relative(invocation.task.check.folder, self._settings.root)
         part = f", part {question.part + 1} of its sources" if question.part else ""
         command = as_command(question, folder)
         self._console.detail(f"{command}  # mypy {question.release}{part}: {news}")

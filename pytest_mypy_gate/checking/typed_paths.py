@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import replace
 from pathlib import Path
 from typing import Callable, Iterable, NamedTuple, Sequence
 
-from pytest_mypy_gate import source_tree
-from pytest_mypy_gate.checking import failures, gather, reach
-from pytest_mypy_gate.checking.model import Run
-from pytest_mypy_gate.checking.reach import Places
+from pytest_mypy_gate.checking import failures, gather
+from pytest_mypy_gate.common.paths import Places, relative
+from pytest_mypy_gate.common.runs import Run
+from pytest_mypy_gate.settings import mypy_config
 from pytest_mypy_gate.settings.model import Check, Settings
 from pytest_mypy_gate.settings.plan import Plan
+from pytest_mypy_gate.system import source_tree
 
 
 class Answered(NamedTuple):
@@ -45,7 +45,7 @@ def answer(
     skipped = [check for target in plan for check in plan[target] if check not in chosen[target]]
     if not (skipped or narrowed or any(left_out.values())):
         return Answered(answers, lambda file: True)
-    unanswered = Places([path for check in skipped for path in reach.sources(check, root)])
+    unanswered = Places([path for check in skipped for path in check.places(root)])
     checked = set() if narrowed else {file for done in answers for file in done.files}
 
     def covers(file: str) -> bool:
@@ -62,9 +62,8 @@ class _Typed:
         self._settings, self._root = settings, settings.root
         self.places = Places(paths)
         self._present = [path for path in paths if path != "." and (self._root / path).exists()]
-        self._imports = reach.Imports(self._root)
-        self._sources = {c.name: Places(reach.sources(c, self._root)) for c in settings.checks}
-        self._needed = {check.name for check in settings.checks if self._covers(check)}
+        self._sources = {c.name: Places(c.places(self._root)) for c in settings.checks}
+        self._needed = {check.name for check in settings.checks if self._may_report_there(check)}
         self._files = functools.lru_cache(None)(self._files_at)
 
     def needs(self, check: Check) -> bool:
@@ -82,7 +81,7 @@ class _Typed:
         found, typed = [], Places(paths)
         for check in checks:
             inside = filter(self._sources[check.name].holds, paths)
-            shared = [*inside, *filter(typed.holds, reach.sources(check, self._root))]
+            shared = [*inside, *filter(typed.holds, check.places(self._root))]
             if shared:
                 found.append(self._only(check, shared, "typed paths"))
         return tuple(found)
@@ -101,9 +100,24 @@ class _Typed:
                 by_owner.setdefault(owner.name, (owner, []))[1].append(path)
         return tuple(self._only(*owned, "other typed paths") for owned in by_owner.values())
 
-    def _covers(self, check: Check) -> bool:
-        is_source = self.places.overlaps(reach.sources(check, self._root))
-        return is_source or self._imports.may_report_in(check, self.places)
+    def _may_report_there(self, check: Check) -> bool:
+        """Tell whether a check may find errors in the typed paths that no other would.
+
+        That includes one which only imports from there, if it has other options.
+        """
+        if self.places.overlaps(check.places(self._root)):
+            return True
+        config = check.config.text if check.config else ""
+        is_quiet = (
+            mypy_config.option("follow_imports", check) in ("silent", "skip")
+            and "normal" not in config
+        )
+        can_import = self.places.overlaps([self._folder(check)]) or "mypy_path" in config
+        owners = [self._owner(path, self._settings.checks) for path in self._present]
+        is_like_the_owners = all(
+            _options(owner or self._settings.top_level) == _options(check) for owner in owners
+        )
+        return can_import and not is_quiet and not is_like_the_owners
 
     def _owner(self, path: str, checks: Sequence[Check]) -> Check | None:
         """Return the innermost check that has sources at a path."""
@@ -111,28 +125,33 @@ class _Typed:
         return max(owners, key=lambda check: len(check.folder.parts)) if owners else None
 
     def _folder(self, check: Check) -> str:
-        return reach.relative(check.folder, self._root)
+        return relative(check.folder, self._root)
 
     def _only(self, check: Check, paths: Iterable[str], name: str) -> Check:
         if check.folder != self._root:
-            paths = (reach.relative(self._root / path, check.folder) for path in paths)
+            paths = (relative(self._root / path, check.folder) for path in paths)
         name = f"{check.name}, {name}" if check.name else name
         paths = tuple(dict.fromkeys(paths))
-        return replace(check, name=name, paths=paths, discover=True, is_match=False)
+        return check._replace(name=name, paths=paths, discover=True, is_match=False)
 
     def _files_at(self, path: str) -> set[str]:
         if not Path(self._root, path).is_dir():
             return {path}
-        return {reach.relative(file, self._root) for file in source_tree.files(self._root / path)}
+        return {relative(file, self._root) for file in source_tree.files(self._root / path)}
+
+
+def _options(check: Check) -> Check:
+    """Return a check without what only chooses its sources."""
+    return check._replace(name="", paths=(), discover=False, is_match=False)
 
 
 def _completed(main: Run, extra: Run, typed: Places) -> Run:
-    """A file that a configured check covers is judged by that check's settings alone."""
+    """Add the typed files that `main` left out. One that it covers is judged by it alone."""
     if extra.failure:
         return extra
     added = set(filter(typed.holds, extra.files)).difference(main.files)
     messages = tuple(message for message in extra.messages if message.path in added)
-    return gather.joined([main, replace(extra, messages=messages, files=tuple(added))])
+    return gather.joined([main, extra._replace(messages=messages, files=tuple(added))])
 
 
 def _unless_empty(done: Run, paths: Sequence[str]) -> Run:

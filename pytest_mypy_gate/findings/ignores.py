@@ -1,4 +1,4 @@
-"""The comments that silence mypy, as errors of their own: `track_ignores`."""
+"""The comments and decorators that silence mypy, as errors of their own: `track_ignores`."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ from typing import Iterator, NamedTuple
 from pytest_mypy_gate.findings import lexer
 
 CODE = "type-ignore"
+DECORATOR_MESSAGE = "Errors are silenced by `@no_type_check`"
 
-_MAY_HAVE_ONE = re.compile(r"#\s*type:\s*ignore|^# mypy: ", re.M)
+_MAY_HAVE_ONE = re.compile(r"#\s*type:\s*ignore|^# mypy: |no_type_check", re.M)
 _TYPE_IGNORE = re.compile(r"#\s*type:\s*ignore(?![^\W_])\s*(?:\[(?P<codes>[^]#]*)\])?")
 _CONFIGURATION = "# mypy: "  # mypy obeys it only in this spelling, and in the first column
 _OPTION = re.compile(r'(?P<name>[\w-]+)\s*(?:=\s*(?:"(?P<quoted>[^"]*)"|(?P<bare>[^,]*)))?')
@@ -27,11 +28,24 @@ class Ignore(NamedTuple):
 
 
 def may_have_ignores(text: str) -> bool:
-    """A quick look, which spares most files the lexer."""
+    """Take a quick look, which spares most files the lexer."""
     return bool(_MAY_HAVE_ONE.search(text))
 
 
 def ignores(text: str) -> Iterator[Ignore]:
+    yield from _comments(text)
+    if "no_type_check" in text:
+        yield from _decorators(text)
+
+
+def _decorators(text: str) -> Iterator[Ignore]:
+    names = {"no_type_check", *re.findall(r"\bno_type_check\s+as\s+(\w+)", text)}
+    for statement in lexer.statements(text):
+        if statement.tokens[0] == "@" and statement.tokens[-1] in names:
+            yield Ignore(statement.starts[0], DECORATOR_MESSAGE, False)
+
+
+def _comments(text: str) -> Iterator[Ignore]:
     for comment in lexer.comments(text):
         line_before = text[text.rfind("\n", 0, comment.start) + 1 : comment.start]
         if comment.text.startswith(_CONFIGURATION) and not line_before:

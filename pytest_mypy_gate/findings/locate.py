@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-import importlib.util
 import itertools
 from contextlib import closing
-from pathlib import Path
-from typing import Any, Collection, Iterable, Iterator
+from typing import Any, Callable, Collection, Dict, Iterable, Iterator
 
-from pytest_mypy_gate.checking import cache
-from pytest_mypy_gate.checking.model import Message, Run
+from pytest_mypy_gate.common.runs import Message, Run
 from pytest_mypy_gate.findings import ignores
 from pytest_mypy_gate.findings.defects import EVERYTHING
 from pytest_mypy_gate.findings.model import MODULE, Finding, Signature, Site
@@ -21,11 +18,8 @@ from pytest_mypy_gate.findings.wording import normalise, normalise_code
 _IGNORES = "ignores"  # among a file's stored places
 
 
-def read_source(root: Path, path: str) -> str | None:
-    try:
-        return importlib.util.decode_source((root / path).read_bytes())
-    except (OSError, SyntaxError, UnicodeError):
-        return None
+# By the digest of a file's text, the places in it that were resolved.
+Sites = Dict[str, Dict[str, Any]]
 
 
 class _File:
@@ -46,24 +40,15 @@ class _File:
 
 
 class Locator:
-    """Resolves places to sites, and remembers them between runs by the text of the file."""
+    """Resolves the places of messages to sites. It lexes no text whose sites it was given."""
 
-    def __init__(self, root: Path, store: Path, use_cache: bool = True) -> None:
-        self._root = root
-        self._store = store
-        stored = cache.load(store, dict) if use_cache else None
-        self._stored: dict[str, dict[str, Any]] = stored or {}
-        self._places: dict[str, dict[str, Any]] = {}  # what is worth storing again
-        self._texts: dict[str, str | None] = {}
+    def __init__(self, read: Callable[[str], str | None], stored: Sites) -> None:
+        self._read = read
+        self._stored = stored
+        self.sites: Sites = {}  # what is worth storing for the next run
+        self.has_new_sites = False
         self._findings: dict[Message, Finding] = {}
         self._ignores: dict[str, list[Finding]] = {}
-        self._lexed = False
-
-    def read(self, path: str) -> str | None:
-        """Return a file's text as it was at the first reading, whatever has happened since."""
-        if path not in self._texts:
-            self._texts[path] = read_source(self._root, path)
-        return self._texts[path]
 
     def findings(
         self, run: Run, ignore_codes: Collection[str] = (), track_ignores: bool = False
@@ -78,16 +63,12 @@ class Locator:
                 found += self._silencing(path, is_checked=path not in run.silenced)
         return [finding for finding in found if finding.signature.code not in ignore_codes]
 
-    def save(self) -> None:
-        if self._lexed:
-            cache.save(self._store, self._places)
-
     def _open(self, path: str) -> _File:
-        text = self.read(path) or ""
+        text = self._read(path) or ""
         digest = hashlib.blake2s(text.encode("utf-8", "surrogatepass")).hexdigest()
-        if digest not in self._places:
-            self._places[digest] = self._stored.pop(digest, {})
-        return _File(text, self._places[digest])
+        if digest not in self.sites:
+            self.sites[digest] = self._stored.pop(digest, {})
+        return _File(text, self.sites[digest])
 
     def _errors_in(self, path: str, messages: Iterable[Message]) -> Iterator[Finding]:
         with closing(self._open(path)) as file:
@@ -97,7 +78,7 @@ class Locator:
                     span = (message.line, message.column, message.end_line, message.end_column)
                     place = str(span)
                     if place not in file.places:
-                        file.places[place], self._lexed = file.outline.site(*span), True
+                        file.places[place], self.has_new_sites = file.outline.site(*span), True
                     finding = self._findings[message] = describe(message, file.places[place])
                 yield finding
 
@@ -111,11 +92,11 @@ class Locator:
         return []
 
     def _ignores_in(self, path: str) -> Iterator[Finding]:
-        if not ignores.may_have_ignores(self.read(path) or ""):
+        if not ignores.may_have_ignores(self._read(path) or ""):
             return
         with closing(self._open(path)) as file:
             if _IGNORES not in file.places:
-                file.places[_IGNORES], self._lexed = list(_locate_ignores(file)), True
+                file.places[_IGNORES], self.has_new_sites = list(_locate_ignores(file)), True
         for line, text, site in file.places[_IGNORES]:
             yield describe(Message(path, line, -1, ignores.CODE, text), site)
 
@@ -125,11 +106,12 @@ def describe(message: Message, site: Site) -> Finding:
     signature = Signature(
         message.path, site.symbol, code, normalise(message.text), site.fingerprint
     )
-    return Finding(signature, message.line, site, message.text, message.notes)
+    end = (message.end_line, message.end_column)
+    return Finding(signature, message.line, site, message.text, message.notes, *end)
 
 
 def _without_repeats(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """A complaint about a statement as a whole is one error, at whatever columns it is made."""
+    """Keep one of the equal complaints about a whole statement, whatever their columns."""
     seen = set()
     for finding in findings:
         if finding.site.first_token == WHOLE:

@@ -66,7 +66,7 @@ class Signature(NamedTuple):
 
     @property
     def identity(self) -> Hashable:
-        """What neither the code around the statement, a description nor a format changes."""
+        """A key for this defect in this statement, whatever its neighbours, wording or format."""
         return (self.path, self.symbol, self.fingerprint.statement, self.defect.undescribed())
 
 
@@ -106,3 +106,5 @@ class Finding(NamedTuple):
     site: Site
     text: str  # the message in mypy's own words
     notes: str
+    end_line: int = -1  # as in `Message`
+    end_column: int = -1

@@ -23,12 +23,12 @@ class Sources:
     """A view of the checked `files`, which asks `read` only for the texts that it needs.
 
     Matching touches nothing else, so it is a pure function of what `read` returns: a file's
-    text, or None if there is none. A dictionary's `get` will do. The gate passes
-    `Locator.read`, which reads each file once and so gives the text that was fingerprinted.
+    text, or None if there is none. A dictionary's `get` will do. The gate passes one that
+    reads each file once, and so gives the text that was fingerprinted.
     """
 
     def __init__(self, read: Callable[[str], str | None], files: Iterable[str]) -> None:
-        self._read = read
+        self.read = read
         self.files = frozenset(files)
         self.outline = functools.lru_cache(_OUTLINES_KEPT)(self._outline)
         self.mentions = functools.lru_cache(None)(self._mentions)
@@ -59,7 +59,7 @@ class Sources:
         return frozenset(part.partition(".")[0] for path in self.files for part in path.split("/"))
 
     def _outline(self, path: str) -> Outline:
-        return Outline(self._read(path) or "")
+        return Outline(self.read(path) or "")
 
     def _symbols(self, path: str) -> frozenset[str]:
         return frozenset(self.outline(path).definitions if path in self.files else ())
@@ -83,7 +83,7 @@ class Sources:
     def _defining(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         for path in sorted(self.files):
-            matches = _DEFINITION.finditer(self._read(path) or "")
+            matches = _DEFINITION.finditer(self.read(path) or "")
             for name in {match["defined"] or match["made"] for match in matches}:
                 found[name].append(path)
         return found

@@ -1,4 +1,4 @@
-"""The gate's own process, which works beside the tests and leaves its outcome in a mailbox."""
+"""The gate's own process, which works beside the tests and leaves its result in a mailbox."""
 
 from __future__ import annotations
 
@@ -9,21 +9,25 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
-from pytest_mypy_gate.checking.processes import terminate_like_interrupt
-from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.plugin import snapshot
-from pytest_mypy_gate.plugin.mailbox import POLL_SECONDS, Job, Mailbox, Outcome
-from pytest_mypy_gate.publish import Publisher
+from pytest_mypy_gate.cache.snapshot import SourcesChanged
+from pytest_mypy_gate.commands.check import check
+from pytest_mypy_gate.commands.prune import prune
+from pytest_mypy_gate.commands.update import update
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.prose import inert
+from pytest_mypy_gate.plugin import file_times
+from pytest_mypy_gate.plugin.mailbox import POLL_SECONDS, Mailbox, Order, Rendered
 from pytest_mypy_gate.reports import text
-from pytest_mypy_gate.reports.escape import inert
 from pytest_mypy_gate.reports.model import Report
 from pytest_mypy_gate.settings import project
 from pytest_mypy_gate.settings.model import Settings
+from pytest_mypy_gate.system.signals import terminate_like_interrupt
 from pytest_mypy_gate.workflow import gate
+from pytest_mypy_gate.workflow.publish import Publisher
 
+_COMMANDS = {"check": check, "update": update, "prune": prune}
 _NICENESS = 10  # as `nice` does: about a tenth of a core that the tests also want
 
 
@@ -32,7 +36,11 @@ def main(folder: str) -> None:
     try:
         with terminate_like_interrupt():
             threading.Thread(target=_end_with_the_session, daemon=True).start()
-            mailbox.put_outcome(_outcome(mailbox.job(), mailbox))
+            mailbox.put_result(_result(mailbox.order(), mailbox))
+            # Where pytest is a container's first process, it has adopted this one. So this must
+            # not end while a test may be waiting for a child.
+            while not mailbox.wanted.exists():
+                time.sleep(POLL_SECONDS)
     except KeyboardInterrupt:
         shutil.rmtree(folder, ignore_errors=True)  # a session that was killed cannot
     sys.stderr.flush()
@@ -44,16 +52,16 @@ def _end_with_the_session() -> None:
     signal.raise_signal(signal.SIGTERM)
 
 
-def _outcome(job: Job, mailbox: Mailbox) -> Outcome:
-    if job.snapshot is not None and sys.platform != "win32":
+def _result(order: Order, mailbox: Mailbox) -> Rendered:
+    if order.file_times is not None and sys.platform != "win32":
         with suppress(OSError):
             os.nice(_NICENESS)
-    publisher = Publisher(job.format, job.reports, job.folder)
+    publisher = Publisher(order.format, order.reports, order.folder)
     try:
-        report = publisher.report_of(job.root, lambda settings: _report(settings, job, mailbox))
+        report = publisher.report_of(order.root, lambda settings: _report(settings, order, mailbox))
     except GateError as error:  # a report file could not be written
         report = Report(problems=(str(error),))
-    return Outcome(
+    return Rendered(
         passed=report.status == "passed",
         summary=inert(report.summary()),
         text=text.render(report),
@@ -63,25 +71,28 @@ def _outcome(job: Job, mailbox: Mailbox) -> Outcome:
     )
 
 
-def _report(settings: Settings, job: Job, mailbox: Mailbox) -> Report:
-    paths = project.relative_paths(settings.root, job.folder, job.request.paths)
-    request = replace(job.request, paths=paths)
-    if job.snapshot is None:
-        return gate.run(settings, request)
-    with suppress(OSError):  # a test may have deleted the cache
-        report = gate.run(settings, request)
-        if not _may_be_disturbed(report, job.snapshot, job.root):
+def _report(settings: Settings, order: Order, mailbox: Mailbox) -> Report:
+    paths = project.relative_paths(settings.root, order.folder, order.request.paths)
+    request = order.request._replace(paths=paths)
+    if order.file_times is None:
+        return gate.run(_COMMANDS[request.command], settings, request)
+    with suppress(OSError, SourcesChanged):  # a test may have deleted the cache, or written code
+        report = gate.run(_COMMANDS[request.command], settings, request)
+        if not _may_be_disturbed(report, order.file_times, order.root):
             return report
     while not mailbox.wanted.exists():
         time.sleep(POLL_SECONDS)
-    report = gate.run(settings, request)
-    return _without_files(report, snapshot.take(job.root).keys() - job.snapshot.keys())
+    report = gate.run(_COMMANDS[request.command], settings, request)
+    return _without_files(report, file_times.take(order.root).keys() - order.file_times.keys())
 
 
-def _may_be_disturbed(report: Report, before: snapshot.Snapshot, root: Path) -> bool:
-    """A file that came and went is in neither snapshot, but may have stopped mypy or be blamed."""
+def _may_be_disturbed(report: Report, before: file_times.FileTimes, root: Path) -> bool:
+    """Tell whether a test may have changed the verdict.
+
+    A file that came and went is in neither listing, but may have stopped mypy or be blamed.
+    """
     return (
-        snapshot.take(root) != before
+        file_times.take(root) != before
         or any(result.cause for result in report.results)
         or any(not (root / error.path).exists() for error in report.new)
     )
@@ -94,4 +105,4 @@ def _without_files(report: Report, written: set[str]) -> Report:
         return report
     note = f"Not judged, since the session began without them: {', '.join(left_out)}."
     new = tuple(error for error in report.new if error.path not in written)
-    return replace(report, new=new, warnings=(*report.warnings, note))
+    return report._replace(new=new, warnings=(*report.warnings, note))

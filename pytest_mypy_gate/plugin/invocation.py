@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from pytest_mypy_gate.plugin import MARKER, NAME, runs_alone, snapshot
-from pytest_mypy_gate.plugin.mailbox import Job
-from pytest_mypy_gate.plugin.snapshot import in_utf8
+from pytest_mypy_gate.plugin import file_times, runs_alone, typed_words
+from pytest_mypy_gate.plugin.file_times import in_utf8
+from pytest_mypy_gate.plugin.mailbox import Order
 from pytest_mypy_gate.settings import project
 from pytest_mypy_gate.workflow.request import Request
 
@@ -20,11 +20,11 @@ _OPTIONS_THAT_RUN_NOTHING = (
 )
 
 
-def job(config: pytest.Config, options: Namespace, beside_tests: bool) -> Job:
+def order(config: pytest.Config, options: Namespace, beside_tests: bool) -> Order:
     folder = config.invocation_params.dir
     # Only typed paths count: `testpaths` and `addopts` are about tests.
-    typed_words = set(map(str, config.invocation_params.args))
-    typed = [path for path in options.file_or_dir if path in typed_words]
+    words = set(typed_words(config))
+    typed = [path for path in options.file_or_dir if path in words]
     root = _root(folder, typed, config.rootpath)
     request = Request(
         command=_command(options),
@@ -33,13 +33,15 @@ def job(config: pytest.Config, options: Namespace, beside_tests: bool) -> Job:
         platform=options.mypy_gate_platform,
         base=options.mypy_gate_base,
         baseline_at=options.mypy_gate_baseline_at,
+        allow_revealed=options.mypy_gate_allow_revealed,
+        exact=options.mypy_gate_exact or (False if options.mypy_gate_quick else None),
         use_cache=not options.mypy_gate_no_cache,
         verbose=options.mypy_gate_verbose,
     )
     reports = tuple(map(in_utf8, options.mypy_gate_report or ()))
-    files = snapshot.take(root) if beside_tests else None
+    files = file_times.take(root) if beside_tests else None
     root, folder = Path(in_utf8(root)), Path(in_utf8(folder))
-    return Job(root, folder, request, options.mypy_gate_format, reports, files)
+    return Order(root, folder, request, options.mypy_gate_format, reports, files)
 
 
 def _command(options: Namespace) -> str:
@@ -79,32 +81,3 @@ def _is_packaged(root: Path) -> bool:
 
 def runs_items(options: Namespace) -> bool:
     return not any(getattr(options, name, False) for name in _OPTIONS_THAT_RUN_NOTHING)
-
-
-def expects_the_item(config: pytest.Config, options: Namespace) -> bool:
-    """Foresee whether the item will run, so that mypy need not wait for the collection."""
-    if not runs_items(options):
-        return False
-    if any(NAME.startswith(prefix) for prefix in options.deselect or ()):
-        return False
-    if getattr(options, "lf", False) and hasattr(config, "cache"):
-        failed = config.cache.get("cache/lastfailed", {})
-        if failed and NAME not in failed:
-            return False
-    try:
-        # Not public, but only a forecast rests on it: the collection has the last word.
-        from _pytest.mark.expression import Expression
-
-        by_keyword = Expression.compile(options.keyword.strip() or "mypy").evaluate(_is_keyword)
-        by_marker = Expression.compile(options.markexpr or MARKER).evaluate(_is_marker)
-    except Exception:
-        return False
-    return by_keyword and by_marker
-
-
-def _is_keyword(name: str, /, **arguments: object) -> bool:
-    return name.lower() in NAME or name.lower() in MARKER
-
-
-def _is_marker(name: str, /, **arguments: object) -> bool:
-    return name == MARKER and not arguments

@@ -1,4 +1,4 @@
-"""The one test item, which collects the gate's outcome."""
+"""The one test item, which collects the gate's result."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, Callable, Generator, Iterator
 import pytest
 
 from pytest_mypy_gate.plugin import MARKER, NAME
-from pytest_mypy_gate.plugin.mailbox import Outcome
+from pytest_mypy_gate.plugin.mailbox import Rendered
 
 
 class GateCollector(pytest.Collector):
@@ -22,19 +22,19 @@ class GateItem(pytest.Item):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.add_marker(MARKER)
-        self.outcome: Outcome | None = None
+        self.result: Rendered | None = None
 
     def runtest(self) -> None:
-        if self.outcome is None:
+        if self.result is None:
             pytest.skip("the gate runs on another machine, and the summary has its verdict")
-        if not self.outcome.passed:
-            pytest.fail(self.outcome.text.rstrip(), pytrace=False)
+        if not self.result.passed:
+            pytest.fail(self.result.text.rstrip(), pytrace=False)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         failure: Any = super().repr_failure(excinfo, style)
-        if self.outcome and getattr(failure, "reprcrash", None):
+        if self.result and getattr(failure, "reprcrash", None):
             # On CI, pytest's short summary would repeat the whole report.
-            failure.reprcrash.message = self.outcome.summary
+            failure.reprcrash.message = self.result.summary
         return failure
 
     def reportinfo(self) -> tuple[Path, int, str]:
@@ -48,9 +48,9 @@ def is_the_item(nodeid: str) -> bool:
 class ItemHooks:
     """The hooks of a process that collects and runs items: pytest itself, or an xdist worker."""
 
-    def __init__(self, is_alone: bool, outcome: Callable[[], Outcome | None]) -> None:
+    def __init__(self, is_alone: bool, result: Callable[[], Rendered | None]) -> None:
         self._is_alone = is_alone
-        self._outcome = outcome
+        self._result = result
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
@@ -72,5 +72,5 @@ class ItemHooks:
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, None, None]:
         # The wait comes before pytest-timeout and its like start the clock that is meant for tests.
         if isinstance(item, GateItem) and not item.config.getoption("setuponly", False):
-            item.outcome = self._outcome()
+            item.result = self._result()
         yield

@@ -4,29 +4,28 @@ from __future__ import annotations
 
 import pickle
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 from time import sleep  # bound now, since a test may replace it
-from typing import Callable
+from typing import Callable, NamedTuple
 
-from pytest_mypy_gate.plugin.snapshot import Snapshot
+from pytest_mypy_gate.plugin.file_times import FileTimes
 from pytest_mypy_gate.workflow.request import Request
 
 POLL_SECONDS = 0.01
 
 
-@dataclass(frozen=True)
-class Job:
+class Order(NamedTuple):
+    """What the session asks of the gate's process."""
+
     root: Path
     folder: Path  # where pytest was started
     request: Request  # with its paths as they were typed in that folder
     format: str | None
     reports: tuple[str, ...]
-    snapshot: Snapshot | None  # None where no tests run beside the gate
+    file_times: FileTimes | None  # None where no tests run beside the gate
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Rendered(NamedTuple):
     """The report, in each form that the session may have to show."""
 
     passed: bool
@@ -46,33 +45,33 @@ class Mailbox:
         self.log = folder / "log"  # the gate's stderr, kept out of the tests' output
         self.wanted = folder / "wanted"  # exists once the tests are over
         self.ended = folder / "ended"  # tells xdist's workers, who cannot watch the process
-        self._job = folder / "job"
-        self._outcome = folder / "outcome"
+        self._order = folder / "order"
+        self._result = folder / "result"
 
-    def put_job(self, job: Job) -> None:
-        self._job.write_bytes(pickle.dumps(job))
+    def put_order(self, order: Order) -> None:
+        self._order.write_bytes(pickle.dumps(order))
 
-    def job(self) -> Job:
-        job: Job = pickle.loads(self._job.read_bytes())
-        return job
+    def order(self) -> Order:
+        order: Order = pickle.loads(self._order.read_bytes())
+        return order
 
-    def put_outcome(self, outcome: Outcome) -> None:
-        draft = self._outcome.with_suffix(".draft")
-        draft.write_bytes(pickle.dumps(outcome))
-        draft.replace(self._outcome)
+    def put_result(self, result: Rendered) -> None:
+        draft = self._result.with_suffix(".draft")
+        draft.write_bytes(pickle.dumps(result))
+        draft.replace(self._result)
 
-    def wait(self, is_running: Callable[[], bool]) -> Outcome:
-        """Wait for the outcome, and meanwhile pass on the log from where the last reader left."""
+    def wait(self, is_running: Callable[[], bool]) -> Rendered:
+        """Wait for the result, and meanwhile pass on the log from where the last reader left."""
         try:
             self.wanted.touch()
-            while not self._outcome.exists() and is_running():
+            while not self._result.exists() and is_running():
                 self._relay_log()
                 sleep(POLL_SECONDS)
             self._relay_log()
-            outcome: Outcome = pickle.loads(self._outcome.read_bytes())
+            result: Rendered = pickle.loads(self._result.read_bytes())
         except FileNotFoundError:
-            return Outcome(False, _NO_ANSWER.strip(), _NO_ANSWER, _NO_ANSWER)
-        return outcome
+            return Rendered(False, _NO_ANSWER.strip(), _NO_ANSWER, _NO_ANSWER)
+        return result
 
     def _relay_log(self) -> None:
         with self.log.open("ab+") as log, (self.folder / "relayed").open("ab") as relayed:

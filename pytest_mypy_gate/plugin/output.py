@@ -1,4 +1,4 @@
-"""What a session writes of the gate's outcome, apart from the item's failure."""
+"""What a session writes of the gate's result, apart from the item's failure."""
 
 from __future__ import annotations
 
@@ -8,20 +8,20 @@ from pathlib import Path
 
 import pytest
 
-from pytest_mypy_gate.console import wants_colour
-from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.plugin.mailbox import Outcome
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.plugin.mailbox import Rendered
+from pytest_mypy_gate.system.console import wants_colour
 
 
 class Output:
-    """The report formats take long to import, so that is put off until one is named."""
+    """The session's output. The report formats are imported only once one is named."""
 
     def __init__(self, options: Namespace, folder: Path) -> None:
         self._options = options
         self._publisher = None
         self.has_stdout_to_itself = False
         if options.mypy_gate_format or options.mypy_gate_report:
-            from pytest_mypy_gate.publish import DOCUMENTS, Publisher
+            from pytest_mypy_gate.workflow.publish import DOCUMENTS, Publisher
 
             self.has_stdout_to_itself = options.mypy_gate_format in DOCUMENTS
             try:
@@ -37,9 +37,9 @@ class Output:
         except GateError as error:
             raise pytest.UsageError(f"mypy-gate: {error}") from None
 
-    def text(self, outcome: Outcome) -> str:
+    def text(self, result: Rendered) -> str:
         is_coloured = wants_colour(sys.stdout) and getattr(self._options, "color", "") != "no"
-        return outcome.coloured if is_coloured else outcome.text
+        return result.coloured if is_coloured else result.text
 
     def write_for_people(self, text: str) -> None:
         if self.has_stdout_to_itself:
@@ -47,12 +47,12 @@ class Output:
         else:
             _write_to_stdout(text)
 
-    def write_for_machines(self, outcome: Outcome) -> None:
-        _write_to_stdout(outcome.for_machines)
-        if outcome.step_summary:
-            from pytest_mypy_gate.publish import append_step_summary
+    def write_for_machines(self, result: Rendered) -> None:
+        _write_to_stdout(result.for_machines)
+        if result.step_summary:
+            from pytest_mypy_gate.workflow.publish import append_step_summary
 
-            sys.stderr.write(append_step_summary(outcome.step_summary))
+            sys.stderr.write(append_step_summary(result.step_summary))
 
 
 def _write_to_stdout(text: str) -> None:

@@ -1,7 +1,7 @@
 """The hooks of a pytest session that asked for the gate.
 
 The gate works in a process of its own, from the start of the session. Under xdist the controller
-owns that process, and the worker that gets the item waits for the same outcome.
+owns that process, and the worker that gets the item waits for the same result.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ import pytest
 
 from pytest_mypy_gate.plugin import NAME, invocation, runs_alone
 from pytest_mypy_gate.plugin.item import ItemHooks, is_the_item
-from pytest_mypy_gate.plugin.mailbox import Mailbox, Outcome
+from pytest_mypy_gate.plugin.mailbox import Mailbox, Rendered
 from pytest_mypy_gate.plugin.output import Output
 from pytest_mypy_gate.plugin.process import GateProcess
 
@@ -30,25 +30,27 @@ def register(config: pytest.Config) -> None:
     options = config.option
     if options.mypy_gate_update and (options.mypy_gate_prune or options.mypy_gate_only):
         raise pytest.UsageError("--mypy-gate-update excludes -prune and -only")
+    if options.mypy_gate_exact and options.mypy_gate_quick:
+        raise pytest.UsageError("--mypy-gate-exact excludes --mypy-gate-quick")
     workerinput = getattr(config, "workerinput", None)
     if workerinput is None:
         session = GateSession(config)
         config.pluginmanager.register(session, "mypy-gate-session")
-        hooks = ItemHooks(runs_alone(options), session.outcome)
+        hooks = ItemHooks(runs_alone(options), session.result)
     else:
         mailbox = Mailbox(Path(workerinput[_MAILBOX_KEY]))
-        hooks = ItemHooks(runs_alone(options), functools.partial(_outcome_in_worker, mailbox))
+        hooks = ItemHooks(runs_alone(options), functools.partial(_result_in_worker, mailbox))
     config.pluginmanager.register(hooks, "mypy-gate-item")
 
 
-def _outcome_in_worker(mailbox: Mailbox) -> Outcome | None:
+def _result_in_worker(mailbox: Mailbox) -> Rendered | None:
     if not mailbox.folder.exists():
         return None  # this worker is on another machine
     return mailbox.wait(is_running=lambda: not mailbox.ended.exists())
 
 
 def answer_without_session(config: pytest.Config, error: BaseException) -> None:
-    """A conftest.py that cannot be imported ends pytest early, often for a type error."""
+    """Give the verdict although a conftest.py cannot be imported, often for a type error."""
     options = config.known_args_namespace
     if type(error).__name__ != "ConftestImportFailure" or "PYTEST_XDIST_WORKER" in os.environ:
         return
@@ -56,15 +58,15 @@ def answer_without_session(config: pytest.Config, error: BaseException) -> None:
         return  # a session that failed must not write the baseline
     with suppress(pytest.UsageError, KeyboardInterrupt):  # pytest is about to fail anyway
         output = Output(options, config.invocation_params.dir)
-        if invocation.expects_the_item(config, options):
+        if invocation.runs_items(options):
             process = GateProcess(config.invocation_params.dir)
             try:
-                process.start(invocation.job(config, options, beside_tests=False))
-                outcome = process.outcome()
+                process.start(invocation.order(config, options, beside_tests=False))
+                result = process.result()
             finally:
                 process.stop()
-            output.write_for_people(output.text(outcome))
-            output.write_for_machines(outcome)
+            output.write_for_people(output.text(result))
+            output.write_for_machines(result)
 
 
 class GateSession:
@@ -74,21 +76,21 @@ class GateSession:
         if not (config.option.collectonly or config.option.help):
             self._output.mark_unfinished()
         self._process = GateProcess(config.invocation_params.dir)
-        self._outcome: Outcome | None = None
+        self._result: Rendered | None = None
         self._session: pytest.Session | None = None
         self._is_called_off = False
         self._item_has_failed = False
         self._is_summarised = False
 
-    def outcome(self) -> Outcome:
+    def result(self) -> Rendered:
         self._start()
-        self._outcome = self._outcome or self._process.outcome()
-        return self._outcome
+        self._result = self._result or self._process.result()
+        return self._result
 
     def _start(self) -> None:
         options = self._config.option
         if invocation.runs_items(options) and not self._process.was_started:
-            self._process.start(invocation.job(self._config, options, not runs_alone(options)))
+            self._process.start(invocation.order(self._config, options, not runs_alone(options)))
 
     def _call_off(self) -> None:
         self._is_called_off = True
@@ -108,8 +110,8 @@ class GateSession:
         config = self._config
         if self._output.has_stdout_to_itself and config.pluginmanager.getplugin("terminalreporter"):
             config.get_terminal_writer()._file = sys.stderr
-        # Alone, the gate has nothing to gain from a forecast, and may write the baseline.
-        if not runs_alone(config.option) and invocation.expects_the_item(config, config.option):
+        # Alone, the gate may write the baseline, so it waits to see that its item is selected.
+        if not runs_alone(config.option):
             self._start()
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -144,7 +146,7 @@ class GateSession:
         if self._is_called_off or was_misused or not self._process.was_started:
             return
         try:
-            has_passed = self.outcome().passed
+            has_passed = self.result().passed
         except KeyboardInterrupt:
             has_passed = False
         # A conftest that marks every item xfail or skip must not turn the verdict into a pass.
@@ -163,17 +165,17 @@ class GateSession:
         self._process.stop()
         if not self._is_summarised:
             self._output.write_for_people(self._summary())
-        if self._outcome and not self._is_called_off:
-            self._output.write_for_machines(self._outcome)
+        if self._result and not self._is_called_off:
+            self._output.write_for_machines(self._result)
 
     def _summary(self) -> str:
         """Return what pytest has not shown already as the item's failure."""
         options = self._config.option
         if self._session is None or options.collectonly:
             return ""
-        if self._outcome is None:
+        if self._result is None:
             return _DID_NOT_RUN
         shows_failures = self._is_summarised and not options.no_summary
         if self._item_has_failed and shows_failures and options.tbstyle not in ("no", "line"):
             return ""
-        return self._output.text(self._outcome)
+        return self._output.text(self._result)

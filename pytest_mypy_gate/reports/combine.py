@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Iterable, Mapping
 
-from pytest_mypy_gate import targets
-from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.reports.model import Report, abridged
-from pytest_mypy_gate.targets import Target
+from pytest_mypy_gate.common import targets
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.prose import abridged
+from pytest_mypy_gate.common.targets import Target
+from pytest_mypy_gate.reports.model import Report
 from pytest_mypy_gate.verdict.across import Tally, TargetResult, settle
 from pytest_mypy_gate.verdict.merge import merge
 
@@ -26,12 +26,14 @@ def combine(reports: Mapping[str, Report], expected: Iterable[Target], blank: Re
     )
     is_complete = not problems and not any(result.cause for result in results)
     baseline = next((report.baseline for report in parts if report.results), blank.baseline)
-    return replace(
-        blank,
+    return blank._replace(
         **settle(tally, results, is_complete)._asdict(),
         results=results,
         blockers=merge(error for report in parts for error in report.blockers),
+        exact=all(report.exact for report in parts),
         problems=problems,
+        allows_new=is_complete and {r.allows_new for r in parts if r.new} == {True},
+        changed_settings=tuple(sorted({key for r in parts for key in r.changed_settings})),
         warnings=tuple(dict.fromkeys(warning for report in parts for warning in report.warnings)),
         advice=tuple(dict.fromkeys(step for report in parts for step in report.advice)),
         doubts_environment=any(report.doubts_environment for report in parts),

@@ -5,12 +5,12 @@ from __future__ import annotations
 import functools
 import json
 import re
-from typing import Any, Iterable
+from typing import Any, Iterable, Iterator
 
-from pytest_mypy_gate import targets, versions
-from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.common import targets, versions
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.reports.model import Report
-from pytest_mypy_gate.targets import Target
 from pytest_mypy_gate.verdict.across import TargetResult
 from pytest_mypy_gate.verdict.merge import Error
 
@@ -26,6 +26,7 @@ def render(report: Report) -> str:
     data = {
         "format": FORMAT,
         "status": report.status,
+        "exact": report.exact,
         "targets": [_result_data(result) for result in report.results],
         "new": _errors_data(report.new),
         "fixed": _errors_data(report.fixed),
@@ -36,6 +37,9 @@ def render(report: Report) -> str:
         "warnings": report.warnings,
         "doubts_environment": report.doubts_environment,
         "advice": report.advice,
+        "allows_new": report.allows_new,
+        "changed_settings": report.changed_settings,
+        "used_ignores": [result.used_ignores for result in report.results],
         "commit": report.commit,
         "paths": report.paths,
         "baseline": report.baseline,
@@ -56,15 +60,19 @@ def render_list(known: Iterable[Error], unchecked: Iterable[Error]) -> str:
 def _errors_data(errors: Iterable[Error]) -> list[dict[str, Any]]:
     found = []
     for error in errors:
-        data = {key: value for key, value in error._asdict().items() if value or key == "message"}
+        data = {key: value for key, value in error._asdict().items() if _is_told(key, value)}
         del data["targets"]
         found.append({**data, **_targets_data(error.targets)})
     return found
 
 
+def _is_told(key: str, value: object) -> bool:
+    return bool(value) or value is False or key == "message"
+
+
 @functools.lru_cache(None)
 def _targets_data(on: tuple[Target, ...]) -> dict[str, object]:
-    """The targets are listed only where they are not each of the versions on each platform."""
+    """Name the versions and platforms, and the pairs too if they are not all the possible ones."""
     data: dict[str, object] = {
         "versions": targets.versions_of(on),
         "platforms": targets.platforms_of(on),
@@ -94,16 +102,19 @@ def parse(text: str, name: str, assumed_platform: str) -> Report:
         if data["format"] != FORMAT:
             raise GateError(f"{name}: a report of another format. Use one release for all jobs.")
         report = Report(
-            results=tuple(_result(item, assumed_platform) for item in data["targets"]),
+            results=tuple(_results(data, assumed_platform)),
             new=errors(data["new"]),
             known=errors(data["known_errors"]),
             fixed=errors(data["fixed"]),
             unchecked=errors(data.get("unchecked", ())),
             blockers=errors(data["blockers"]),
+            exact=bool(data.get("exact", True)),
             problems=tuple(map(str, data["problems"])),
             warnings=tuple(map(str, data["warnings"])),
             advice=tuple(map(str, data.get("advice", ()))),
             doubts_environment=bool(data.get("doubts_environment")),
+            allows_new=bool(data.get("allows_new")),
+            changed_settings=tuple(map(str, data.get("changed_settings", ()))),
             commit=data["commit"] and str(data["commit"]),
             paths=tuple(map(str, data["paths"])),
             baseline=str(data["baseline"]),
@@ -121,6 +132,13 @@ def _target(version: str, platform: str) -> Target:
     if not re.fullmatch(targets.PLATFORM_PATTERN, platform):
         raise ValueError(platform)
     return Target(version, platform)
+
+
+def _results(data: Any, assumed_platform: str) -> Iterator[TargetResult]:
+    used_ignores = data.get("used_ignores") or [None] * len(data["targets"])
+    for item, used in zip(data["targets"], used_ignores):
+        lines = None if used is None else {path: tuple(used[path]) for path in used}
+        yield _result(item, assumed_platform)._replace(used_ignores=lines)
 
 
 def _result(data: Any, assumed_platform: str) -> TargetResult:
@@ -145,7 +163,9 @@ def _error(data: Any, assumed_platform: str) -> Error:
     optional: dict[str, Any] = {
         name: type(default)(data.get(name, default))
         for name, default in Error._field_defaults.items()
+        if default is not None
     }
+    optional.update({name: bool(data[name]) for name in ("revealed", "accepted") if name in data})
     return Error(
         path=str(data["path"]),
         line=int(data.get("line", 0)),

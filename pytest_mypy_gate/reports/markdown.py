@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Iterator
 
-from pytest_mypy_gate import targets
-from pytest_mypy_gate.reports.escape import inert
+from pytest_mypy_gate.common import targets
+from pytest_mypy_gate.common.prose import inert
 from pytest_mypy_gate.reports.model import Report
 from pytest_mypy_gate.reports.text import place
 from pytest_mypy_gate.verdict.merge import Error
@@ -32,7 +32,7 @@ def _lines(report: Report) -> Iterator[str]:
         yield from _targets_table(report)
     sections = {
         "Blocking": report.blockers,
-        "New": report.new,
+        "Revealed" if report.allows_new else "New": report.new,
         "Fixed": report.fixed,
         "Unchecked": report.unchecked,
     }

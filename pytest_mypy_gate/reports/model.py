@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Iterable, Iterator, Sequence
+from typing import Iterable, Iterator, NamedTuple
 
-from pytest_mypy_gate import targets, versions
-from pytest_mypy_gate.targets import Target
+from pytest_mypy_gate.common import targets, versions
+from pytest_mypy_gate.common.prose import abridged, count
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.verdict.across import TargetResult
 from pytest_mypy_gate.verdict.merge import Error
 
 _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
-_MOST_NAMED = 5  # as many as read well in a sentence
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """What a command did to the baseline."""
 
     added: tuple[Error, ...]
@@ -27,18 +25,20 @@ class Change:
     converted: bool  # to the current format
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     results: tuple[TargetResult, ...] = ()
     new: tuple[Error, ...] = ()
     known: tuple[Error, ...] = ()
     fixed: tuple[Error, ...] = ()
     unchecked: tuple[Error, ...] = ()
     blockers: tuple[Error, ...] = ()
+    exact: bool = True  # false if the verdict rests on modules that an earlier run checked
     problems: tuple[str, ...] = ()  # reasons for no answer that belong to no one target
     warnings: tuple[str, ...] = ()
     advice: tuple[str, ...] = ()  # next steps that the errors alone do not tell
     doubts_environment: bool = False  # errors may be gone only since the packages differ
+    allows_new: bool = False  # the new errors pass, under --allow-revealed
+    changed_settings: tuple[str, ...] = ()  # since the merge base, or the baseline
     change: Change | None = None
     baseline: str = ""  # its name in the project; empty when comparing with a base commit
     has_baseline: bool = True
@@ -51,7 +51,13 @@ class Report:
     def status(self) -> str:
         if self.problems or not self.results or self.unanswered:
             return "incomplete"
-        return "failed" if self.new or (self.fixed and self.fail_on_fixed) else "passed"
+        fails = (self.new and not self.allows_new) or (self.fixed and self.fail_on_fixed)
+        return "failed" if fails else "passed"
+
+    @property
+    def severity(self) -> str:
+        """What to call a new error."""
+        return "warning" if self.allows_new else "error"
 
     @property
     def exit_status(self) -> int:
@@ -124,11 +130,13 @@ class Report:
             others = "targets" if self.has_several_platforms else "versions"
             so_far = f"; {count(len(self.new), 'new error')} on the other {others}"
             return f"Incomplete: no answer{missing}{so_far if self.new else ''}"
-        counts = [count(len(self.new), "new error") if self.new else "No new errors"]
+        noun = "revealed error" if self.allows_new else "new error"
+        counts = [count(len(self.new), noun) if self.new else "No new errors"]
         rest = {"known": self.known, "fixed": self.fixed, "unchecked": self.unchecked}
         counts += [f"{len(errors)} {name}" for name, errors in rest.items() if errors]
         scope = f", in {abridged(self.paths)}" if self.paths else ""
-        return f"{', '.join(counts)} ({self.describe(self.targets)}{scope})"
+        kind = "" if self.exact else ", quick"
+        return f"{', '.join(counts)} ({self.describe(self.targets)}{scope}{kind})"
 
     def next_steps(self) -> list[str]:
         steps = []
@@ -155,12 +163,3 @@ class Report:
                 f"Run `mypy-gate prune` to drop the {count(len(self.fixed), 'fixed error')}"
                 f" from {self.baseline}{why}."
             )
-
-
-def abridged(names: Sequence[str]) -> str:
-    shown, left = ", ".join(names[:_MOST_NAMED]), len(names) - _MOST_NAMED
-    return f"{shown} and {left} more" if left > 0 else shown
-
-
-def count(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number} {noun}s"

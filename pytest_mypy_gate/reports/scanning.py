@@ -32,7 +32,7 @@ def gitlab(report: Report) -> str:
                 "description": _description(error, report),
                 "check_name": error.code,
                 "fingerprint": fingerprint,
-                "severity": _SEVERITIES.get(error.code, "major"),
+                "severity": _SEVERITIES.get(error.code, "minor" if report.allows_new else "major"),
                 "location": {"path": report.prefix + error.path, "lines": {"begin": error.line}},
             }
             for error, fingerprint in _fingerprinted(errors, report.prefix)
@@ -67,7 +67,7 @@ def _findings(report: Report) -> list[Error]:
 
 
 def _about_the_run(report: Report, code: str, messages: Iterable[str]) -> list[Error]:
-    """Both formats want a place for every finding."""
+    """Make errors of messages about the whole run, since both formats want a place for each."""
     anchor = report.baseline if report.baseline and report.has_baseline else "pyproject.toml"
     return [Error(anchor, 1, 1, code, message, targets=()) for message in messages]
 
@@ -87,7 +87,7 @@ def _description(error: Error, report: Report) -> str:
 
 
 def _unlinked(text: str) -> str:
-    """In SARIF's plain text, `[a](b)` is a link."""
+    """Break up `[a](b)`, which is a link even in SARIF's plain text."""
     return text.replace("](", "] (")
 
 
@@ -110,8 +110,12 @@ def _result(error: Error, fingerprint: str, report: Report) -> dict[str, Any]:
     }
     return {
         "ruleId": error.code,
-        "level": "error",
+        "level": report.severity,
         "message": {"text": _unlinked(_description(error, report))},
         "locations": [{"physicalLocation": location}],
-        "partialFingerprints": {"mypyGate/v1": fingerprint},
+        # GitHub reads only the second.
+        "partialFingerprints": {
+            "mypyGate/v1": fingerprint,
+            "primaryLocationLineHash": f"{fingerprint[:16]}:1",
+        },
     }

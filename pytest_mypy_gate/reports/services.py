@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Callable
 
+from pytest_mypy_gate.common.prose import inert
 from pytest_mypy_gate.reports import text
-from pytest_mypy_gate.reports.escape import inert
 from pytest_mypy_gate.reports.model import Report
 from pytest_mypy_gate.verdict.merge import Error
 
@@ -52,13 +52,13 @@ def _render(report: Report, command: Callable[[str, str, Error | None], str]) ->
     if report.problems or not explained.issuperset(report.unanswered):
         items.insert(0, ("\n".join(map(inert, report.failures())), None))
     items += at_lines(report.new)
-    if report.status == "failed" and not report.new:
-        items.append((inert(" ".join(report.next_steps())), None))
     shown = [(message[:_LONGEST], error) for message, error in items[:MOST]]
     if len(items) > MOST:
         message, error = shown.pop()
         total = f"Only the first {MOST} of {len(items)} errors are annotated."
         shown.append((f"{message}\n{total}", error))
-    commands = [command("error", message, error) for message, error in shown]
+    commands = [command(report.severity, message, error) for message, error in shown]
+    if report.status == "failed" and (report.allows_new or not report.new):
+        commands.append(command("error", inert(" ".join(report.next_steps()))[:_LONGEST], None))
     commands += [command("warning", inert(line)[:_LONGEST], None) for line in report.omissions()]
     return "".join(line + "\n" for line in commands)

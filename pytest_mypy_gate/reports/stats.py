@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import posixpath
 from collections import Counter
-from dataclasses import asdict, dataclass
-from typing import Iterable, Mapping
+from typing import Iterable, Mapping, NamedTuple
 
-from pytest_mypy_gate import targets
 from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.reports.escape import inert
+from pytest_mypy_gate.common import targets
+from pytest_mypy_gate.common.prose import count, inert
 from pytest_mypy_gate.reports.json_report import dumps
-from pytest_mypy_gate.reports.model import count
 from pytest_mypy_gate.verdict import merge
 
 _COMMIT_DIGITS = 10  # enough to be unique in all but the largest repositories
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(NamedTuple):
     commit: str
     date: str  # in ISO 8601, with the time
     total: int
@@ -28,8 +25,7 @@ class Point:
         return self.date.partition("T")[0]
 
 
-@dataclass(frozen=True)
-class Debt:
+class Debt(NamedTuple):
     total: int
     by_code: Mapping[str, int]
     by_folder: Mapping[str, int]
@@ -74,7 +70,9 @@ def _ranked(names: Iterable[str]) -> dict[str, int]:
 
 
 def as_json(debt: Debt) -> str:
-    return dumps({"format": 1, **asdict(debt)})
+    return dumps(
+        {"format": 1, **debt._asdict(), "history": [point._asdict() for point in debt.history]}
+    )
 
 
 def as_text(debt: Debt) -> str:

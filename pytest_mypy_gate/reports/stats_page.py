@@ -8,7 +8,7 @@ from datetime import datetime
 from html import escape
 from typing import Mapping, Sequence
 
-from pytest_mypy_gate.reports.escape import inert
+from pytest_mypy_gate.common.prose import inert
 from pytest_mypy_gate.reports.stats import Debt, Point, short
 
 _WIDTH, _HEIGHT, _LEFT, _MARGIN = 900, 280, 56, 28

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Iterator, Sequence
 
 from pytest_mypy_gate.baseline.model import FORMAT
-from pytest_mypy_gate.reports.escape import inert
-from pytest_mypy_gate.reports.model import Change, Report, count
+from pytest_mypy_gate.common.prose import count, inert
+from pytest_mypy_gate.reports.model import Change, Report
 from pytest_mypy_gate.verdict.merge import Error
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "31", "32", "33"
@@ -20,8 +20,9 @@ def render(report: Report, colour: bool = False) -> str:
     lines = list(map(inert, _changed_errors(report.change))) if report.change else []
     for error in (*report.blockers, *report.new):
         where = report.where(error)
+        severity = paint(f"{report.severity}:", _RED)
         lines.append(
-            f"{paint(place(error) + ':', _BOLD)} {paint('error:', _RED)} {inert(error.message)}"
+            f"{paint(place(error) + ':', _BOLD)} {severity} {inert(error.message)}"
             f"  {paint(f'[{error.code}]', _YELLOW)}" + (f"  ({inert(where)})" if where else "")
         )
         lines += [paint(f"    {line}", _DIM) for line in details(error)]

@@ -2,31 +2,45 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Mapping
+from typing import Any, Callable, Mapping, NamedTuple
+
+from pytest_mypy_gate.common.paths import relative
 
 DEFAULT_BASELINE = "mypy-gate-baseline.txt"
 
 
-@dataclass(frozen=True)
-class Check:
+class MypyConfig(NamedTuple):
+    """mypy's config file. mypy is shown this text, whatever is on disk."""
+
+    path: Path
+    text: str
+    options: Mapping[str, Any]  # those of the global section
+
+
+class Check(NamedTuple):
     """One way of invoking mypy. A table with `each` gives one for every match."""
 
     name: str  # for messages; empty where the project has no `checks`
     folder: Path  # where mypy starts
-    config_file: Path | None = None
+    config: MypyConfig | None = None
     paths: tuple[str, ...] = ()  # from `folder`; none: what mypy's config names, else the folder
     discover: bool = False  # check the folder, whatever files mypy's config names
     is_match: bool = False  # of `each`, and so it may have nothing to check
     args: tuple[str, ...] = ()
     python_versions: tuple[str, ...] = ()  # none: the project's
     platforms: tuple[str, ...] = ()  # none: the project's
-    environments: Mapping[str, str] = field(default_factory=dict)  # version -> interpreter
+    environments: Mapping[str, str] = {}  # version -> interpreter
+    # Only a comparison with a base commit sets these two.
+    import_roots: tuple[str, ...] = ()  # folders that are searched before the installed packages
+    variables: Mapping[str, str] = {}  # environment variables, in place of the gate's own
+
+    def places(self, root: Path) -> list[str]:
+        """Return the paths, from the root, in which this check may find its sources."""
+        return [relative(self.folder / path, root) for path in self.paths or ["."]]
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     root: Path
     checks: tuple[Check, ...]
     top_level: Check  # for a typed path that belongs to no check
@@ -39,4 +53,11 @@ class Settings:
     provision: bool = True
     jobs: int | None = None
     timeout: float = 1800
+    exact: bool | None = None  # None: it depends on where the gate runs
+    table: Mapping[str, Any] = {}  # [tool.mypy-gate] as it was written
     warnings: tuple[str, ...] = ()  # about settings that have no effect
+
+    def with_each_check(self, change: Callable[[Check], Check]) -> Settings:
+        return self._replace(
+            checks=tuple(map(change, self.checks)), top_level=change(self.top_level)
+        )

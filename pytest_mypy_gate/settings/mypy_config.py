@@ -6,16 +6,19 @@ places, and all of them carry on with defaults when the file is malformed.
 
 from __future__ import annotations
 
-import configparser
+import os
+import re
 from pathlib import Path
-from typing import Iterator, Mapping, Sequence
+from typing import Iterator, Sequence
 
-from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.files import read_text
-from pytest_mypy_gate.settings.toml import read_table
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.files import read_if_present
+from pytest_mypy_gate.settings.model import Check, MypyConfig
+from pytest_mypy_gate.settings.toml import Reader, parse_table
 
 _OWN_FILES = ("mypy.ini", ".mypy.ini")
 _SHARED_FILES = ("pyproject.toml", "setup.cfg")
+_TRUE = ("true", "yes", "on", "1")
 
 _REFUSED = {
     "list the versions in python_versions instead": ("--python-version",),
@@ -47,52 +50,89 @@ def refusal(arg: str) -> str | None:
     return None
 
 
-def expanded(args: Sequence[str], folder: Path, within: tuple[Path, ...] = ()) -> Iterator[str]:
+def expanded(
+    args: Sequence[str], folder: Path, read: Reader, within: tuple[Path, ...] = ()
+) -> Iterator[str]:
     """Replace each `@file` by its lines, as mypy would, so that the flags in it are seen."""
     for arg in args:
         if not arg.startswith("@"):
             yield arg
             continue
         file = folder / arg[1:]
+        text = read(file)
+        if text is None:
+            raise GateError(f"{file}: cannot be read: there is no such file")
         if file in within:
             raise GateError(f"{file}: includes itself. Remove its line {arg!r}.")
-        lines = [line for line in read_text(file).splitlines() if line.strip()]
-        yield from expanded(lines, folder, (*within, file))
+        lines = [line for line in text.splitlines() if line.strip()]
+        yield from expanded(lines, folder, read, (*within, file))
 
 
-def find_config(folder: Path, args: Sequence[str]) -> Path | None:
+def find_config(
+    folder: Path, args: Sequence[str] = (), read: Reader = read_if_present
+) -> MypyConfig | None:
     """Return the config that current mypy would use in `folder`, short of per-user files."""
     named = flag_value(args, "--config-file")
     if named == "":
         return None
     if named is not None:
-        if read_section(folder / named) is None:
+        config = _load(folder / named, read)
+        if config is None:
             raise GateError(
                 f"{folder / named}: named in args, but missing or without mypy settings"
             )
-        return folder / named
+        return config
     for place in (folder, *folder.parents):
-        config = own_config(place)
+        config = own_config(place, read)
         if config or is_repository(place):
             return config
     return None
 
 
-def own_config(folder: Path) -> Path | None:
-    files = (folder / name for name in _OWN_FILES + _SHARED_FILES)
-    return next((file for file in files if read_section(file) is not None), None)
+def own_config(folder: Path, read: Reader = read_if_present) -> MypyConfig | None:
+    configs = (_load(folder / name, read) for name in _OWN_FILES + _SHARED_FILES)
+    return next(filter(None, configs), None)
 
 
 def is_repository(folder: Path) -> bool:
     return (folder / ".git").exists() or (folder / ".hg").exists()
 
 
-def option(name: str, args: Sequence[str], config: Path | None) -> str | None:
+def option(name: str, check: Check) -> str | None:
     """Return the value that a global option has from its flag, or else from the config."""
-    value: object = flag_value(args, "--" + name.replace("_", "-"))
-    if value is None and config:
-        value = (read_section(config) or {}).get(name)
+    value: object = flag_value(check.args, "--" + name.replace("_", "-"))
+    if value is None and check.config:
+        value = check.config.options.get(name)
     return None if value is None else str(value)
+
+
+def is_on(name: str, check: Check) -> bool:
+    """Tell whether a global switch is set, by its flag or in the config."""
+    value = check.config.options.get(name) if check.config else None
+    return "--" + name.replace("_", "-") in check.args or str(value).lower() in _TRUE
+
+
+def listed(name: str, config: MypyConfig | None) -> list[str]:
+    """Return the items of an option such as `files`, which is a list or has commas."""
+    value = config.options.get(name, []) if config else []
+    items = value if isinstance(value, list) else str(value).split(",")
+    return list(filter(None, (str(item).strip() for item in items)))
+
+
+def with_variables(value: str, check: Check) -> str:
+    """Expand the variables in a path of the config, as mypy does."""
+    beside_config = str(check.config.path.parent if check.config else check.folder)
+    value = re.sub(r"\$\{?MYPY_CONFIG_FILE_DIR\b\}?", lambda _: beside_config, value)
+    return os.path.expandvars(os.path.expanduser(value))
+
+
+def variables_in(text: str) -> list[str]:
+    """Return the environment variables that a config names."""
+    return re.findall(r"\$\{?(\w+)", text)
+
+
+def names_sources(config: MypyConfig | None) -> bool:
+    return any(listed(name, config) for name in ("files", "packages", "modules"))
 
 
 def flag_value(args: Sequence[str], flag: str) -> str | None:
@@ -105,17 +145,24 @@ def flag_value(args: Sequence[str], flag: str) -> str | None:
     return found
 
 
-def read_section(path: Path) -> Mapping[str, object] | None:
-    """Return mypy's global options from a file, or None if the file does not configure mypy."""
-    if path.suffix == ".toml":
-        return read_table(path, "tool", "mypy")
-    if not path.is_file():
+def _load(path: Path, read: Reader) -> MypyConfig | None:
+    """Return None if there is no such file, or if it does not configure mypy."""
+    text = read(path)
+    if text is None:
         return None
+    if path.suffix == ".toml":
+        options = parse_table(text, str(path), "tool", "mypy")
+    else:
+        options = ini_sections(text, path).get("mypy", None if path.name in _SHARED_FILES else {})
+    return None if options is None else MypyConfig(path, text, options)
+
+
+def ini_sections(text: str, path: Path) -> dict[str, dict[str, str]]:
+    import configparser  # slow to import, and most projects have only TOML
+
     parser = configparser.RawConfigParser()
     try:
-        parser.read_string(read_text(path), path.name)
+        parser.read_string(text, path.name)
     except configparser.Error as error:
         raise GateError(f"{path}: not a valid INI file: {' '.join(str(error).split())}") from None
-    if parser.has_section("mypy"):
-        return parser["mypy"]
-    return None if path.name in _SHARED_FILES else {}
+    return {name: dict(parser[name]) for name in parser.sections()}

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Collection, Mapping, Tuple
 
-from pytest_mypy_gate import targets, versions
-from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.common import targets, versions
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.settings.model import Check, Settings
-from pytest_mypy_gate.targets import Target
 
 Plan = Mapping[Target, Tuple[Check, ...]]  # in the order of the targets
 

@@ -5,21 +5,30 @@ from __future__ import annotations
 import os
 import re
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Collection, Iterable, Iterator, Mapping
 
-from pytest_mypy_gate import targets, versions
-from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.common import targets, versions
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.files import read_if_present
+from pytest_mypy_gate.common.paths import relative
 from pytest_mypy_gate.settings import checks, mypy_config, schema
 from pytest_mypy_gate.settings.model import DEFAULT_BASELINE, Check, Settings
-from pytest_mypy_gate.settings.toml import read_table
+from pytest_mypy_gate.settings.toml import Reader, read_table
 
 _ROOT_MARKERS = (
     *("pyproject.toml", DEFAULT_BASELINE, "mypy.ini", ".mypy.ini"),
     *("setup.cfg", "setup.py", ".git", ".hg"),
 )
-_PLAIN_KEYS = ("baseline", "fail_on_fixed", "track_ignores", "provision", "jobs", "timeout")
+_PLAIN_KEYS = (
+    "baseline",
+    "fail_on_fixed",
+    "track_ignores",
+    "provision",
+    "jobs",
+    "timeout",
+    "exact",
+)
 
 
 def find_root(start: Path) -> Path:
@@ -46,7 +55,10 @@ def has_adopted_the_gate(root: Path) -> bool:
 
 
 def _is_part_of(inner: Path, root: Path) -> bool:
-    """A setup.py or setup.cfg alone makes no project, and a member is gated by its workspace."""
+    """Tell whether a folder that looks like a project belongs to the one further up.
+
+    A setup.py or setup.cfg alone makes no project, and a member is gated by its workspace.
+    """
     try:
         if not (inner / "pyproject.toml").exists() and mypy_config.own_config(inner) is None:
             return True
@@ -71,7 +83,10 @@ def load(root: Path) -> Settings:
     return from_table(root, own_table(root) or {})
 
 
-def from_table(root: Path, table: Mapping[str, Any]) -> Settings:
+def from_table(
+    root: Path, table: Mapping[str, Any], read: Reader = read_if_present, may_lack: bool = False
+) -> Settings:
+    """Make settings of a table. With `may_lack` its paths need not exist, as in another commit."""
     source = root / "pyproject.toml"
     with _naming(source, ""):
         schema.validate(table, schema.TOP_KEYS)
@@ -79,15 +94,15 @@ def from_table(root: Path, table: Mapping[str, Any]) -> Settings:
     for name, own in table.get("checks", {"": {}}).items():
         with _naming(source, name):
             schema.validate(own, schema.CHECK_KEYS)
-            found += checks.of_table(name, own, table, root)
+            found += checks.of_table(name, own, table, root, read, may_lack)
     platforms = targets.parse_platforms(table.get("platforms", ()))
     if not platforms and len({check.platforms for check in found}) == 1:
         # What all checks share is the project's own set, which --platform may replace.
         platforms = found[0].platforms
-        found = [replace(check, platforms=()) for check in found]
+        found = [check._replace(platforms=()) for check in found]
     with _naming(source, ""):
-        top_level = checks.of_table("", {}, {**table, "paths": ["."]}, root)[0]
-    python_versions = versions.ordered(table.get("python_versions") or _admitted(source))
+        top_level = checks.of_table("", {}, {**table, "paths": ["."]}, root, read, may_lack)[0]
+    python_versions = versions.ordered(table.get("python_versions") or _admitted(source, read))
     warnings = list(_ignored_tables(found, root))
     if "python_versions" not in table:
         warnings += _ignored_version(top_level, python_versions)
@@ -98,6 +113,7 @@ def from_table(root: Path, table: Mapping[str, Any]) -> Settings:
         python_versions=python_versions,
         warnings=tuple(warnings),
         platforms=platforms,
+        table=table,
         ignore_codes=tuple(table.get("ignore_codes", ())),
         **{key: table[key] for key in _PLAIN_KEYS if key in table},
     )
@@ -106,12 +122,12 @@ def from_table(root: Path, table: Mapping[str, Any]) -> Settings:
 def _ignored_tables(found: Iterable[Check], root: Path) -> Iterator[str]:
     for folder in sorted({check.folder for check in found} - {root}):
         if own_table(folder) is not None:
-            file = Path(os.path.relpath(folder / "pyproject.toml", root)).as_posix()
+            file = relative(folder / "pyproject.toml", root)
             yield f"[tool.mypy-gate] in {file} does not apply from here. Move it to a check."
 
 
 def _ignored_version(check: Check, python_versions: Collection[str]) -> Iterator[str]:
-    version = mypy_config.option("python_version", (), check.config_file)
+    version = mypy_config.option("python_version", check)
     if version and re.fullmatch(versions.PATTERN, version) and version not in python_versions:
         yield (
             f"mypy's python_version, {version}, is not among the gate's default versions."
@@ -164,9 +180,9 @@ def _as_on_disk(folder: str, names: Iterable[str], listings: dict[str, set[str]]
         folder = os.path.join(folder, name)
 
 
-def _admitted(source: Path) -> list[str]:
+def _admitted(source: Path, read: Reader) -> list[str]:
     """Return the default versions that `requires-python` admits, or else its lowest."""
-    required = (read_table(source, "project") or {}).get("requires-python")
+    required = (read_table(source, "project", read=read) or {}).get("requires-python")
     if required is None:
         return list(versions.DEFAULT)
     from packaging.specifiers import InvalidSpecifier, SpecifierSet  # slow to import

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from typing import Any, Callable, Mapping, NamedTuple
 
-from pytest_mypy_gate import targets, versions
-from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.common import targets, versions
+from pytest_mypy_gate.common.errors import GateError
 
 
 class _Key(NamedTuple):
@@ -52,6 +51,7 @@ TOP_KEYS = {
     "fail_on_fixed": _SWITCH,
     "track_ignores": _SWITCH,
     "provision": _SWITCH,
+    "exact": _SWITCH,
     "jobs": _Key("a whole number from 1 up", lambda value: type(value) is int and value > 0),
     "timeout": _Key(
         "a number of seconds above 0", lambda value: type(value) in (int, float) and value > 0
@@ -84,4 +84,6 @@ def _advice(key: str, keys: Mapping[str, _Key]) -> str:
         return "It holds for all checks: move it to [tool.mypy-gate]."
     if key in CHECK_KEYS:
         return "It belongs to a check: put [tool.mypy-gate.checks.NAME] above it."
+    import difflib  # slow to import
+
     return f"Did you mean {difflib.get_close_matches(key, list(keys), n=1, cutoff=0)[0]!r}?"

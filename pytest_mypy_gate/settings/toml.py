@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable, Optional
 
-from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.files import read_text
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.files import read_if_present
 
 if sys.version_info >= (3, 11):
     import tomllib
 else:
     import tomli as tomllib
 
+# Gives a file's text, or None if there is no such file. Settings can be read from a commit too.
+Reader = Callable[[Path], Optional[str]]
 
-def read_table(path: Path, *keys: str) -> dict[str, Any] | None:
+_parse = functools.lru_cache(8)(tomllib.loads)  # pyproject.toml is asked about many times
+
+
+def read_table(path: Path, *keys: str, read: Reader = read_if_present) -> dict[str, Any] | None:
     """Return the table under `keys`, or None where the file or the table is absent."""
-    if not path.is_file():
-        return None
-    return parse_table(read_text(path), str(path), *keys)
+    text = read(path)
+    return None if text is None else parse_table(text, str(path), *keys)
 
 
 def parse_table(text: str, name: str, *keys: str) -> dict[str, Any] | None:
     try:
-        table: dict[str, Any] = tomllib.loads(text)
+        table: dict[str, Any] = _parse(text)
     except tomllib.TOMLDecodeError as error:
         raise GateError(f"{name}: not valid TOML: {error}") from None
     for key in keys:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Collection, NamedTuple, Sequence
+from typing import Collection, Mapping, NamedTuple, Sequence
 
-from pytest_mypy_gate.targets import Target
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.verdict.merge import Error
 
 _UNUSED_IGNORE = "unused-ignore"
@@ -18,10 +18,18 @@ class TargetResult(NamedTuple):
     remedy: str = ""
     # The files that it checks, where the project's checks differ by target. Otherwise all.
     files: frozenset[str] | None = None
+    # By file, the lines where a `type: ignore` silences an error. None if there is no telling.
+    used_ignores: Mapping[str, tuple[int, ...]] | None = None
 
     @property
     def status(self) -> str:
         return "incomplete" if self.cause else "complete"
+
+    def may_use_ignore(self, path: str, line: int) -> bool:
+        """Tell whether this target may need a comment. It needs none in code that it skips."""
+        if self.used_ignores is None:
+            return self.files is None or path in self.files
+        return line in self.used_ignores.get(path, ())
 
 
 class Tally(NamedTuple):
@@ -51,9 +59,8 @@ def _needed_ignores(errors: Sequence[Error], results: Collection[TargetResult]) 
         if error.code == _UNUSED_IGNORE:
             by_comment[error.path, error.line, error.message].append(error)
     needed = set()
-    for (path, _, _), complaints in by_comment.items():
+    for (path, line, _), complaints in by_comment.items():
         unused_on = {target for error in complaints for target in error.targets}
-        checked_on = {r.target for r in results if r.files is None or path in r.files}
-        if not unused_on >= checked_on:
+        if any(r.may_use_ignore(path, line) for r in results if r.target not in unused_on):
             needed.update(complaints)
     return needed

@@ -29,7 +29,7 @@ class Culprits:
         if is_retyped_header(entry, finding):
             return _SAME_ELSEWHERE
         if old.statement == new.statement:
-            if old.expression == new.expression or old.format_1:
+            if old.expression == new.expression or old.format_1 or self._is_recut(entry, finding):
                 return _SAME
             return _EDITED if self._mypy_points_elsewhere(entry, finding) else 0
         if old.format_1:
@@ -49,6 +49,16 @@ class Culprits:
         if not self._took_its_place(entry, finding):
             return 0
         return _EDITED if old.root == new.root else _REPLACED
+
+    def _is_recut(self, entry: Signature, finding: Finding) -> bool:
+        """In an unchanged statement, tell whether only the hash of a long expression changed.
+
+        It covers a fixed number of tokens, commas included, so a formatter can move its end.
+        """
+        old, new = entry.fingerprint, finding.signature.fingerprint
+        if not old.expression or (old.root, old.slot) != (new.root, new.slot):
+            return False
+        return not self._sources.statement(finding).expressions.having("digest", old.expression)
 
     def _mypy_points_elsewhere(self, entry: Signature, finding: Finding) -> bool:
         """In an unchanged statement, tell mypy's choice of place from a second expression."""

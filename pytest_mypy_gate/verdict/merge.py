@@ -6,12 +6,12 @@ import functools
 from collections import defaultdict, deque
 from typing import Callable, Hashable, Iterable, Mapping, NamedTuple, TypeVar
 
-from pytest_mypy_gate import targets, versions
 from pytest_mypy_gate.baseline.model import Entry
+from pytest_mypy_gate.common import targets, versions
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.findings.defects import Defect, defect_of
 from pytest_mypy_gate.findings.model import STATEMENT_LENGTH, Finding
 from pytest_mypy_gate.findings.wording import normalise
-from pytest_mypy_gate.targets import Target
 
 T = TypeVar("T", bound=Hashable)
 
@@ -32,6 +32,11 @@ class Error(NamedTuple):
     notes: str = ""
     reason: str = ""  # why it is unchecked
     expression: str = ""  # tells apart equal messages about one statement
+    end_line: int = 0  # with `end_column`, the last character that mypy points at; 0 if unknown
+    end_column: int = 0
+    # Only a new error of a branch has these two.
+    revealed: bool | None = None  # the branch did not write its line
+    accepted: bool | None = None  # today's baseline records it
 
 
 def of_findings(by_target: Mapping[Target, Iterable[Finding]]) -> tuple[Error, ...]:
@@ -67,6 +72,8 @@ def _of_finding(finding: Finding, on: tuple[Target, ...]) -> Error:
         source=site.source,
         notes=finding.notes,
         expression=f"{site.first_token}-{site.last_token}",
+        end_line=max(finding.end_line, 0),
+        end_column=max(finding.end_column, 0),
     )
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from typing import Collection, Iterable, Iterator, NamedTuple, Sequence
 
-from pytest_mypy_gate.checking.model import Package, Run
+from pytest_mypy_gate.common import graphs
+from pytest_mypy_gate.common.runs import Package, Run
 
 
 class Difference(NamedTuple):
@@ -14,11 +14,21 @@ class Difference(NamedTuple):
     installed: str  # empty if mypy got no types from it here
     users: frozenset[str]  # the files whose errors may depend on it
 
+    @property
+    def is_older(self) -> bool:
+        """Tell whether the installed release is before all those that the baseline has."""
+        from packaging.version import InvalidVersion, Version  # slow to import
+
+        try:
+            return Version(self.installed) < min(map(Version, self.recorded))
+        except (InvalidVersion, ValueError):  # it is missing on one side
+            return False
+
     def __str__(self) -> str:
         if not self.recorded:
             return f"{self.name} {self.installed} is not in the baseline"
-        then = f"{self.name} {' or '.join(self.recorded)}"
-        return f"{then} is now {self.installed}" if self.installed else f"{then} is missing here"
+        was = f"{self.name} {' or '.join(self.recorded)}"
+        return f"{was} is now {self.installed}" if self.installed else f"{was} is missing here"
 
 
 def differences(recorded: Sequence[Package], run: Run) -> Iterator[Difference]:
@@ -45,21 +55,20 @@ def imported(run: Run, among: Iterable[Package] | None = None) -> list[Package]:
     return [package for package in candidates if not used.isdisjoint(package.modules)]
 
 
+def untyped_imports(run: Run) -> dict[str, list[str]]:
+    """Return, by file, the outside modules that it imports and that mypy has no types for."""
+    typed = {module for package in run.packages for module in package.modules}
+    found = {
+        file: [module for module in modules if typed.isdisjoint(enclosing(module))]
+        for file, modules in run.outside_imports.items()
+    }
+    return {file: modules for file, modules in found.items() if modules}
+
+
 def dependants(files: Iterable[str], run: Run) -> frozenset[str]:
     """Return the files, and all that import them, however indirectly: types travel that far."""
-    found = set(files)
-    if not found:
-        return frozenset()
-    importers = defaultdict(list)
-    for file, imports in run.imports.items():
-        for other in imports:
-            importers[other].append(file)
-    waiting = list(found)
-    while waiting:
-        fresh = set(importers[waiting.pop()]) - found
-        found |= fresh
-        waiting += fresh
-    return frozenset(found)
+    found = frozenset(files)
+    return found and frozenset(graphs.reachable(found, graphs.reverse(run.imports)))
 
 
 def enclosing(module: str) -> list[str]:

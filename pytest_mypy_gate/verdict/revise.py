@@ -6,11 +6,11 @@ import functools
 from collections import defaultdict
 from typing import Callable, Collection, Hashable, Iterable, Mapping, NamedTuple, Sequence
 
-from pytest_mypy_gate import targets
 from pytest_mypy_gate.baseline.model import Baseline, Entry
+from pytest_mypy_gate.common import targets
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.findings.model import Finding, Home, Signature
 from pytest_mypy_gate.findings.wording import with_sorted_lists
-from pytest_mypy_gate.targets import Target
 from pytest_mypy_gate.verdict.judge import Verdict
 from pytest_mypy_gate.verdict.successors import ALIKE, resemblance
 
@@ -41,7 +41,9 @@ def revise(
         pending.append((on, [*fresh, *verdict.new]))
     for on, findings in pending:
         lines.add(frozenset(on), findings)
-    return Baseline(header, lines.entries(), baseline.comments, baseline.packages)
+    return Baseline(
+        header, lines.entries(), baseline.comments, baseline.packages, baseline.settings
+    )
 
 
 def _stale(known: Sequence[tuple[Entry, Finding]]) -> tuple[set[Entry], list[Finding]]:
@@ -51,7 +53,7 @@ def _stale(known: Sequence[tuple[Entry, Finding]]) -> tuple[set[Entry], list[Fin
 
 
 def _is_stale(old: Signature, finding: Finding) -> bool:
-    """Edits around a statement leave its line alone, until a rename could not be followed."""
+    """Tell whether an entry must be rewritten. Edits around its statement mostly leave it."""
     new = finding.signature
     if old == new:
         return False
@@ -60,19 +62,21 @@ def _is_stale(old: Signature, finding: Finding) -> bool:
         return True
     if _is_reworded(old, new) or was.format_1:
         return True
-    if was.expression != now.expression and not finding.site.in_f_string:
+    # In an unchanged statement, the same root in the same slot is the same expression.
+    is_other = was.expression != now.expression and (was.root, was.slot) != (now.root, now.slot)
+    if is_other and not finding.site.in_f_string:
         return True
     return bool(now.outline) and resemblance(was, now) < ALIKE
 
 
 def _is_reworded(old: Signature, new: Signature) -> bool:
-    """The order of a list does not count: mypy's cache changes that of a TypedDict's keys."""
+    """Compare two messages, apart from the order of a TypedDict's keys, which mypy varies."""
     return old.code != new.code or with_sorted_lists(old.message) != with_sorted_lists(new.message)
 
 
 @functools.lru_cache(None)
 def _shared(targets: frozenset[Target]) -> frozenset[Target]:
-    """Few distinct sets exist, and a large baseline holds each once."""
+    """Return one object for all equal sets, of which a large baseline has very many."""
     return targets
 
 
@@ -158,7 +162,7 @@ class _Lines:
         return homeless
 
     def _join(self, on: frozenset[Target], line: _Line, signature: Signature) -> None:
-        """A line has its newest target's words, so that runs on single targets agree on them."""
+        """Add targets to a line. It takes its newest target's words, whichever run comes first."""
         old = line.signature
         if _is_reworded(old, signature) and _newest(on | self._holds[line]) in on:
             worded = old._replace(code=signature.code, message=signature.message)

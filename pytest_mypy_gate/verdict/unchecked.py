@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Callable, Iterable, Sequence
 
 from pytest_mypy_gate.baseline.model import Entry
-from pytest_mypy_gate.checking.model import Run
+from pytest_mypy_gate.common.runs import Run
 from pytest_mypy_gate.findings import ignores
-from pytest_mypy_gate.findings.model import Finding, Signature
+from pytest_mypy_gate.findings.model import Signature
 from pytest_mypy_gate.verdict.packages import Difference, dependants
 
 TYPE_IGNORE = ignores.CODE
@@ -35,12 +35,11 @@ class LostTypes:
         self,
         run: Run,
         differences: Sequence[Difference],
-        new: Iterable[Finding],
+        unresolved: Iterable[str],
         still_stands: Callable[[Signature], bool],
     ) -> None:
         self._missing = [difference for difference in differences if not difference.installed]
         # This also catches what no baseline records, such as a module that was not generated.
-        unresolved = {f.signature.path for f in new if f.signature.code in UNRESOLVED_IMPORT}
         self._beside_unresolved = dependants(unresolved, run)
         self._still_stands = still_stands
 

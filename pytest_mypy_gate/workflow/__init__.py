@@ -1,1 +1,1 @@
-"""The steps that the command and the pytest plugin share."""
+"""The steps that the commands share: judging a project, reporting and recording."""

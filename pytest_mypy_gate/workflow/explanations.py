@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import shlex
+from collections import Counter, defaultdict
 from typing import Iterable, Iterator, Sequence
 
-from pytest_mypy_gate import targets
 from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.checking.model import Run
-from pytest_mypy_gate.targets import Target
+from pytest_mypy_gate.common import targets
+from pytest_mypy_gate.common.paths import Places, is_under
+from pytest_mypy_gate.common.prose import abridged, count
+from pytest_mypy_gate.common.runs import Run
+from pytest_mypy_gate.common.targets import Target
+from pytest_mypy_gate.environments import releases
+from pytest_mypy_gate.findings.ignores import DECORATOR_MESSAGE
+from pytest_mypy_gate.settings import compare
+from pytest_mypy_gate.settings.model import Settings
 from pytest_mypy_gate.verdict.across import Tally
 from pytest_mypy_gate.verdict.merge import Error
 from pytest_mypy_gate.verdict.unchecked import TYPE_IGNORE
 from pytest_mypy_gate.workflow.judgement import Judgement
+
+_UNDEFINED_NAMES = ("name-defined", "used-before-def")
 
 
 def of_runs(runs: Sequence[Run], baseline: Baseline) -> Iterator[str]:
@@ -41,11 +50,21 @@ def of_runs(runs: Sequence[Run], baseline: Baseline) -> Iterator[str]:
             " release, name an environment in [tool.mypy-gate.environments]."
         )
     for (old, new), on in upgraded.items():
+        is_older = all(releases.is_before(new, release) for release in old.split(" and "))
         yield (
             f"The mypy release changed from {old} to {new} for Python"
-            f" {targets.describe(on, among)}, and may find other errors."
-            " `mypy-gate prune` records the release."
+            f" {targets.describe(on, among)}, and may find other errors. "
+            + ("Sync your environment." if is_older else "`mypy-gate prune` records the release.")
         )
+
+
+def of_typed_paths(runs: Sequence[Run], paths: Iterable[str]) -> Iterator[str]:
+    """Name the typed files and folders in which mypy reports nothing at all."""
+    checked = Places([file for run in runs for file in run.files])
+    silenced = {file: why for run in runs for file, why in run.silenced.items()}
+    for path in (path for path in paths if not checked.reaches_into(path)):
+        for why in sorted({why for file, why in silenced.items() if is_under(file, path)}):
+            yield f"{path} is not checked, because {why}."
 
 
 def of_packages(judged: Judgement, errors: Sequence[Error]) -> Iterator[str]:
@@ -53,7 +72,7 @@ def of_packages(judged: Judgement, errors: Sequence[Error]) -> Iterator[str]:
     if not judged.baseline.records_packages:
         return
     named: set[str] = set()
-    for target, outcome in judged.outcomes.items():
+    for target, outcome in judged.by_target.items():
         files = _files(errors, target)
         named.update(str(package) for package in outcome.differences if package.users & files)
     if named:
@@ -66,14 +85,64 @@ def of_packages(judged: Judgement, errors: Sequence[Error]) -> Iterator[str]:
 
 def doubts_environment(judged: Judgement, tally: Tally) -> bool:
     """Tell whether errors seem to have gone because of what is installed, and not by a fix."""
-    for target, outcome in judged.outcomes.items():
+    for target, outcome in judged.by_target.items():
         if any(map(outcome.lost_types.reason, outcome.unchecked)):
             return True
         new, fixed = _files(tally.new, target), _files(tally.fixed, target)
         for package in outcome.differences:
             if package.recorded and package.users & new and package.users & fixed:
                 return True
-    return False
+    return bool(_older_packages(judged, tally))
+
+
+def to_sync(judged: Judgement, tally: Tally) -> Iterator[str]:
+    older = _older_packages(judged, tally)
+    if older:
+        yield (
+            f"Older here than in the baseline: {', '.join(older)}."
+            " Sync your environment with the project's requirements."
+        )
+
+
+def _older_packages(judged: Judgement, tally: Tally) -> list[str]:
+    """Name the packages for whose age errors may seem fixed, while CI still has them."""
+    names = {
+        package.name
+        for target, result in judged.by_target.items()
+        for package in result.differences
+        if package.users & _files(tally.fixed, target) and package.is_older
+    }
+    return sorted(names)
+
+
+def changed_settings(baseline: Baseline, settings: Settings) -> tuple[str, ...]:
+    """Name mypy's settings that are not as the baseline was recorded with, if it knows."""
+    if baseline.settings is None:
+        return ()
+    return tuple(sorted({name for name, _ in baseline.settings ^ compare.to_record(settings)}))
+
+
+def of_settings(changed: Sequence[str], settings: Settings, tally: Tally) -> Iterator[str]:
+    """Offer the command that accepts what new settings bring, and not a mistake beside it."""
+    if not changed or not (tally.new or tally.fixed):
+        return
+    yield f"mypy's settings differ from the baseline's in {abridged(changed, 20)}."
+    by_count = [code for code, _ in Counter(error.code for error in tally.new).most_common()]
+    brought = compare.codes_brought_by(changed, settings)
+    codes = [code for code in by_count if brought is None or code in brought]
+    if codes:
+        command = shlex.join(word for code in codes for word in ("--code", code))
+        check = " Leave out any code that is a real mistake." if brought is None else ""
+        yield f"To accept the errors that they bring, run `mypy-gate update {command}`.{check}"
+
+
+def of_crashes(added: Iterable[Error]) -> Iterator[str]:
+    places = [f"{error.path}:{error.line}" for error in added if error.code in _UNDEFINED_NAMES]
+    if places:
+        yield (
+            f"Recorded {count(len(places), 'use')} of an undefined name, at {abridged(places)}."
+            " Such a name-defined or used-before-def error is probably a crash, not debt."
+        )
 
 
 def of_ignores(baseline: Baseline, tally: Tally) -> Iterator[str]:
@@ -84,8 +153,13 @@ def of_ignores(baseline: Baseline, tally: Tally) -> Iterator[str]:
             f"The baseline has no {TYPE_IGNORE} entries. If `track_ignores` was only just set,"
             " run `mypy-gate update` to record the comments that were there before."
         )
+    elif baseline.settings is None and any(e.message == DECORATOR_MESSAGE for e in tally.new):
+        yield (
+            "The release that wrote the baseline did not count `@no_type_check`."
+            f" `mypy-gate update --code {TYPE_IGNORE}` records those that were there before."
+        )
 
 
 def _files(errors: Iterable[Error], target: Target) -> set[str]:
-    """No package has a say in whether a file has a comment."""
+    """Return the errors' files. Comments do not count, since no package has a say in those."""
     return {e.path for e in errors if target in e.targets and e.code != TYPE_IGNORE}

@@ -8,10 +8,10 @@ from collections import Counter, defaultdict
 from pathlib import PurePosixPath
 from typing import Collection, Iterable, Iterator, Sequence
 
-from pytest_mypy_gate.checking.model import Run
-from pytest_mypy_gate.reports.model import abridged
+from pytest_mypy_gate.common.prose import abridged
+from pytest_mypy_gate.common.runs import Run
 from pytest_mypy_gate.verdict.merge import Error
-from pytest_mypy_gate.verdict.packages import enclosing
+from pytest_mypy_gate.verdict.packages import untyped_imports
 from pytest_mypy_gate.verdict.unchecked import TYPE_IGNORE, UNRESOLVED_IMPORT
 
 # Most projects have an untyped dependency or two. Beyond both of these, the setup is at fault.
@@ -34,9 +34,8 @@ def weaknesses(runs: Sequence[Run], errors: Sequence[Error]) -> Iterator[str]:
         yield from _cures(unresolved, own)
         return
     # With `ignore_missing_imports` there are no errors to go by.
-    typed = {module for run in runs for package in run.packages for module in package.modules}
-    outside = {m for run in runs for modules in run.outside_imports.values() for m in modules}
-    yield from own.cures(module for module in outside if typed.isdisjoint(enclosing(module)))
+    untyped = (modules for run in runs for modules in untyped_imports(run).values())
+    yield from own.cures(itertools.chain.from_iterable(untyped))
 
 
 def _cures(unresolved: Sequence[Error], own: _OwnModules) -> Iterator[str]:
@@ -115,8 +114,9 @@ class _OwnModules:
 def _search_folders(
     module: PurePosixPath, packages: Collection[PurePosixPath]
 ) -> list[PurePosixPath]:
-    """No one imports from inside a package: `import redis` does not mean app/redis.py.
+    """Return the folders from which a module could be imported.
 
+    No one imports from inside a package: `import redis` does not mean app/redis.py.
     The root is the exception, as a stray __init__.py there is a common cause of the trouble.
     """
     root, *below = reversed(module.parents) if module.parts else [module]

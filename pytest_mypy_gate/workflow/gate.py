@@ -1,31 +1,76 @@
-"""The way into the gate, for the command and for the pytest plugin."""
+"""Running a command on a project, and again if its first attempt cannot stand."""
 
 from __future__ import annotations
 
 import gc
+from contextlib import contextmanager
+from typing import Callable, Iterator, NamedTuple, TypeVar
 
-from pytest_mypy_gate.checking.cache import cache_folder
-from pytest_mypy_gate.console import Console
-from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.cache.snapshot import Snapshot, SourcesChanged
+from pytest_mypy_gate.cache.store import cache_folder
+from pytest_mypy_gate.checking import mode
+from pytest_mypy_gate.checking.runner import Context
+from pytest_mypy_gate.checking.survey import Survey, survey
 from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.workflow import check, record
-from pytest_mypy_gate.workflow.context import Context
+from pytest_mypy_gate.settings.plan import Plan, plan
+from pytest_mypy_gate.system.console import Console
+from pytest_mypy_gate.system.processes import child_environment
 from pytest_mypy_gate.workflow.request import Request
+from pytest_mypy_gate.workflow.selection import Selection
 
-__all__ = ["Request", "run"]
+T = TypeVar("T")
 
-_COMMANDS = {
-    "check": check.check,
-    "update": record.update,
-    "prune": record.prune,
-    "import": record.adopt,
-}
+_MOST_ATTEMPTS = 3  # while files keep changing
 
 
-def run(settings: Settings, request: Request, console: Console | None = None) -> Report:
-    """Run a command, in a process that is the gate's own."""
+class NeedsExactRun(Exception):
+    """A quick run is about to blame old code. The text says where."""
+
+
+class Gate(NamedTuple):
+    """What one attempt at a command works with."""
+
+    settings: Settings
+    request: Request
+    context: Context
+
+    def plan(self, recorded_platforms: tuple[str, ...]) -> Plan:
+        return plan(self.settings, self.request.python, self.request.platform, recorded_platforms)
+
+    def survey(self, planned: Plan, selection: Selection) -> Survey:
+        return survey(self.settings, planned, self.context, sorted(selection.files))
+
+
+def run(
+    command: Callable[[Gate], T],
+    settings: Settings,
+    request: Request,
+    console: Console | None = None,
+) -> T:
+    """Call a command. It may raise SourcesChanged or NeedsExactRun before it writes anything."""
     console = console or Console(verbose=request.verbose)
-    # A large baseline is millions of tuples; collecting among them makes the time quadratic.
+    chosen = mode.choose(request.exact, settings.exact, request.use_cache, request.writes_baseline)
+    attempts = 1
+    with cache_folder(settings.root) as cache, rare_garbage_collection():
+        while True:
+            context = Context(cache, chosen, Snapshot(child_environment()), console)
+            try:
+                return command(Gate(settings, request, context))
+            except NeedsExactRun as doubt:
+                console.notice(f"{doubt} An exact run decides, which takes longer.")
+                chosen = chosen._replace(exact=True)
+            except SourcesChanged:
+                if attempts == _MOST_ATTEMPTS:
+                    raise
+                attempts += 1
+
+
+@contextmanager
+def rare_garbage_collection() -> Iterator[None]:
+    """A large baseline is millions of tuples; collecting among them makes the time quadratic."""
+    thresholds = gc.get_threshold()
     gc.set_threshold(1_000_000)
-    with cache_folder(settings.root) as cache:
-        return _COMMANDS[request.command](Context(settings, request, cache, console))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)

@@ -4,25 +4,30 @@ from __future__ import annotations
 
 import functools
 import os
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Callable, Collection, Mapping
+from typing import Callable, Mapping, NamedTuple
 
 from pytest_mypy_gate.baseline.model import Baseline, Entry
-from pytest_mypy_gate.checking.model import Run
-from pytest_mypy_gate.findings.model import Signature
+from pytest_mypy_gate.checking.survey import Survey
+from pytest_mypy_gate.common.paths import Places
+from pytest_mypy_gate.common.runs import Run
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.targets import Target
+from pytest_mypy_gate.system import git
 from pytest_mypy_gate.verdict import packages
 from pytest_mypy_gate.verdict.judge import Verdict, judge
 from pytest_mypy_gate.verdict.packages import Difference
-from pytest_mypy_gate.verdict.unchecked import TYPE_IGNORE, LostTypes, unseen_files
-from pytest_mypy_gate.workflow.scope import Scope
-from pytest_mypy_gate.workflow.survey import Survey
+from pytest_mypy_gate.verdict.unchecked import (
+    TYPE_IGNORE,
+    UNRESOLVED_IMPORT,
+    LostTypes,
+    unseen_files,
+)
+from pytest_mypy_gate.workflow.gate import NeedsExactRun
+from pytest_mypy_gate.workflow.selection import Selection
 
 
-@dataclass(frozen=True)
-class Outcome:
+class TargetJudgement(NamedTuple):
     """What one complete target comes to."""
 
     verdict: Verdict  # its `fixed` holds nothing that is unchecked
@@ -31,57 +36,104 @@ class Outcome:
     lost_types: LostTypes
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(NamedTuple):
     baseline: Baseline
     survey: Survey
-    scope: Scope
-    outcomes: Mapping[Target, Outcome]
+    selection: Selection
+    by_target: Mapping[Target, TargetJudgement]
 
 
-def judgement(settings: Settings, baseline: Baseline, found: Survey, scope: Scope) -> Judgement:
-    runs = [run for run in found.runs if not run.failure]
-    in_scope = functools.lru_cache(None)(Scope(scope.reach).has)
-    still_stands = functools.lru_cache(None)(found.sources.still_has)  # asked for each target
-    covered = set(filter(found.covers, {entry.signature.path for entry in baseline.entries}))
-    exists = _existence(settings.root, found.sources.files)
-    unseen = {run.target: unseen_files(run, covered, exists) for run in runs}
-    # An error that may still be there, out of mypy's sight, excuses no copy of itself.
-    hidden = {t: _standing_in(files, baseline, t, still_stands) for t, files in unseen.items()}
+def judgement(
+    settings: Settings, baseline: Baseline, found: Survey, selection: Selection
+) -> Judgement:
+    """Match the findings to the entries, and tell which unmatched entries are really fixed."""
+    sight = _Sight(settings, baseline, found)
+    is_selected = functools.lru_cache(None)(Selection(selection.files).has)
+    verdicts = judge(
+        baseline, found.findings, found.releases, found.sources, is_selected, sight.answers_for
+    )
+    by_target = {
+        run.target: sight.explained(run, verdicts[run.target], is_selected)
+        for run in found.runs
+        if not run.failure
+    }
+    return Judgement(baseline, found, selection, by_target)
 
-    def is_answered(target: Target, entry: Entry) -> bool:
+
+def confirm(judged: Judgement) -> None:
+    """Raise NeedsExactRun if a quick run blames an old line for an error that no exact run had."""
+    for target, result in judged.by_target.items():
+        blamed = {(finding.signature.path, finding.line) for finding in result.verdict.new}
+        doubtful = blamed and blamed & judged.survey.unconfirmed(target)
+        if doubtful:
+            path, line = min(doubtful)
+            raise NeedsExactRun(f"The quick run blames {path}:{line}, which is unchanged.")
+
+
+class _Sight:
+    """Which entries mypy was in a position to report again."""
+
+    def __init__(self, settings: Settings, baseline: Baseline, found: Survey) -> None:
+        self._settings, self._baseline = settings, baseline
+        self._still_stands = functools.lru_cache(None)(found.sources.still_has)
+        self._covered = set(filter(found.covers, {e.signature.path for e in baseline.entries}))
+        exists = _existence(settings.root, found.sources.files)
+        runs = [run for run in found.runs if not run.failure]
+        gone = (path for path in self._covered - found.sources.files if not exists(path))
+        self._absent = {path for path in gone if self._not_checked_out.holds(path)}
+        absent = dict.fromkeys(self._absent, "the file is in a part that is not checked out")
+        self._unseen_files = {
+            run.target: {**unseen_files(run, self._covered, exists), **absent} for run in runs
+        }
+        self._out_of_sight = {run.target: self._still_in_unseen_files(run.target) for run in runs}
+
+    def answers_for(self, target: Target, entry: Entry) -> bool:
+        """Tell whether an entry may be matched. One that is out of sight excuses no copy."""
         path = entry.signature.path
-        return path in covered and not (path in unseen[target] and entry in hidden[target])
+        is_hidden = path in self._unseen_files[target] and entry in self._out_of_sight[target]
+        return path in self._covered and not is_hidden
 
-    def outcome(run: Run, verdict: Verdict) -> Outcome:
-        differences = tuple(packages.differences(baseline.packages_for(run.target), run))
-        lost_types = LostTypes(run, differences, verdict.new, still_stands)
-        unmatched = [*verdict.fixed, *(e for e in hidden[run.target] if in_scope(e.signature.path))]
+    def explained(
+        self, run: Run, verdict: Verdict, is_selected: Callable[[str], bool]
+    ) -> TargetJudgement:
+        """Split a verdict's unmatched entries into the fixed and the unchecked."""
+        differences = tuple(packages.differences(self._baseline.packages_for(run.target), run))
+        lost_types = LostTypes(run, differences, self._unresolved(run, verdict), self._still_stands)
+        hidden = (e for e in self._out_of_sight[run.target] if is_selected(e.signature.path))
         reasons = {
-            entry: _switched_off(entry.signature.code, settings)
-            or unseen[run.target].get(entry.signature.path)
+            entry: _switched_off(entry.signature.code, self._settings)
+            or self._unseen_files[run.target].get(entry.signature.path)
             or lost_types.reason(entry)
-            for entry in unmatched
+            for entry in (*verdict.fixed, *hidden)
         }
         fixed = tuple(entry for entry in verdict.fixed if not reasons[entry])
         unchecked = {entry: reason for entry, reason in reasons.items() if reason}
-        return Outcome(replace(verdict, fixed=fixed), unchecked, differences, lost_types)
+        return TargetJudgement(verdict._replace(fixed=fixed), unchecked, differences, lost_types)
 
-    verdicts = judge(baseline, found.findings, found.releases, found.sources, in_scope, is_answered)
-    outcomes = {run.target: outcome(run, verdicts[run.target]) for run in runs}
-    return Judgement(baseline, found, scope, outcomes)
+    def _still_in_unseen_files(self, target: Target) -> set[Entry]:
+        """Return the entries for mypy's errors whose statements stand in files that it skipped."""
+        files = self._unseen_files[target]
+        entries = self._baseline.entries_for(target) if files else []
+        return {
+            entry
+            for entry in entries
+            if entry.signature.path in self._absent
+            or (entry.signature.path in files and self._is_standing_error(entry))
+        }
 
+    def _is_standing_error(self, entry: Entry) -> bool:
+        return entry.signature.code != TYPE_IGNORE and self._still_stands(entry.signature)
 
-def _standing_in(
-    files: Collection[str],
-    baseline: Baseline,
-    target: Target,
-    still_stands: Callable[[Signature], bool],
-) -> set[Entry]:
-    """Return the entries for mypy's errors whose statements are still in these files."""
-    entries = baseline.entries_for(target) if files else []
-    inside = (entry for entry in entries if entry.signature.path in files)
-    return {e for e in inside if e.signature.code != TYPE_IGNORE and still_stands(e.signature)}
+    def _unresolved(self, run: Run, verdict: Verdict) -> set[str]:
+        """Return the files with an import that may have had types when they were recorded."""
+        found = {f.signature.path for f in verdict.new if f.signature.code in UNRESOLVED_IMPORT}
+        if verdict.fixed and self._not_checked_out:  # `ignore_missing_imports` leaves no error
+            found.update(packages.untyped_imports(run))
+        return found
+
+    @functools.cached_property
+    def _not_checked_out(self) -> Places:
+        return Places(git.not_checked_out(self._settings.root))
 
 
 def _switched_off(code: str, settings: Settings) -> str:

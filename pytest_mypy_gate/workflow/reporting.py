@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Iterable, Mapping
 
-from pytest_mypy_gate import git
 from pytest_mypy_gate.baseline.model import Baseline, Entry
-from pytest_mypy_gate.checking.model import Run
+from pytest_mypy_gate.common.runs import Run
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.reports.model import Change, Report
 from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.targets import Target
+from pytest_mypy_gate.system import git
 from pytest_mypy_gate.verdict import merge
 from pytest_mypy_gate.verdict.across import Tally, TargetResult, settle
 from pytest_mypy_gate.verdict.merge import Error
 from pytest_mypy_gate.workflow import explanations, first_run
-from pytest_mypy_gate.workflow.context import Context
+from pytest_mypy_gate.workflow.gate import Gate
 from pytest_mypy_gate.workflow.judgement import Judgement
 
 
@@ -30,58 +29,66 @@ def blank(settings: Settings) -> Report:
     )
 
 
-def report(context: Context, judged: Judgement) -> Report:
-    return assemble(context, judged, tally(context, judged), judged.baseline)
+def report(gate: Gate, judged: Judgement) -> Report:
+    return assemble(gate, judged, tally(gate, judged), judged.baseline)
 
 
-def tally(context: Context, judged: Judgement) -> Tally:
-    outcomes = judged.outcomes.items()
+def tally(gate: Gate, judged: Judgement) -> Tally:
+    by_target = judged.by_target.items()
     return Tally(
-        new=merge.of_findings({target: outcome.verdict.new for target, outcome in outcomes}),
-        known=merge.of_findings({t: [f for _, f in o.verdict.known] for t, o in outcomes}),
-        fixed=reportable(context, judged, {t: outcome.verdict.fixed for t, outcome in outcomes}),
-        unchecked=reportable(context, judged, {t: outcome.unchecked for t, outcome in outcomes}),
+        new=merge.of_findings({target: outcome.verdict.new for target, outcome in by_target}),
+        known=merge.of_findings({t: [f for _, f in o.verdict.known] for t, o in by_target}),
+        fixed=reportable(gate, judged, {t: outcome.verdict.fixed for t, outcome in by_target}),
+        unchecked=reportable(gate, judged, {t: outcome.unchecked for t, outcome in by_target}),
     )
 
 
 def assemble(
-    context: Context,
+    gate: Gate,
     judged: Judgement,
     tally: Tally,
     baseline: Baseline,
     change: Change | None = None,
 ) -> Report:
-    """`tally` is how the errors stand against `baseline`, which a command may just have written."""
+    """Make the report. `tally` is against `baseline`, which a command may just have written."""
     found = judged.survey
-    results = tuple(_result(run, context.settings) for run in found.runs)
+    results = tuple(_result(run, gate.settings) for run in found.runs)
     tally = settle(tally, results, is_complete=not found.blockers)
-    warnings = [*context.settings.warnings, *explanations.of_runs(found.runs, baseline)]
+    warnings = [*gate.settings.warnings, *filter(None, [gate.context.mode.warning])]
+    warnings += [*explanations.of_runs(found.runs, baseline)]
+    warnings += explanations.of_typed_paths(found.runs, sorted(judged.selection.files))
     advice: list[str] = []
-    if context.request.base is None:  # a base commit has today's packages, and no file to advise on
+    changed_settings: tuple[str, ...] = ()
+    if gate.request.base is None:  # a base commit has today's packages, and no file to advise on
         changed = (*change.added, *change.removed) if change else ()
         to_explain = (*tally.new, *tally.fixed, *tally.unchecked, *changed)
         warnings += explanations.of_packages(judged, to_explain)
         advice += explanations.of_ignores(baseline, tally)
+        advice += explanations.to_sync(judged, tally)
+        changed_settings = explanations.changed_settings(baseline, gate.settings)
+        advice += explanations.of_settings(changed_settings, gate.settings, tally)
         if not judged.baseline.releases:
             warnings += first_run.weaknesses(found.runs, (*tally.new, *tally.known))
-    return replace(
-        blank(context.settings),
+    warnings += explanations.of_crashes(change.added if change else ())
+    return blank(gate.settings)._replace(
         **tally._asdict(),
         results=results,
+        exact=found.exact,
         blockers=merge.of_findings(found.blockers),
         warnings=tuple(dict.fromkeys(warnings)),
         advice=tuple(advice),
         doubts_environment=explanations.doubts_environment(judged, tally),
+        changed_settings=changed_settings,
         change=change,
-        paths=context.request.paths,
+        paths=gate.request.paths,
     )
 
 
 def reportable(
-    context: Context, judged: Judgement, entries: Mapping[Target, Iterable[Entry]]
+    gate: Gate, judged: Judgement, entries: Mapping[Target, Iterable[Entry]]
 ) -> tuple[Error, ...]:
     errors = of_entries(judged, entries)
-    return tuple(error for error in errors if error.code not in context.settings.ignore_codes)
+    return tuple(error for error in errors if error.code not in gate.settings.ignore_codes)
 
 
 def of_entries(judged: Judgement, entries: Mapping[Target, Iterable[Entry]]) -> tuple[Error, ...]:
@@ -95,7 +102,7 @@ def of_entries(judged: Judgement, entries: Mapping[Target, Iterable[Entry]]) -> 
     reasons = {}
     for target, found in own.items():
         for entry in found:
-            reason = judged.outcomes[target].unchecked.get(entry)
+            reason = judged.by_target[target].unchecked.get(entry)
             (unchecked if reason else checked)[target].append(entry)
             if reason:
                 reasons[entry.signature.path, entry.signature.code] = reason
@@ -107,4 +114,5 @@ def _result(run: Run, settings: Settings) -> TargetResult:
     if run.failure:
         return TargetResult(run.target, run.release, run.failure.cause, run.failure.remedy)
     differ = any(check.python_versions or check.platforms for check in settings.checks)
-    return TargetResult(run.target, run.release, files=frozenset(run.files) if differ else None)
+    files = frozenset(run.files) if differ else None
+    return TargetResult(run.target, run.release, files=files, used_ignores=run.used_ignores)

@@ -3,36 +3,43 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
-from typing import Callable, Collection, Mapping
+from typing import Callable, Collection, Mapping, NamedTuple
 
 from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.checking.model import Package, Run
-from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.runs import Package, Run
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.findings.model import Finding
-from pytest_mypy_gate.targets import Target
 from pytest_mypy_gate.verdict import packages
 from pytest_mypy_gate.verdict.judge import Verdict
 from pytest_mypy_gate.verdict.revise import revise
-from pytest_mypy_gate.workflow.judgement import Judgement, Outcome
-from pytest_mypy_gate.workflow.scope import Scope
+from pytest_mypy_gate.workflow.judgement import Judgement, TargetJudgement
+from pytest_mypy_gate.workflow.selection import Selection
 
 
-@dataclass(frozen=True)
-class Revision:
+class Revision(NamedTuple):
     baseline: Baseline  # the new one
     edits: Mapping[Target, Verdict]  # the entries refreshed, findings added and entries dropped
 
+    def added_for(self, target: Target) -> tuple[Finding, ...]:
+        return self.edits[target].new if target in self.edits else ()
 
-def updated(judged: Judgement, has_every_target: bool) -> Revision:
-    scope, old = judged.scope, judged.baseline
+
+def updated(judged: Judgement, has_every_target: bool, codes: Collection[str]) -> Revision:
+    """Accept the selected errors. With `codes`, entries and errors of others are left alone."""
+    selection, old = judged.selection, judged.baseline
     _refuse_empty_places(judged)
-    edits = {target: _all_within(scope, outcome) for target, outcome in judged.outcomes.items()}
-    dropped = old.releases.keys() - edits.keys() if has_every_target and scope.is_whole else set()
-    new = _revised(judged, edits, dropped)
+    edits = {
+        target: _all_within(selection, outcome) for target, outcome in judged.by_target.items()
+    }
+    if codes:
+        edits = {target: _of_codes(codes, edit) for target, edit in edits.items()}
+    is_everything = selection.is_whole and not codes
+    dropped = old.releases.keys() - edits.keys() if has_every_target and is_everything else set()
+    new = _revised(judged, edits, dropped, keeps_releases=bool(codes))
 
     def packages_of(recorded: Collection[Package], run: Run) -> list[Package]:
-        if not scope.is_whole:
+        if not is_everything:
             return packages.with_new_names(recorded, run)
         if edits[run.target].new or edits[run.target].fixed:
             return packages.imported(run)
@@ -44,14 +51,16 @@ def updated(judged: Judgement, has_every_target: bool) -> Revision:
 def pruned(judged: Judgement) -> Revision:
     old = judged.baseline
     # Pruning never adds, so it does not start to record a target either.
-    edits = {t: _sure_edits(o) for t, o in judged.outcomes.items() if t in old.releases}
+    edits = {t: _sure_edits(o) for t, o in judged.by_target.items() if t in old.releases}
     new = _revised(judged, edits)
     if (new.entries, new.releases) == (old.entries, old.releases) and not old.conflicted:
         return Revision(old, edits)
 
     def packages_of(recorded: Collection[Package], run: Run) -> list[Package]:
-        outcome = judged.outcomes[run.target]
-        holds_here = judged.scope.is_whole and not outcome.verdict.new and not outcome.lost_types
+        outcome = judged.by_target[run.target]
+        holds_here = (
+            judged.selection.is_whole and not outcome.verdict.new and not outcome.lost_types
+        )
         if holds_here and outcome.verdict.fixed:
             return packages.imported(run)
         return packages.with_new_names(recorded, run)
@@ -61,28 +70,36 @@ def pruned(judged: Judgement) -> Revision:
 
 def adopted(judged: Judgement, covered: Collection[Finding]) -> Revision:
     edits = {}
-    for target, outcome in judged.outcomes.items():
+    for target, outcome in judged.by_target.items():
         accepted = tuple(finding for finding in outcome.verdict.new if finding in covered)
         edits[target] = Verdict(outcome.verdict.known, accepted, fixed=())
     new = _revised(judged, edits)
     return Revision(_with_packages(new, judged, edits, packages.with_new_names), edits)
 
 
-def _all_within(scope: Scope, outcome: Outcome) -> Verdict:
-    """Take everything in the scope's paths. Of a single line, take only its new errors."""
+def _all_within(selection: Selection, outcome: TargetJudgement) -> Verdict:
+    """Take everything in the selected paths. Of a single line, take only its new errors."""
     known, new = outcome.verdict.known, outcome.verdict.new
     gone = (*outcome.verdict.fixed, *outcome.unchecked)
-    if not scope.places:
+    if not selection.places:
         return Verdict(known, new, gone)
     return Verdict(
-        tuple(p for p in known if any(scope.has(side.signature.path) for side in p)),
-        tuple(f for f in new if scope.has(f.signature.path) or _place(f) in scope.places),
-        tuple(entry for entry in gone if scope.has(entry.signature.path)),
+        tuple(p for p in known if any(selection.has(side.signature.path) for side in p)),
+        tuple(f for f in new if selection.has(f.signature.path) or _place(f) in selection.places),
+        tuple(entry for entry in gone if selection.has(entry.signature.path)),
     )
 
 
-def _sure_edits(outcome: Outcome) -> Verdict:
-    """Where types are lost, messages say `Any`, which is no wording to record."""
+def _of_codes(codes: Collection[str], edit: Verdict) -> Verdict:
+    return Verdict(
+        tuple((entry, found) for entry, found in edit.known if entry.signature.code in codes),
+        tuple(finding for finding in edit.new if finding.signature.code in codes),
+        tuple(entry for entry in edit.fixed if entry.signature.code in codes),
+    )
+
+
+def _sure_edits(outcome: TargetJudgement) -> Verdict:
+    """Return the edits that are safe. Where types are lost, messages say `Any`, and are left."""
     known = outcome.verdict.known
     if outcome.lost_types:
         known = tuple(
@@ -92,10 +109,10 @@ def _sure_edits(outcome: Outcome) -> Verdict:
 
 
 def _refuse_empty_places(judged: Judgement) -> None:
-    if not judged.scope.places:
+    if not judged.selection.places:
         return
     findings = (finding for found in judged.survey.findings.values() for finding in found)
-    empty = judged.scope.places.difference(map(_place, findings))
+    empty = judged.selection.places.difference(map(_place, findings))
     if empty:
         path, line = min(empty)
         raise GateError(f"{path}:{line} has no error. Give the line that `mypy-gate check` shows.")
@@ -106,11 +123,15 @@ def _place(finding: Finding) -> tuple[str, int]:
 
 
 def _revised(
-    judged: Judgement, edits: Mapping[Target, Verdict], dropped: Collection[Target] = ()
+    judged: Judgement,
+    edits: Mapping[Target, Verdict],
+    dropped: Collection[Target] = (),
+    keeps_releases: bool = False,
 ) -> Baseline:
     old = judged.baseline
-    # Entries outside the scope keep the old release's words, so the header keeps its name.
-    renamed = [target for target in edits if judged.scope.is_whole or target not in old.releases]
+    # Entries outside the selection keep the old release's words, so the header keeps its name.
+    is_whole = judged.selection.is_whole and not keeps_releases
+    renamed = [target for target in edits if is_whole or target not in old.releases]
     releases = {target: judged.survey.releases[target] for target in renamed}
     return revise(old, edits, releases, dropped)
 
@@ -128,4 +149,4 @@ def _with_packages(
         recorded = old.packages_for(target) if target in old.releases else []
         for package in packages_of(recorded, runs[target]) if target in edited else recorded:
             found[package] |= {target}
-    return replace(new, packages=dict(found))
+    return new._replace(packages=dict(found))

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from pytest_mypy_gate.baseline import format, only
 from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.checking.model import Package
-from pytest_mypy_gate.errors import GateError
-from pytest_mypy_gate.targets import Target
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.runs import Package
+from pytest_mypy_gate.common.targets import Target
 
 GRID = [Target(*cell) for cell in itertools.product(["3.8", "3.9", "3.10"], ["linux", "win32"])]
 FINGERPRINT = "pLyxCvzk.dTkj.RaRa.----.6r.-lBYGlelho.1k6r7kC6M1NzRae8hjnxpLpQ"

@@ -1,10 +1,10 @@
 """Which of today's errors a mypy-baseline file covers."""
 
 from pytest_mypy_gate.baseline import legacy
-from pytest_mypy_gate.checking.model import Message
+from pytest_mypy_gate.common.runs import Message
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.findings.locate import describe
 from pytest_mypy_gate.findings.outline import Outline
-from pytest_mypy_gate.targets import Target
 
 
 def test_one_of_its_lines_covers_the_equal_messages_that_mypy_prints_as_one():

@@ -13,12 +13,12 @@ from unittest import mock
 
 from common import ALL, scratch
 
-from pytest_mypy_gate.checking.model import Message, Run
 from pytest_mypy_gate.checking.runner import Runner
-from pytest_mypy_gate.console import Console
+from pytest_mypy_gate.common.runs import Message, Run
+from pytest_mypy_gate.common.targets import HOST_PLATFORM, Target
 from pytest_mypy_gate.reports import text
 from pytest_mypy_gate.settings import project
-from pytest_mypy_gate.targets import HOST_PLATFORM, Target
+from pytest_mypy_gate.system.console import Console
 from pytest_mypy_gate.workflow import gate
 
 PER_FILE = 100

@@ -6,7 +6,7 @@ import sys
 import pytest
 from harness import GATE, mypy_processes, wait_until
 
-from pytest_mypy_gate.checking.processes import usable_cores
+from pytest_mypy_gate.system.processes import usable_cores
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 

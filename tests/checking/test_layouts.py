@@ -8,7 +8,7 @@ import sys
 import pytest
 from harness import GATE, NEW, OLD, annotations, places
 
-from pytest_mypy_gate import console
+from pytest_mypy_gate.system import console
 
 
 def paths(report):

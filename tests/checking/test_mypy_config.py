@@ -5,8 +5,8 @@ import sys
 import pytest
 from harness import NEW, OLD, places, plain_mypy
 
-from pytest_mypy_gate.checking.checkers import choose
-from pytest_mypy_gate.checking.launcher.dependencies import backported
+from pytest_mypy_gate.environments.checkers import choose
+from pytest_mypy_gate.launcher.dependencies import backported
 
 
 def codes(report):

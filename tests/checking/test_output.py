@@ -7,10 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from pytest_mypy_gate.checking import protocol
-from pytest_mypy_gate.checking.launcher import output
-from pytest_mypy_gate.checking.launcher.stop import Stop
-from pytest_mypy_gate.checking.model import Message
+from pytest_mypy_gate.common.runs import Message
+from pytest_mypy_gate.launcher import output, protocol
+from pytest_mypy_gate.launcher.stop import Stop
 
 SAMPLE = Message("sample", 2, 4, output.SAMPLE_CODE, "Sample")
 ERROR = Message("a.py", 3, 4, "misc", "Bad")

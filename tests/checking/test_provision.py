@@ -8,7 +8,7 @@ import textwrap
 import pytest
 from harness import GATE, REPOSITORY
 
-from pytest_mypy_gate.checking.checkers import choose
+from pytest_mypy_gate.environments.checkers import choose
 
 pytestmark = pytest.mark.skipif(
     choose("3.8", provision=True).home is None, reason="the installed mypy accepts 3.8"

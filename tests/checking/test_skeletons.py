@@ -12,7 +12,7 @@ from harness import OLD
 from mypy.options import Options
 
 from pytest_mypy_gate.checking import skeletons
-from pytest_mypy_gate.checking.launcher import trees
+from pytest_mypy_gate.launcher import trees
 
 WORK = "\ndef work() -> int:\n    return 0\n"  # without a body to leave out there is no skeleton
 CYCLE = """\

@@ -4,8 +4,8 @@ import pytest
 from harness import NEW, places
 from packaging.version import Version
 
-from pytest_mypy_gate import versions
-from pytest_mypy_gate.checking import checkers, releases
+from pytest_mypy_gate.common import versions
+from pytest_mypy_gate.environments import checkers, releases
 
 # Changes the installed mypy as it is imported, and leaves the provisioned ones alone.
 FUTURE = """

@@ -5,8 +5,8 @@ import sys
 import pytest
 from harness import ALL, NEW, OLD
 
-from pytest_mypy_gate import versions
-from pytest_mypy_gate.errors import GateError
+from pytest_mypy_gate.common import versions
+from pytest_mypy_gate.common.errors import GateError
 
 
 def test_each_error_is_reported_once_with_the_versions_that_have_it(project):

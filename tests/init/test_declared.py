@@ -3,8 +3,8 @@
 import pytest
 from harness import Project
 
-from pytest_mypy_gate import versions
-from pytest_mypy_gate.init.declared import NEWEST, supported
+from pytest_mypy_gate.commands.init.declared import NEWEST, supported
+from pytest_mypy_gate.common import versions
 
 
 def classifiers(*listed):

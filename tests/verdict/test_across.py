@@ -1,6 +1,6 @@
 """The rules that look across targets."""
 
-from pytest_mypy_gate.targets import Target
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.verdict.across import Tally, TargetResult, settle
 from pytest_mypy_gate.verdict.merge import Error
 

@@ -4,22 +4,20 @@ Starting mypy costs more than checking a case, so each side of all the cases is 
 a package per case. Each is then recorded and judged alone.
 """
 
-from dataclasses import replace
-
 import pytest
 from casebook import CASES, MYPY, PACKAGES, lay_out, lay_out_all, marked, renamed
 from harness import Project, places
 
 from pytest_mypy_gate.baseline import format
 from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.console import Console
+from pytest_mypy_gate.checking.survey import survey
 from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.settings import project as settings_of
 from pytest_mypy_gate.settings.plan import plan
+from pytest_mypy_gate.system.console import Console
 from pytest_mypy_gate.verdict import merge
 from pytest_mypy_gate.verdict.judge import judge
 from pytest_mypy_gate.verdict.revise import revise
-from pytest_mypy_gate.workflow.survey import survey
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +43,7 @@ def part(surveyed, package):
         target: [finding for finding in found if finding.signature.path in texts]
         for target, found in whole.findings.items()
     }
-    return replace(whole, findings=findings, sources=Sources(texts.get, files))
+    return whole._replace(findings=findings, sources=Sources(texts.get, files))
 
 
 def judged(baseline, found):

@@ -1,20 +1,19 @@
 """Properties of the pure core, on generated projects and baselines."""
 
 import itertools
-from dataclasses import replace
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_mypy_gate.baseline import format
 from pytest_mypy_gate.baseline.model import Baseline, Entry
-from pytest_mypy_gate.checking.model import Message
+from pytest_mypy_gate.common.runs import Message
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.findings.locate import describe
 from pytest_mypy_gate.findings.model import Signature
 from pytest_mypy_gate.findings.outline import Outline
 from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.findings.wording import normalise
-from pytest_mypy_gate.targets import Target
 from pytest_mypy_gate.verdict.judge import judge
 from pytest_mypy_gate.verdict.revise import revise
 
@@ -54,7 +53,7 @@ def verdicts(baseline, project):
 def revised(baseline, project, accept=True, only=tuple(RELEASES)):
     chosen = {v: verdict for v, verdict in verdicts(baseline, project).items() if v in only}
     if not accept:
-        chosen = {target: replace(verdict, new=()) for target, verdict in chosen.items()}
+        chosen = {target: verdict._replace(new=()) for target, verdict in chosen.items()}
     new = revise(baseline, chosen, {v: RELEASES[v] for v in only})
     return format.parse(format.render(new), "baseline")
 

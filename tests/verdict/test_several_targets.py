@@ -5,7 +5,7 @@ import itertools
 from madeup import project
 
 from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.targets import Target
+from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.verdict import merge
 from pytest_mypy_gate.verdict.judge import judge
 from pytest_mypy_gate.verdict.revise import revise

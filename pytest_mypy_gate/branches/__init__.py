@@ -1,0 +1,1 @@
+"""Comparing the working tree with the commit that its branch started from."""

@@ -1,0 +1,117 @@
+"""A short-lived copy of a commit, with what a working checkout of it would have."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Iterator, NamedTuple
+
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.paths import relative
+from pytest_mypy_gate.system import git, source_tree
+
+_MODULE_FILES = (*source_tree.MODULE_SUFFIXES, "py.typed")
+
+
+class Copy(NamedTuple):
+    checkout: Path
+    tree: Path  # stands for the checkout
+    generated: frozenset[Path]  # modules in the tree that are in no commit, and are today's
+
+    def counterpart(self, path: Path) -> Path:
+        """Return where a path of the checkout is in the copy."""
+        return Path(os.path.normpath(self.tree / relative(path, self.checkout)))
+
+    def redirected(self, path: str) -> str:
+        """Turn an absolute path into the checkout into one into the copy. Leave any other."""
+        real = Path(os.path.realpath(path))
+        is_inside = os.path.isabs(path) and self.checkout in (real, *real.parents)
+        return str(self.counterpart(real)) if is_inside else path
+
+    def is_generated(self, path: Path) -> bool:
+        return Path(os.path.normpath(path)) in self.generated
+
+    def link_neighbour(self, name: str) -> None:
+        """Let `../name` lead from the copy where it leads from the checkout."""
+        if (self.checkout.parent / name).exists():
+            _link(self.checkout.parent / name, self.tree.parent / name)
+
+
+@contextmanager
+def made(checkout: Path, commit: str, folder: Path) -> Iterator[Copy]:
+    """Make a copy, and remove it afterwards: it could go stale, or be edited with the project."""
+    shutil.rmtree(folder, ignore_errors=True)  # what a killed run left
+    try:
+        tree = folder / checkout.name
+        tree.mkdir(parents=True)
+        generated = frozenset(_fill(tree, checkout, git.database(checkout), commit))
+        (tree / ".git").mkdir()  # ends the search for configs and .gitignore files
+        yield Copy(checkout, tree, generated)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _fill(tree: Path, checkout: Path, database: Path, commit: str) -> Iterator[Path]:
+    """Write one repository and its submodules, and yield the generated modules that it got."""
+    for submodule in git.export(database, commit, tree):
+        yield from _fill_submodule(submodule, tree, checkout, database)
+    if (checkout / ".git").exists():
+        for path in git.ignored(checkout):
+            if (tree / path).parent.is_dir():
+                yield from _add_ignored(path, checkout, tree)
+
+
+def _fill_submodule(
+    submodule: git.Submodule, tree: Path, checkout: Path, database: Path
+) -> Iterator[Path]:
+    today = checkout / submodule.path
+    if (today / ".git").exists():
+        own_database = git.database(today)
+        remedy = f"Run `git -C {shlex.quote(str(today))} fetch origin {submodule.commit}`."
+    elif today.is_dir() and not any(today.iterdir()):
+        return  # not checked out, so mypy sees it on neither side
+    else:
+        own_database = database / "modules" / (submodule.name or submodule.path)
+        remedy = "Check the base out once, and run `git submodule update --init` there."
+    try:
+        yield from _fill(tree / submodule.path, today, own_database, submodule.commit)
+    except git.Failure:
+        raise GateError(
+            f"this clone lacks commit {submodule.commit[:12]} of the submodule {submodule.path}."
+            f" {remedy}"
+        ) from None
+
+
+def _add_ignored(path: str, checkout: Path, tree: Path) -> Iterator[Path]:
+    """Add what git ignores. Modules are copied, so that mypy takes them for the project's."""
+    source, destination = checkout / path, tree / path
+    if source.is_symlink():
+        target = source.resolve()
+        if checkout in target.parents and (tree / target.relative_to(checkout)).exists():
+            target = tree / target.relative_to(checkout)  # or it would lead to today's code
+        _link(target, destination)
+    elif source_tree.is_environment(source):
+        _link(source, destination)
+    elif source.is_dir():
+        if source_tree.is_searched(source.name):
+            for module in source_tree.files(source, _MODULE_FILES):
+                yield from _copy(module, destination / module.relative_to(source))
+    elif source.name.endswith(_MODULE_FILES):
+        yield from _copy(source, destination)
+    else:
+        _link(source, destination)  # a plugin may need a compiled module, or a .env file
+
+
+def _copy(source: Path, destination: Path) -> Iterator[Path]:
+    if source.is_file() and not os.path.lexists(destination):  # the base may have tracked it
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, destination)
+        yield destination
+
+
+def _link(source: Path, destination: Path) -> None:
+    with suppress(OSError):  # the base has its own, or Windows allows no links
+        destination.symlink_to(source, source.is_dir())

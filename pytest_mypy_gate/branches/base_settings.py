@@ -1,0 +1,139 @@
+"""The settings of a merge base, fitted to its own code or to today's."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Collection
+
+from pytest_mypy_gate.common.files import read_if_present
+from pytest_mypy_gate.common.paths import Places, relative
+from pytest_mypy_gate.settings import checks, mypy_config, project
+from pytest_mypy_gate.settings.model import DEFAULT_BASELINE, Check, Settings
+from pytest_mypy_gate.settings.toml import Reader, read_table
+
+
+def load(today: Settings, root: Path, read: Reader) -> Settings:
+    """Return the base's settings for the code in `root`, of which `read` gives the settings files.
+
+    A base that has not adopted the gate gets today's, and today's mypy config if it has none.
+    """
+    table = read_table(root / "pyproject.toml", "tool", "mypy-gate", read=read)
+    if table is not None or read(root / DEFAULT_BASELINE) is not None:
+        settings = project.from_table(root, table or {}, read, may_lack=True)
+    else:
+        settings = project.from_table(root, today.table, _lending(today, root, read), may_lack=True)
+        settings = settings.with_each_check(lambda check: _with_a_config(check, today, root))
+    settings = settings.with_each_check(lambda check: _with_environments(check, today))
+    return settings._replace(provision=today.provision, jobs=today.jobs, timeout=today.timeout)
+
+
+def fitted(base: Settings, today: Settings, todays_files: Collection[str] = ()) -> Settings:
+    """Leave out the sources that do not exist. Where some are gone, `todays_files` stand in.
+
+    So after `app` has moved to `src/app`, the base's options still apply to it.
+    """
+    present = [_present_sources(check) for check in base.checks]
+    covered = Places(
+        [
+            relative(check.folder / path, base.root)
+            for check, paths in zip(base.checks, present)
+            for path in (check.paths if paths is None else paths)
+        ]
+    )
+    moved = [file for file in todays_files if not covered.holds(file)]
+    found = (
+        check if paths is None else _with_sources(check, paths, moved, today)
+        for check, paths in zip(base.checks, present)
+    )
+    return base._replace(checks=tuple(filter(None, found)))
+
+
+def _lending(today: Settings, root: Path, read: Reader) -> Reader:
+    """Return a reader that also gives the files which today's `args` name, if the base has none."""
+    tables = [today.table, *today.table.get("checks", {}).values()]
+    named = {arg.lstrip("@") for table in tables for arg in table.get("args", ())}
+    named |= {mypy_config.flag_value(check.args, "--config-file") for check in today.checks}
+
+    def read_or_lend(file: Path) -> str | None:
+        text, path = read(file), relative(file, root)
+        return read_if_present(today.root / path) if text is None and path in named else text
+
+    return read_or_lend
+
+
+def _with_a_config(check: Check, today: Settings, root: Path) -> Check:
+    folder = relative(check.folder, root)
+    same_folder = [c for c in today.checks if relative(c.folder, today.root) == folder]
+    alike = max(same_folder, key=lambda own: own.name == check.name, default=None)
+    if check.config or not (alike and alike.config):
+        return check
+    path = Path(os.path.normpath(root / relative(alike.config.path, today.root)))
+    return check._replace(config=alike.config._replace(path=path))
+
+
+def _with_environments(check: Check, today: Settings) -> Check:
+    """Find the base's interpreters in the checkout. For one that is gone, take today's choice."""
+    found = {}
+    todays = next((c for c in today.checks if c.name == check.name), today.top_level).environments
+    for version, name in check.environments.items():
+        is_gone = os.sep in os.path.normpath(name) and not (today.root / name).exists()
+        chosen = todays.get(version) if is_gone else name
+        if chosen:
+            found[version] = str(today.root / chosen) if (today.root / chosen).exists() else chosen
+    return check._replace(environments=found)
+
+
+def _present_sources(check: Check) -> list[str] | None:
+    """Return those of a check's sources that exist, or None if all do."""
+    patterns = list(check.paths)
+    if not (check.paths or check.discover):
+        files = mypy_config.listed("files", check.config)
+        patterns = [mypy_config.with_variables(pattern, check) for pattern in files]
+        for kind in ("packages", "modules"):
+            patterns += [_path_of(name, check) for name in mypy_config.listed(kind, check.config)]
+    matches = [_code_at(pattern, check.folder) for pattern in patterns]
+    if not patterns:
+        return None if _code_at(".", check.folder) else []
+    return None if all(matches) else [path for some in matches for path in some]
+
+
+def _code_at(pattern: str, folder: Path) -> list[str]:
+    is_present = (folder / pattern).is_file() or checks.has_code(folder / pattern)
+    return [pattern] if is_present else checks.code_matching(pattern, folder)
+
+
+def _path_of(module: str, check: Check) -> str:
+    """Return where a module is, if that is in the folder, in `src` or on `mypy_path`."""
+    stem = module.replace(".", "/")
+    paths = (
+        f"{top}/{stem}{end}" for top in (".", "src", *_mypy_path(check)) for end in ("", ".py")
+    )
+    return next((path for path in paths if (check.folder / path).exists()), stem)
+
+
+def _mypy_path(check: Check) -> list[str]:
+    items = (
+        part for item in mypy_config.listed("mypy_path", check.config) for part in item.split(":")
+    )
+    return [mypy_config.with_variables(item, check) for item in items]
+
+
+def _with_sources(
+    check: Check, present: list[str], moved: Collection[str], today: Settings
+) -> Check | None:
+    """Give a check its remaining sources, and the moved ones of today's checks of its table."""
+    table = check.name.partition(" (")[0]
+    heirs = [c for c in today.checks if c.name.partition(" (")[0] == table] or list(today.checks)
+    theirs = Places([place for heir in heirs for place in heir.places(today.root)])
+    added = [relative(today.root / file, check.folder) for file in moved if theirs.holds(file)]
+    paths = (*present, *(path for path in added if not path.startswith("../")))
+    if not paths:
+        return None
+    if added:  # they get the names that they have today
+        roots = [str(heirs[0].folder / path) for path in _mypy_path(heirs[0])]
+        roots += filter(None, [os.environ.get("MYPYPATH")])
+        check = check._replace(variables={"MYPYPATH": os.pathsep.join(roots)} if roots else {})
+        if mypy_config.is_on("explicit_package_bases", heirs[0]):
+            check = check._replace(args=(*check.args, "--explicit-package-bases"))
+    return check._replace(paths=paths, discover=False)

@@ -1,0 +1,37 @@
+"""`list`: show the known errors at their current lines."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+
+from pytest_mypy_gate.commands import shell
+from pytest_mypy_gate.commands.check import against_baseline
+from pytest_mypy_gate.common.prose import count, inert
+from pytest_mypy_gate.reports import json_report, text
+from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.workflow import gate, reporting
+
+
+def main(args: Namespace) -> int:
+    settings = shell.settings_here()
+    request = shell.request_of(args, settings)
+    report = gate.run(_report, settings, request)
+    if report.status == "incomplete":
+        sys.stderr.write(text.render(report))
+        return shell.COULD_NOT_CHECK
+    errors = [error for error in report.known if not request.codes or error.code in request.codes]
+    if args.format == "json":
+        sys.stdout.write(json_report.render_list(errors, report.unchecked))
+        return 0
+    for error in errors:
+        subset = report.subset(error)
+        only = f"  ({subset} only)" if subset else ""
+        print(inert(text.one_line(error) + only))
+    for line in (*report.omissions(), count(len(errors), "known error")):
+        print(inert(line), file=sys.stderr)
+    return 0
+
+
+def _report(attempt: gate.Gate) -> Report:
+    return reporting.report(attempt, against_baseline(attempt))

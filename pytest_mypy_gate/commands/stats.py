@@ -1,0 +1,46 @@
+"""`stats`: count the baseline's errors, today and at each commit that changed it."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from pytest_mypy_gate.baseline import format
+from pytest_mypy_gate.commands import shell
+from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.files import decode
+from pytest_mypy_gate.reports import stats, stats_page
+from pytest_mypy_gate.reports.stats import Debt, Point, measure
+from pytest_mypy_gate.settings.model import Settings
+from pytest_mypy_gate.system import git
+from pytest_mypy_gate.workflow import recorded
+
+
+def main(args: Namespace) -> int:
+    settings = shell.settings_here()
+    counted = debt(settings, args.history or bool(args.html and git.top(settings.root)))
+    if args.html:
+        Path(args.html).parent.mkdir(parents=True, exist_ok=True)
+        Path(args.html).write_text(stats_page.render(counted, settings.root.name), "utf-8")
+    sys.stdout.write(stats.as_json(counted) if args.format == "json" else stats.as_text(counted))
+    return 0
+
+
+def debt(settings: Settings, with_history: bool) -> Debt:
+    now = measure(recorded.read_resolved(settings))
+    if not with_history:
+        return now
+    if git.top(settings.root) is None:
+        raise GateError(f"--history needs a git repository, and {settings.root} is not in one.")
+    if git.commit_of(settings.root, "HEAD") is None:
+        return now
+    points, unreadable = [], []
+    for commit, date, data in git.file_history(settings.root, settings.baseline):
+        try:
+            earlier = format.parse(decode(data, commit), commit)
+        except GateError:
+            unreadable.append(commit)
+        else:
+            points.append(Point(commit, date, measure(earlier).total))
+    return now._replace(history=tuple(points), unreadable=tuple(unreadable))

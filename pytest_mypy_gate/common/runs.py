@@ -1,0 +1,56 @@
+"""What the mypy runs for one target come to. Paths are from the project's root."""
+
+from __future__ import annotations
+
+from typing import Mapping, NamedTuple
+
+from pytest_mypy_gate.common.targets import Target
+
+
+class Message(NamedTuple):
+    """An error from mypy. Columns count characters from 0, and are -1 where there is none."""
+
+    path: str
+    line: int
+    column: int
+    code: str
+    text: str
+    notes: str = ""
+    end_line: int = -1  # with `end_column`, just past the code that mypy points at
+    end_column: int = -1
+
+
+class Package(NamedTuple):
+    """An installed distribution from which mypy took types."""
+
+    name: str
+    release: str
+    modules: tuple[str, ...]  # the outermost packages that it gave types for
+
+
+class Failure(NamedTuple):
+    cause: str
+    remedy: str
+    blockers: tuple[Message, ...] = ()
+
+
+class Run(NamedTuple):
+    """mypy's answer for one target. An incomplete run has a failure, and nothing else."""
+
+    target: Target
+    release: str
+    failure: Failure | None = None
+    messages: tuple[Message, ...] = ()
+    exact: bool = True  # false if it rests on modules that an earlier run checked
+    used_ignores: Mapping[str, tuple[int, ...]] = {}  # file -> lines where one silences an error
+    files: tuple[str, ...] = ()  # those whose errors mypy reports
+    silenced: Mapping[str, str] = {}  # other files that it read, and why
+    imports: Mapping[str, tuple[str, ...]] = {}  # file -> own files
+    # File -> the modules that it imports from outside the project and the standard library,
+    # whether or not mypy found them.
+    outside_imports: Mapping[str, tuple[str, ...]] = {}
+    packages: tuple[Package, ...] = ()
+    warnings: tuple[str, ...] = ()
+    untyped: tuple[str, ...] = ()  # installed packages that mypy cannot read
+    # Installed packages -> what they import from a newer standard library than the target's.
+    lacking: Mapping[str, tuple[str, ...]] = {}

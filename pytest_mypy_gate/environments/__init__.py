@@ -1,0 +1,1 @@
+"""Which mypy release checks a target, and whose packages it sees."""

@@ -1,1 +1,0 @@
-"""`mypy-gate init`: choosing settings that work for a project, and recording its first baseline."""

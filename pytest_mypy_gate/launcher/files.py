@@ -1,0 +1,151 @@
+"""mypy's view of the file system, which records what mypy uses and decides what it may reuse."""
+
+from __future__ import annotations
+
+import functools
+import os
+import stat
+from typing import Any, Callable, Iterable, Mapping
+
+from mypy.fscache import FileSystemCache
+from mypy.util import hash_digest
+
+from pytest_mypy_gate.cache import inputs
+from pytest_mypy_gate.cache.inputs import Input, Kind
+from pytest_mypy_gate.cache.snapshot import read_bytes
+from pytest_mypy_gate.launcher.internals import require_methods
+
+_SIZE_DIGITS = 14  # of a hexadecimal digest; more would not fit the field
+
+
+def stamp(path: str) -> tuple[int, ...]:
+    """Return what any write to a file changes, even one that is undone again."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return (status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino)
+
+
+class TrackedFiles(FileSystemCache):
+    """The file system as mypy's build sees it.
+
+    mypy trusts a cached module whose size and mtime are unchanged. So the size that it is shown is
+    a hash of the module's content and a random nonce. A module keeps its nonce for as long as its
+    result may be reused. Any other gets a new one, and so mypy checks it.
+    """
+
+    def __init__(self, unsaved: Mapping[str, bytes]) -> None:
+        super().__init__()
+        stat_method = "stat_or_none" if hasattr(FileSystemCache, "stat_or_none") else "stat"
+        on_paths = [stat_method, "listdir", "read", "hash_digest", "isfile", "isdir"]
+        require_methods(FileSystemCache, exists="path real_only", **dict.fromkeys(on_paths, "path"))
+        self.folder = os.getcwd()
+        self.inputs: dict[Input, str] = {}
+        self.is_reading = False
+        self.scripts: set[str] = set()  # sources that were named, whatever their suffix
+        self.adapters: list[Callable[[str, bytes], bytes]] = []  # of what mypy is shown of a file
+        self.name_of = functools.lru_cache(None)(lambda path: inputs.portable(path, self.folder))
+        self.content = functools.lru_cache(None)(self._content)
+        self._shown = functools.lru_cache(None)(self._adapted)
+        self._unsaved = {self.name_of(path): data for path, data in unsaved.items()}
+        self._nonces: Mapping[str, str] = {}
+        self._new_nonce = os.urandom(8).hex()
+        self._sources: dict[str, bytes | None] = dict(self._unsaved)
+        self._stamps: dict[str, tuple[int, ...]] = {}
+        self._disguised: dict[str, os.stat_result] = {}
+
+    def keep_nonces(self, nonces: Mapping[str, str]) -> None:
+        self._nonces = nonces
+
+    def nonce(self, name: str) -> str:
+        return self._nonces.get(name, self._new_nonce)
+
+    def source(self, name: str) -> bytes | None:
+        """Return a file's bytes, the same ones all through the run. A folder has none."""
+        if name not in self._sources:
+            self._stamps[name] = stamp(name)
+            self.is_reading = True
+            self._sources[name] = read_bytes(name)
+            self.is_reading = False
+        return self._sources[name]
+
+    def depend_on(self, name: str) -> None:
+        self.inputs[Input(Kind.CONTENT, name)] = self.content(name)
+
+    def written_since(self, names: Iterable[str]) -> set[str]:
+        """Return the files that changed after we read them. mypy's native parser reads its own."""
+        files = (name for name in names if name in self._stamps and not os.path.isdir(name))
+        return {name for name in files if stamp(name) != self._stamps[name]}
+
+    # These override mypy's methods.
+
+    def stat(self, path: str) -> os.stat_result:  # before mypy 1.13
+        try:
+            real = super().stat(path)
+        except OSError:
+            self._record_type(path, None)
+            raise
+        return self._disguise(path, real)
+
+    def stat_or_none(self, path: str) -> os.stat_result | None:
+        real = super().stat_or_none(path)
+        if real is None:
+            self._record_type(path, None)
+            return None
+        return self._disguise(path, real)
+
+    def listdir(self, path: str) -> Any:
+        item = Input(Kind.MODULES, self.name_of(path))
+        try:
+            names = super().listdir(path)
+        except OSError:
+            self.inputs[item] = inputs.ABSENT
+            raise
+        if item not in self.inputs:
+            self.inputs[item] = inputs.listing(names)
+        return names
+
+    def read(self, path: str) -> Any:
+        name = self.name_of(path)
+        self.depend_on(name)
+        return super().read(path) if self.source(name) is None else self._shown(name)
+
+    def hash_digest(self, path: str) -> Any:
+        return hash_digest(self.read(path))
+
+    def exists(self, path: str, real_only: bool = False) -> Any:  # `real_only` is from mypy 2.0
+        """Deny that a file is real if we show other text. The native parser then calls `read`."""
+        if not real_only:
+            return super().exists(path)
+        name = self.name_of(path)
+        is_as_on_disk = name not in self._unsaved and self._shown(name) == (
+            self.source(name) or b""
+        )
+        return super().exists(path, real_only) and is_as_on_disk
+
+    def _content(self, name: str) -> str:
+        source = self.source(name)
+        return inputs.ABSENT if source is None else inputs.digest(source)
+
+    def _adapted(self, name: str) -> bytes:
+        source = self.source(name) or b""
+        for adapt in self.adapters:
+            source = adapt(name, source)
+        return source
+
+    def _record_type(self, path: str, status: os.stat_result | None) -> None:
+        self.inputs[Input(Kind.TYPE, self.name_of(path))] = inputs.type_of(status)
+
+    def _disguise(self, path: str, real: os.stat_result) -> os.stat_result:
+        if path not in self._disguised:
+            self._record_type(path, real)
+            name = self.name_of(path)
+            is_module = name.endswith((".py", ".pyi")) or name in self.scripts
+            content = self.content(name) if is_module and stat.S_ISREG(real.st_mode) else ""
+            fields = list(real)
+            fields[stat.ST_MTIME] = 1
+            identity = inputs.digest(f"{self.nonce(name)}{content}".encode())
+            fields[stat.ST_SIZE] = int(identity[:_SIZE_DIGITS], 16)
+            self._disguised[path] = os.stat_result(fields)
+        return self._disguised[path]

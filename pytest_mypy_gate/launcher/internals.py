@@ -1,0 +1,45 @@
+"""Reaching into mypy, and making sure that it is still built as the launcher expects."""
+
+from __future__ import annotations
+
+import gc
+from typing import Any
+
+from pytest_mypy_gate.launcher.protocol import End, Stop
+
+
+def instances(kind: type) -> list[Any]:
+    # mypy hands out its objects only after a whole build, and its compiled code cannot be patched.
+    return [item for item in gc.get_objects() if type(item) is kind]
+
+
+def set_for_module(options: Any, pattern: str, **values: object) -> None:
+    """Add to a section of the config. Several patterns may share one, so this makes a copy."""
+    section = options.per_module_options.get(pattern, {})
+    lists: dict[str, list[str]] = {"enable_error_code": [], "disable_error_code": []}
+    options.per_module_options[pattern] = {**lists, **section, **values}
+    options._per_module_cache = None
+
+
+def require_methods(base: type, **methods: str) -> None:
+    """Stop unless the methods that we override still exist, with no parameter that we lack.
+
+    A renamed method would leave ours uncalled, and mypy would read files behind our back.
+    """
+    for name, expected in methods.items():
+        if not hasattr(base, name):
+            raise Stop(End.UNTRUSTED, f"it has no method {base.__name__}.{name}")
+        found, ours = _parameters(getattr(base, name)), expected.split()
+        if found is not None and found != ours[: len(found) or 1]:
+            signature = f"{base.__name__}.{name}({', '.join(found)})"
+            raise Stop(End.UNTRUSTED, f"the signature of {signature} has changed")
+
+
+def _parameters(method: Any) -> list[str] | None:
+    """Return None for a compiled method that does not tell, as is the case before mypy 1.18."""
+    import inspect
+
+    try:
+        return list(inspect.signature(method).parameters)[1:]
+    except ValueError:
+        return None

@@ -1,0 +1,140 @@
+"""Telling which settings differ between two commits, or from those that a baseline records."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections import defaultdict
+from typing import Any, Dict, Iterable, Iterator, Mapping, NamedTuple
+
+from pytest_mypy_gate.settings import mypy_config, mypy_options
+from pytest_mypy_gate.settings.model import Check, MypyConfig, Settings
+from pytest_mypy_gate.settings.toml import parse_table
+
+_CHOOSING_KEYS = ("paths", "each", "python_versions", "platforms", "environments", "dependencies")
+_PLUGINS_SECTION = re.compile(r"(?!mypy$|mypy[-_])(.*mypy.*|.*-stubs)")  # as `pydantic-mypy`
+_SWITCHES = {"true": "true", "yes": "true", "on": "true", "1": "true"}
+_SWITCHES.update({"false": "false", "no": "false", "off": "false", "0": "false"})
+
+
+class Option(NamedTuple):
+    name: str
+    modules: str = ""  # the pattern of its section; empty for a global one
+
+    def __str__(self) -> str:
+        return f"{self.name} for {self.modules}" if self.modules else self.name
+
+
+Options = Dict[Option, str]  # each value in one spelling, whether from TOML, INI or a flag
+
+
+def differences(one: Settings, other: Settings) -> list[str]:
+    """Name the settings of the gate and of mypy that differ, and that can change a verdict."""
+    keys = _differing(_of_gate(one), _of_gate(other))
+    for check in one.checks:
+        twin = next((c for c in other.checks if c.name == check.name), other.top_level)
+        keys += _differing(_of_check(check), _of_check(twin))
+    return list(dict.fromkeys(keys))
+
+
+def to_record(settings: Settings) -> frozenset[tuple[str, str]]:
+    """Return mypy's settings in short, as pairs of name and value. Regrouping checks keeps them."""
+    values = defaultdict(set)
+    for check in settings.checks:
+        for option, value in _of_check(check).items():
+            if option.name not in mypy_options.ABOUT_PLACES and option.name != "overrides":
+                values[option.name].add((option.modules, value))
+    return frozenset((name, _in_short(found)) for name, found in values.items())
+
+
+def codes_brought_by(names: Iterable[str], settings: Settings) -> set[str] | None:
+    """Return the error codes that a change of these options can bring, or None for any."""
+    codes: set[str] = set()
+    for name in names:
+        if name == "enable_error_code":
+            options = (item for check in settings.checks for item in _of_check(check).items())
+            codes.update(
+                c for option, value in options if option.name == name for c in _items(value)
+            )
+        elif name in mypy_options.CODES_OF_SWITCHES:
+            codes.update(mypy_options.CODES_OF_SWITCHES[name])
+        else:
+            return None
+    return codes
+
+
+def _in_short(values: set[tuple[str, str]]) -> str:
+    """Spell out a global switch. Any other value may be long, or a path of this machine."""
+    if values in ({("", "true")}, {("", "false")}):
+        return min(values)[1]
+    return hashlib.sha256(ascii(sorted(values)).encode()).hexdigest()[:6]
+
+
+def _differing(one: Mapping[Any, object], other: Mapping[Any, object]) -> list[str]:
+    return sorted(str(key) for key in {*one, *other} if one.get(key) != other.get(key))
+
+
+def _of_gate(settings: Settings) -> dict[str, object]:
+    found: dict[str, object] = {key: settings.table.get(key) for key in _CHOOSING_KEYS}
+    for name, table in settings.table.get("checks", {}).items():
+        found[f"checks.{name}"] = {key: table.get(key) for key in _CHOOSING_KEYS}
+    found.update(python_versions=settings.python_versions, platforms=settings.platforms)
+    found.update(ignore_codes=set(settings.ignore_codes), track_ignores=settings.track_ignores)
+    return found
+
+
+def _of_check(check: Check) -> Options:
+    found: Options = {}
+    globs = []
+    for modules, section in _sections(check.config) if check.config else ():
+        globs += [modules] if "*" in modules.rstrip("*") else []
+        found.update({Option(name, modules): _spelled(value) for name, value in section.items()})
+    if len(globs) > 1:  # among patterns such as `*.migrations.*`, the last one wins
+        found[Option("overrides")] = ",".join(globs)
+    for name, value in _flags(check):
+        earlier = found.get(Option(name)) if value != "true" else None
+        found[Option(name)] = f"{earlier},{value}" if earlier else value
+    return {o: value for o, value in found.items() if o.name not in mypy_options.WITHOUT_EFFECT}
+
+
+def _sections(config: MypyConfig) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """Yield each section with the pattern of its modules. A plugin's has the plugin's name."""
+    yield "", {name: value for name, value in config.options.items() if name != "overrides"}
+    if config.path.suffix == ".toml":
+        sections = parse_table(config.text, str(config.path), "tool") or {}
+        overrides = config.options.get("overrides", [])
+        for override in filter(lambda item: isinstance(item, dict), overrides):
+            values = {name: value for name, value in override.items() if name != "module"}
+            yield from ((pattern, values) for pattern in _items(override.get("module", "")))
+    else:
+        sections = mypy_config.ini_sections(config.text, config.path)
+        for name in (name for name in sections if name.startswith("mypy-")):
+            yield from ((pattern, sections[name]) for pattern in _items(name[len("mypy-") :]))
+    for name, section in sections.items():
+        if _PLUGINS_SECTION.fullmatch(name) and isinstance(section, dict):
+            yield name, section
+
+
+def _flags(check: Check) -> Iterator[tuple[str, str]]:
+    """Yield each flag of `args` as an option of the config. A word after a flag is its value."""
+    words = [part for arg in check.args for part in arg.split("=", arg.startswith("-"))]
+    if words and not words[0].startswith("-"):
+        words.insert(0, "--files")
+    flags: list[list[str]] = []
+    for word in words:
+        if word.startswith("-"):
+            flags.append([word])
+        else:
+            flags[-1].append(word)
+    for flag, *values in flags:
+        yield flag.lstrip("-").replace("-", "_"), _spelled(values) if values else "true"
+
+
+def _items(value: object) -> list[str]:
+    items = value if isinstance(value, list) else str(value).split(",")
+    return list(filter(None, (str(item).strip() for item in items)))
+
+
+def _spelled(value: object) -> str:
+    text = ",".join(_items(value))
+    return _SWITCHES.get(text.lower(), text)
