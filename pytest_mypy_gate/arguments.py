@@ -38,6 +38,11 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
         "help": "reuse the modules that an edit cannot concern",
     },
     "--code": {"action": "append", "help": "only this error code; repeatable"},
+    "mypy_args": {"nargs": "*", "metavar": "-- MYPY-ARGS", "help": "your mypy command's arguments"},
+    "ref": {"metavar": "REF", "help": "the branch that this one started from"},
+    "--dry-run": {"action": "store_true", "help": "print the plan, and write nothing"},
+    "--cause": {"metavar": "ID", "help": "only the errors of this cause; see `causes`"},
+    "--upgrade": {"action": "store_true", "help": "resolve the dependencies again"},
     "--history": {"action": "store_true", "help": "add the total at each commit of the baseline"},
     "--html": {"metavar": "FILE", "help": "write a page with the burn-down chart"},
 }
@@ -46,7 +51,10 @@ _RUNNING = [*_TARGETS, "--exact", "--quick", "--no-cache", "--verbose"]
 _OUTPUT = ["--format", "--report"]
 _GATE = [*_RUNNING, *_OUTPUT]
 _COMMANDS = {
-    "init": ("write settings for the project, and its first baseline", ["--python", "--verbose"]),
+    "init": (
+        "write settings for the project, and its first baseline",
+        ["--python", "--dry-run", "--verbose", "mypy_args"],
+    ),
     "check": (
         "fail on errors that the baseline does not have",
         ["paths", "--base", "--baseline-at", "--allow-revealed", *_GATE],
@@ -55,9 +63,18 @@ _COMMANDS = {
     "prune": ("drop fixed entries and repair a merge conflict; never add", ["paths", *_GATE]),
     "import": ("adopt the errors that a mypy-baseline file covers", ["file", *_GATE]),
     "combine": ("one verdict from a CI matrix's JSON reports", ["files", *_TARGETS, *_OUTPUT]),
-    "prepare": ("install the mypy releases that the targets need", _TARGETS),
-    "list": ("show known errors at their lines", ["paths", "--code", *_RUNNING]),
-    "stats": ("count the baseline's errors, without running mypy", ["--history", "--html"]),
+    "prepare": ("install what the targets need, for a later offline run", [*_TARGETS, "--upgrade"]),
+    "list": ("show known errors at their lines", ["paths", "--code", "--cause", *_RUNNING]),
+    "causes": (
+        "group known errors by the edit that would remove them",
+        ["paths", *_TARGETS, "--no-cache", "--verbose"],
+    ),
+    "diff": ("say what this branch did to the known errors", ["ref", *_RUNNING]),
+    "stats": ("count the baseline's errors", ["--history", "--html"]),
+}
+_OWN_FORMATS = {
+    **dict.fromkeys(["list", "stats"], ("text", "json")),
+    **dict.fromkeys(["causes", "diff"], ("text", "json", "markdown")),
 }
 
 
@@ -69,7 +86,7 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action="version", version=f"mypy-gate {__version__}")
     top.set_defaults(paths=[], base=None, baseline_at=None, report=None)
-    top.set_defaults(allow_revealed=False, code=None)
+    top.set_defaults(allow_revealed=False, code=None, exact=None)
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (summary, arguments) in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
@@ -77,6 +94,6 @@ def parser() -> argparse.ArgumentParser:
         for argument in arguments:
             group = kind if argument in ("--exact", "--quick") else command
             group.add_argument(argument, **_ARGUMENTS[argument])
-        if name in ("list", "stats"):
-            command.add_argument("--format", choices=["text", "json"], default="text")
+        if name in _OWN_FORMATS:
+            command.add_argument("--format", choices=_OWN_FORMATS[name], default="text")
     return top

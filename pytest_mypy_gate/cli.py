@@ -5,18 +5,16 @@ from __future__ import annotations
 import atexit
 import gc
 import importlib
-import io
 import keyword
-import os
 import signal
 import sys
 from argparse import Namespace
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import Iterator, Sequence
+from typing import Sequence
 
 from pytest_mypy_gate import arguments
 from pytest_mypy_gate.common.errors import GateError
 from pytest_mypy_gate.common.prose import inert
+from pytest_mypy_gate.system import streams
 from pytest_mypy_gate.system.signals import Terminated, terminate_like_interrupt
 
 _COULD_NOT_CHECK = 2
@@ -24,10 +22,10 @@ _KILLED_BY = 128  # plus the signal's number, as in a shell
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if argv is None and sys.getfilesystemencoding() != "utf-8":
-        _restart_in_utf8_mode()
+    if argv is None:
+        streams.restart_in_utf8_mode(__name__)
     atexit.register(gc.freeze)  # Python's last search for garbage is a twentieth of a cached run
-    with _writable_streams():
+    with streams.writable():
         args = arguments.parser().parse_args(argv)
         try:
             with terminate_like_interrupt():
@@ -51,24 +49,3 @@ def _run(args: Namespace) -> int:
     name = f"{args.command}_" if keyword.iskeyword(args.command) else args.command
     status: int = importlib.import_module(f"pytest_mypy_gate.commands.{name}").main(args)
     return status
-
-
-def _restart_in_utf8_mode() -> None:
-    """Start again as `python -X utf8`, so that paths are spelled alike in every locale."""
-    code = f"import sys; sys.path[:] = {sys.path!a}; from {__name__} import main; sys.exit(main())"
-    os.execv(sys.executable, [sys.executable, "-X", "utf8", "-c", code, *sys.argv[1:]])
-
-
-@contextmanager
-def _writable_streams() -> Iterator[None]:
-    """Keep a closed, full or ASCII-only stream from ending the command in a traceback."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    # Python sets a stream to None if it was closed at the start.
-    stdout, stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
-    with redirect_stdout(stdout), redirect_stderr(stderr):
-        yield
-    try:
-        stdout.flush()
-    except OSError:  # Python would try again as it exits, and change the status
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stdout.fileno())

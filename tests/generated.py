@@ -18,7 +18,6 @@ TARGETS = ["3.8", "3.9", "3.12"]  # one for each mypy release
 TYPES = {"int": "0", "str": "''", "bytes": "b''"}
 LENGTH = 6
 CONFIG = f"""\
-[tool.mypy]
 files = ["app"]
 exclude = ["excluded"]
 mypy_path = "stubs"
@@ -209,8 +208,8 @@ class Difference(NamedTuple):
     invented: list
 
 
-def compare(root, rounds, chains, seed, gate=GATE):
-    """Edit each chain once a round. Yield None if the cached gate then agrees with cold mypy."""
+def compare(root, rounds, chains, seed, gate=GATE, stdlib=""):
+    """Edit each chain once a round. Yield None if a quick run then agrees with cold mypy."""
     rng = random.Random(seed)
     kinds = list(KINDS.values())
     all_chains = [Chain(f"c{n}", kinds[(seed + n) % len(kinds)], rng) for n in range(chains)]
@@ -220,7 +219,7 @@ def compare(root, rounds, chains, seed, gate=GATE):
         # A new file or package may make a cache start afresh, which would hide its other faults.
         edit = Chain.edit_in_place if number % 2 else Chain.edit
         edits = [edit(chain) for chain in all_chains] if number else []
-        files = {"pyproject.toml": CONFIG, "app/__init__.py": ""}
+        files = {"pyproject.toml": f"[tool.mypy]\n{stdlib}\n{CONFIG}", "app/__init__.py": ""}
         for chain in all_chains:
             files.update(chain.files())
         _write(root, written, files)
@@ -245,9 +244,11 @@ def _write(root, old, new):
 
 
 def _gate_errors(root, env, gate):
-    command = [*gate, "check", "--format=json"]
-    done = subprocess.run(command, cwd=root, env=env, capture_output=True)
-    return errors_in(json.loads(done.stdout))
+    """Return the errors of a quick run. Unlike `check`, `update` lets no exact run decide."""
+    command = [*gate, "update", "--quick", "--format=json"]
+    report = json.loads(subprocess.run(command, cwd=root, env=env, capture_output=True).stdout)
+    (root / "mypy-gate-baseline.txt").unlink(missing_ok=True)
+    return errors_in({**report, "new": report.get("known_errors")})
 
 
 def errors_in(report):

@@ -17,51 +17,26 @@ from pytest_mypy_gate.environments.checkers import choose
 
 REPOSITORY = Path(__file__).parent.parent
 GATE = [sys.executable, "-m", "pytest_mypy_gate"]
+EDITOR = [Path(sys.executable).with_name("gated-mypy")]
 PYTEST = [sys.executable, "-m", "pytest"]
 ALL = ["3.8", "3.9", "3.10", "3.11", "3.12"]
 OLD = 'def old() -> int:\n    return "old"\n'
 NEW = "def new() -> int:\n    return missing\n"
+_AT_START = re.compile("PYTHON|LC_|LANG")  # the variables that Python reads as it starts
 _AMBIENT = (
     "GITHUB_",
     "GITLAB_",
     "TF_BUILD",
     "PYTEST_",
+    "JENKINS_URL",
+    "TOX_ENV_NAME",
     "TOX_ENV_DIR",  # with it, all sessions would share one pytest cache
     "GIT_",
     "MYPYPATH",
     "NO_COLOR",
     "PY_COLORS",
 )
-_TINY_STDLIB = {
-    "builtins": """
-        import _typeshed, abc, collections, sys, types, typing
-        K = typing.TypeVar("K")
-        V = typing.TypeVar("V")
-        class object: ...
-        class type: ...
-        class function: ...
-        class ellipsis: ...
-        class bool: ...
-        class int: ...
-        class str: ...
-        class list(typing.Generic[V]): ...
-        class tuple(typing.Generic[V]): ...
-        class dict(typing.Generic[K, V]): ...
-        """,
-    "typing": """
-        Any = 0
-        Generic = 0
-        TypeVar = 0
-        K = TypeVar("K")
-        V = TypeVar("V")
-        class _SpecialForm: ...
-        class Iterable(Generic[V]): ...
-        class Mapping(Generic[K, V]): ...
-        """,
-    "collections/__init__": "",
-    **dict.fromkeys(["_collections_abc", "_typeshed", "abc", "collections/abc", "sys"], ""),
-    **dict.fromkeys(["mypy_extensions", "types", "typing_extensions"], ""),
-}
+SMALL_STDLIB = f'custom_typeshed_dir = "{REPOSITORY / "tests/typeshed"}"'
 
 
 def environment(**extra):
@@ -73,15 +48,16 @@ def environment(**extra):
 
 
 class Project:
-    def __init__(self, root):
-        self.root = root
+    def __init__(self, root, has_real_stdlib=True):
+        self.root, self.has_real_stdlib = root, has_real_stdlib
         self.baseline = root / "mypy-gate-baseline.txt"
         root.mkdir(parents=True, exist_ok=True)
 
     def configure(self, gate="", mypy="", versions=("3.12",), files="app"):
+        stdlib = "" if self.has_real_stdlib else SMALL_STDLIB
         self.write(
             "pyproject.toml",
-            f'[tool.mypy]\nfiles = ["{files}"]\n{mypy}\n'
+            f'[tool.mypy]\nfiles = ["{files}"]\n{stdlib}\n{mypy}\n'
             f"[tool.mypy-gate]\npython_versions = {json.dumps(list(versions))}\n{gate}\n",
         )
 
@@ -94,19 +70,10 @@ class Project:
         return file
 
     def plugin(self, code, **settings):
-        """Configure a mypy plugin whose import runs `code`.
-
-        Any change to what a plugin uses starts mypy cold, so the standard library is a tiny one.
-        """
-        for name, stub in _TINY_STDLIB.items():
-            self.write(f"../typeshed/stdlib/{name}.pyi", stub)
-        versions = (f"{name.partition('/')[0]}: 3.0-\n" for name in _TINY_STDLIB)
-        self.write("../typeshed/stdlib/VERSIONS", "".join(versions))
-        self.write("../typeshed/stubs/mypy-extensions/METADATA.toml", "")
-        typeshed = f'custom_typeshed_dir = "{self.root.parent / "typeshed"}"'
+        """Configure a mypy plugin whose import runs `code`."""
         ending = "\nfrom mypy.plugin import Plugin\ndef plugin(version):\n    return Plugin\n"
         self.write("hook.py", "import os, sys, time\n" + textwrap.dedent(code) + ending)
-        self.configure(mypy=f'plugins = ["hook.py"]\n{typeshed}', **settings)
+        self.configure(mypy='plugins = ["hook.py"]', **settings)
 
     def start(self, *command, cwd=".", env=None, **options):
         return subprocess.Popen(
@@ -126,10 +93,11 @@ class Project:
         return done
 
     def _finish(self, *command, **options):
-        if list(command[: len(GATE)]) == GATE and not options:
-            return forked_gate(
-                [str(word) for word in command[len(GATE) :]], self.root, environment()
-            )
+        env = options.get("env") or {}
+        is_forkable = options.keys() <= {"env", "cwd"} and not any(map(_AT_START.match, env))
+        if list(command[: len(GATE)]) == GATE and is_forkable:
+            args = [str(word) for word in command[len(GATE) :]]
+            return forked_gate(args, self.root / options.get("cwd", "."), environment(**env))
         process = self.start(*command, **options)
         out, err = process.communicate(timeout=600)
         return subprocess.CompletedProcess(command, process.returncode, out, err)

@@ -7,7 +7,6 @@ import sys
 
 import pytest
 from harness import REPOSITORY, Project, snippets
-from packaging.version import Version
 
 from pytest_mypy_gate import arguments
 from pytest_mypy_gate.environments.checkers import choose
@@ -18,7 +17,7 @@ PIPELINES = [*snippets("yaml", "ci.md"), *(path.read_text() for path in WORKFLOW
 
 
 @pytest.mark.skipif(
-    choose("3.12", provision=True).release != Version("2.5.0"), reason="mypy's wording varies"
+    choose("3.12", provision=True).release != "2.5.0", reason="mypy's wording varies"
 )
 def test_the_example_prints_what_the_readme_shows(tmp_path):
     example = Project(shutil.copytree(REPOSITORY / "docs/example", tmp_path / "example"))

@@ -6,8 +6,10 @@ import os
 from pathlib import Path
 from typing import Collection
 
+from pytest_mypy_gate.common.errors import GateError
 from pytest_mypy_gate.common.files import read_if_present
 from pytest_mypy_gate.common.paths import Places, relative
+from pytest_mypy_gate.environments import requirements
 from pytest_mypy_gate.settings import checks, mypy_config, project
 from pytest_mypy_gate.settings.model import DEFAULT_BASELINE, Check, Settings
 from pytest_mypy_gate.settings.toml import Reader, read_table
@@ -25,6 +27,11 @@ def load(today: Settings, root: Path, read: Reader) -> Settings:
         settings = project.from_table(root, today.table, _lending(today, root, read), may_lack=True)
         settings = settings.with_each_check(lambda check: _with_a_config(check, today, root))
     settings = settings.with_each_check(lambda check: _with_environments(check, today))
+    try:
+        if settings.dependencies:
+            requirements.of_project(today.root, settings.dependencies)
+    except GateError:  # they name a group or a file that is gone
+        settings = settings._replace(dependencies=today.dependencies)
     return settings._replace(provision=today.provision, jobs=today.jobs, timeout=today.timeout)
 
 

@@ -38,6 +38,7 @@ class Module(NamedTuple):
     declarations: str = ""  # see the function of that name
     messages: tuple[Message, ...] = ()
     used_ignores: tuple[int, ...] = ()
+    checks_unannotated: bool = False
     silenced: str = ""  # why mypy reports no errors in it
     lacks: tuple[str, ...] = ()  # what it imports from a newer standard library than the target's
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Mapping, NamedTuple, NewType, Tuple
 
 from pytest_mypy_gate.cache.inputs import Inputs
-from pytest_mypy_gate.common.runs import Message, Package
+from pytest_mypy_gate.common.runs import Message, Origin, Package
 from pytest_mypy_gate.common.targets import Target
 
 
@@ -33,9 +33,12 @@ class Question(NamedTuple):
     discover: bool  # look through `paths`, or the folder, for what is the project's own
     git_ignored: tuple[str, ...] | None  # None where git cannot tell
     interpreter: str | None  # whose packages mypy sees; None leaves it to mypy's own setting
+    packages: str | None  # a folder of packages, in place of that interpreter's
+    plugin_packages: str | None  # the same packages for the running Python
     import_roots: tuple[str, ...]  # searched before the installed packages
     variables: tuple[tuple[str, str], ...]  # set for mypy
     redirect: Redirect | None
+    wants_origins: bool = False  # of the errors, for `causes`
     part: int = 0  # of sources that one invocation cannot take together
 
 
@@ -57,6 +60,8 @@ class Answer(NamedTuple):
     used_ignores: Mapping[str, tuple[int, ...]]
     imports: Mapping[str, tuple[str, ...]]
     outside_imports: Mapping[str, tuple[str, ...]]
+    skips_unannotated: tuple[str, ...]
+    origins: Mapping[Message, tuple[Origin, ...]]
     not_found: tuple[str, ...]  # the top-level modules among those that mypy could not find
     packages: tuple[Package, ...]
     untyped: tuple[str, ...]

@@ -37,6 +37,13 @@ class Rebaser:
             silenced={path(file): reason for file, reason in answer.silenced.items()},
             imports={path(file): tuple(map(path, own)) for file, own in answer.imports.items()},
             outside_imports={path(file): names for file, names in answer.outside_imports.items()},
+            skips_unannotated=tuple(map(path, answer.skips_unannotated)),
+            origins={
+                error._replace(path=path(error.path)): tuple(
+                    o._replace(path=path(o.path)) for o in some
+                )
+                for error, some in answer.origins.items()
+            },
             packages=answer.packages,
             warnings=answer.warnings,
             untyped=answer.untyped,
@@ -80,6 +87,8 @@ def joined(runs: Sequence[Run]) -> Run:
         silenced={p: why for run in runs for p, why in run.silenced.items() if p not in files},
         imports=_united(run.imports for run in runs),
         outside_imports=_united(run.outside_imports for run in runs),
+        skips_unannotated=tuple(sorted({file for run in runs for file in run.skips_unannotated})),
+        origins={error: some for run in runs for error, some in run.origins.items()},
         packages=tuple(sorted({package for run in runs for package in run.packages})),
         warnings=tuple(dict.fromkeys(warning for run in runs for warning in run.warnings)),
         untyped=tuple(sorted({package for run in runs for package in run.untyped})),

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import functools
+import os
 import shlex
+import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pytest_mypy_gate.cache.model import Question, Redirect
 from pytest_mypy_gate.common.paths import relative
@@ -12,19 +15,22 @@ from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.environments import checkers, interpreters
 from pytest_mypy_gate.environments.checkers import Checker
 from pytest_mypy_gate.settings import mypy_config
-from pytest_mypy_gate.settings.model import Check
+from pytest_mypy_gate.settings.model import Check, Settings
 from pytest_mypy_gate.system import git
+from pytest_mypy_gate.system.console import Console
+
+if TYPE_CHECKING:
+    from pytest_mypy_gate.environments.resolved import Resolver
 
 
 class Questions:
-    def __init__(self, root: Path, redirect: Redirect | None) -> None:
-        self._root = root
-        self._redirect = redirect
+    def __init__(self, settings: Settings, redirect: Redirect | None, console: Console) -> None:
+        self._settings, self._redirect, self._console = settings, redirect, console
         self._ask_git = functools.lru_cache(None)(lambda ask, folder: ask(folder))
 
     def of(self, check: Check, target: Target, checker: Checker) -> Question:
         config = check.config
-        return Question(
+        question = Question(
             target=target,
             release=checker.release,
             mypy_home=str(checker.home) if checker.home else None,
@@ -36,13 +42,40 @@ class Questions:
             discover=check.discover,
             git_ignored=self._git_ignored(check),
             interpreter=self.interpreter(check, target),
+            packages=None,
+            plugin_packages=None,
             import_roots=check.import_roots,
             variables=tuple(check.variables.items()),
             redirect=self._redirect,
         )
+        if not (self.resolver and self._settings.resolves_for(check, target.version)):
+            return question
+        packages = self.resolver.packages(target)
+        has_plugins = mypy_config.listed("plugins", config)
+        others = (root for root in packages.import_roots if Path(root) != self._real(check.folder))
+        return question._replace(
+            packages=packages.folder,
+            plugin_packages=self.resolver.packages(None).folder if has_plugins else None,
+            import_roots=(*check.import_roots, *others),
+        )
 
     def interpreter(self, check: Check, target: Target) -> str | None:
-        return interpreters.interpreter(check, target.version, self._root, self._real(check.folder))
+        if self._settings.resolves_for(check, target.version):
+            return sys.executable  # of which only the standard library remains
+        root = self._settings.root
+        return interpreters.interpreter(check, target.version, root, self._real(check.folder))
+
+    @functools.cached_property
+    def resolver(self) -> Resolver | None:
+        """The source of the targets' own packages, if the settings ask for those."""
+        if self._settings.dependencies is None:
+            return None
+        from pytest_mypy_gate.environments import requirements, resolved  # slow to import
+
+        folders = (self._real(check.folder) for check in self._settings.checks)
+        root = self._real(self._settings.root)
+        needs = requirements.of_project(root, self._settings.dependencies, folders)
+        return resolved.Resolver(self._settings, needs, self._console.say)
 
     def _real(self, folder: Path) -> Path:
         """Return a folder's place in the checkout. A copy has no repository or environments."""
@@ -84,4 +117,7 @@ def as_command(question: Question, folder: str) -> str:
     if not question.paths and (question.discover or not question.config_file):
         words.append(".")
     command = shlex.join(words)
+    if question.packages:
+        path = os.pathsep.join([*question.import_roots, question.packages])
+        command = f"PYTHONPATH={shlex.quote(path)} {command}"
     return command if folder == "." else f"(cd {shlex.quote(folder)} && {command})"

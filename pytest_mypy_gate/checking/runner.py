@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from concurrent import futures
 from pathlib import Path
-from typing import Generator, NamedTuple, Sequence
+from typing import Callable, Generator, NamedTuple, Sequence
 
 from pytest_mypy_gate.cache.answers import Lookup, Slot
 from pytest_mypy_gate.cache.model import Answer, Question, Redirect
@@ -37,6 +37,8 @@ class Context(NamedTuple):
     console: Console
     redirect: Redirect | None = None  # where the project is a copy of a base commit
     borrows_from: Path | None = None  # a cache that may be read, and never written
+    before_mypy: Callable[[], None] = lambda: None  # may raise, also while a run waits its turn
+    wants_origins: bool = False
 
 
 class _Task(NamedTuple):
@@ -66,7 +68,7 @@ class _Invocation(NamedTuple):
 class Runner:
     def __init__(self, settings: Settings, context: Context) -> None:
         self._settings, self._context, self._console = settings, context, context.console
-        self._questions = Questions(settings.root, context.redirect)
+        self._questions = Questions(settings, context.redirect, context.console)
         self._rebaser = gather.Rebaser(settings.root)
         self._supervisor = Supervisor()
         self._cores = usable_cores()
@@ -163,7 +165,8 @@ class Runner:
             checker = checkers.stand_in(version, may_provision, task.distrust)
         else:
             checker = checkers.choose(version, may_provision)
-        question = self._questions.of(task.check, task.target, checker)._replace(part=task.part)
+        question = self._questions.of(task.check, task.target, checker)
+        question = question._replace(part=task.part, wants_origins=self._context.wants_origins)
 
         def slot_in(cache: Path) -> Slot:
             return Slot(question, task.check, self._settings.root, cache, self._context.snapshot)
@@ -210,7 +213,9 @@ class Runner:
             unsaved=self._context.snapshot.unsaved,
         )
         slot.folder.mkdir(parents=True, exist_ok=True)
-        with self._supervisor.locked(slot.folder / "lock") as had_to_wait:
+        with self._supervisor.locked(
+            slot.folder / "lock", self._context.before_mypy
+        ) as had_to_wait:
             stored = self._lookup(invocation).answer if had_to_wait else None
             if stored:  # by a gate that asked the same
                 return stored
@@ -232,10 +237,17 @@ class Runner:
         if not outcome.exact:
             self._quick_answers.append((invocation, outcome._replace(inputs={})))
         run = self._rebaser.run(task.target, checker.release, task.check, outcome)
-        unseen = interpreters.warning(question.interpreter, outcome.not_found, self._settings.root)
-        run = run._replace(warnings=(*run.warnings, *filter(None, (checker.warning, unseen))))
+        warnings = filter(None, (checker.warning, self._about_packages(question, outcome)))
+        run = run._replace(warnings=(*run.warnings, *warnings))
+        if question.packages or task.target.version in task.check.environments:
+            run = run._replace(lacking={})  # these are the very packages that the target gets
         other_parts = range(1, outcome.parts) if task.part == 0 else ()
         return _Result(task, run, tuple(task._replace(part=part) for part in other_parts))
+
+    def _about_packages(self, question: Question, answer: Answer) -> str | None:
+        if question.packages and self._questions.resolver:
+            return self._questions.resolver.needs.unread_lock()
+        return interpreters.warning(question.interpreter, answer.not_found, self._settings.root)
 
     def _failed(self, task: _Task, release: str, failure: Failure) -> _Result:
         return _Result(task, Run(task.target, release, self._rebaser.failure(task.check, failure)))

@@ -20,6 +20,12 @@ class Answered(NamedTuple):
     covers: Callable[[str], bool]  # whether all of a file's errors are among the runs'
 
 
+def needed(paths: Sequence[str], plan: Plan, settings: Settings) -> Plan:
+    """Keep the checks that may report an error in these paths."""
+    typed = _Typed(paths, settings)
+    return {target: tuple(filter(typed.needs, checks)) for target, checks in plan.items()}
+
+
 def answer(
     paths: Sequence[str], plan: Plan, settings: Settings, run: Callable[[Plan], Iterable[Run]]
 ) -> Answered:
@@ -28,7 +34,7 @@ def answer(
     What they leave out is then checked alone, and so is everything if mypy stopped elsewhere.
     """
     root, typed = settings.root, _Typed(paths, settings)
-    chosen = {target: tuple(filter(typed.needs, checks)) for target, checks in plan.items()}
+    chosen = needed(paths, plan, settings)
     due = {target: typed.due_with(checks) for target, checks in chosen.items()}
     runs = {done.target: done for done in run(chosen)}
 
@@ -63,11 +69,7 @@ class _Typed:
         self.places = Places(paths)
         self._present = [path for path in paths if path != "." and (self._root / path).exists()]
         self._sources = {c.name: Places(c.places(self._root)) for c in settings.checks}
-        self._needed = {check.name for check in settings.checks if self._may_report_there(check)}
         self._files = functools.lru_cache(None)(self._files_at)
-
-    def needs(self, check: Check) -> bool:
-        return check.name in self._needed
 
     def due_with(self, checks: Sequence[Check]) -> list[str]:
         """Return a target's paths: not those that belong only to the checks of other targets."""
@@ -100,7 +102,7 @@ class _Typed:
                 by_owner.setdefault(owner.name, (owner, []))[1].append(path)
         return tuple(self._only(*owned, "other typed paths") for owned in by_owner.values())
 
-    def _may_report_there(self, check: Check) -> bool:
+    def needs(self, check: Check) -> bool:
         """Tell whether a check may find errors in the typed paths that no other would.
 
         That includes one which only imports from there, if it has other options.

@@ -7,17 +7,25 @@ from argparse import Namespace
 
 from pytest_mypy_gate.commands import shell
 from pytest_mypy_gate.commands.check import against_baseline
+from pytest_mypy_gate.common.errors import GateError
 from pytest_mypy_gate.common.prose import count, inert
 from pytest_mypy_gate.reports import json_report, text
 from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.settings.model import Settings
 from pytest_mypy_gate.workflow import gate, reporting
+from pytest_mypy_gate.workflow.causes import trace
+from pytest_mypy_gate.workflow.request import Request
 
 
 def main(args: Namespace) -> int:
     settings = shell.settings_here()
     request = shell.request_of(args, settings)
-    report = gate.run(_report, settings, request)
-    if report.status == "incomplete":
+    report = (
+        _of_cause(args.cause, settings, request)
+        if args.cause
+        else gate.run(_report, settings, request)
+    )
+    if report.unanswered:
         sys.stderr.write(text.render(report))
         return shell.COULD_NOT_CHECK
     errors = [error for error in report.known if not request.codes or error.code in request.codes]
@@ -35,3 +43,10 @@ def main(args: Namespace) -> int:
 
 def _report(attempt: gate.Gate) -> Report:
     return reporting.report(attempt, against_baseline(attempt))
+
+
+def _of_cause(id: str, settings: Settings, request: Request) -> Report:
+    causes = [cause for cause in gate.run(trace, settings, request).causes if cause.id == id]
+    if not causes:
+        raise GateError(f"there is no cause {id!r}, or no longer. `mypy-gate causes` lists them.")
+    return Report(known=tuple(error for cause in causes for error in cause.errors))

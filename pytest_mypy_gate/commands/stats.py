@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import Sequence
 
 from pytest_mypy_gate.baseline import format
 from pytest_mypy_gate.commands import shell
@@ -14,17 +15,37 @@ from pytest_mypy_gate.reports import stats, stats_page
 from pytest_mypy_gate.reports.stats import Debt, Point, measure
 from pytest_mypy_gate.settings.model import Settings
 from pytest_mypy_gate.system import git
-from pytest_mypy_gate.workflow import recorded
+from pytest_mypy_gate.system.console import Console
+from pytest_mypy_gate.verdict.causes import Cause
+from pytest_mypy_gate.workflow import gate, recorded
+from pytest_mypy_gate.workflow.causes import trace
+from pytest_mypy_gate.workflow.request import Request
+
+_MOST_CAUSES = 10
 
 
 def main(args: Namespace) -> int:
     settings = shell.settings_here()
     counted = debt(settings, args.history or bool(args.html and git.top(settings.root)))
     if args.html:
+        page = stats_page.render(counted, settings.root.name, _causes(settings, counted))
         Path(args.html).parent.mkdir(parents=True, exist_ok=True)
-        Path(args.html).write_text(stats_page.render(counted, settings.root.name), "utf-8")
+        Path(args.html).write_text(page, "utf-8")
     sys.stdout.write(stats.as_json(counted) if args.format == "json" else stats.as_text(counted))
     return 0
+
+
+def _causes(settings: Settings, counted: Debt) -> Sequence[Cause]:
+    """Return the top causes. The rest of the page needs no mypy, so it can do without them."""
+    try:
+        return (
+            gate.run(trace, settings, Request("causes")).causes[:_MOST_CAUSES]
+            if counted.total
+            else ()
+        )
+    except GateError as error:
+        Console().notice(f"the page has no causes: {error}")
+        return ()
 
 
 def debt(settings: Settings, with_history: bool) -> Debt:

@@ -6,6 +6,8 @@ from typing import Mapping, NamedTuple
 
 from pytest_mypy_gate.common.targets import Target
 
+NOT_REPORTED = "mypy only follows an import into it"  # one reason in `Run.silenced`
+
 
 class Message(NamedTuple):
     """An error from mypy. Columns count characters from 0, and are -1 where there is none."""
@@ -26,6 +28,17 @@ class Package(NamedTuple):
     name: str
     release: str
     modules: tuple[str, ...]  # the outermost packages that it gave types for
+
+
+class Origin(NamedTuple):
+    """A definition to which an error can be traced, so that an edit there may remove it."""
+
+    kind: str  # one of those in verdict/causes.py
+    path: str
+    line: int
+    name: str
+    type: str = ""  # as mypy's messages spell it
+    is_inferred: bool = False
 
 
 class Failure(NamedTuple):
@@ -49,6 +62,8 @@ class Run(NamedTuple):
     # File -> the modules that it imports from outside the project and the standard library,
     # whether or not mypy found them.
     outside_imports: Mapping[str, tuple[str, ...]] = {}
+    skips_unannotated: tuple[str, ...] = ()  # the files without `check_untyped_defs`
+    origins: Mapping[Message, tuple[Origin, ...]] = {}  # only if they were asked for
     packages: tuple[Package, ...] = ()
     warnings: tuple[str, ...] = ()
     untyped: tuple[str, ...] = ()  # installed packages that mypy cannot read

@@ -11,6 +11,7 @@ from pytest_mypy_gate.common.errors import GateError
 DEFAULT = ("3.8", "3.9", "3.10", "3.11", "3.12")
 PATTERN = r"3\.(?:[89]|[1-9][0-9])"
 CURRENT = f"{sys.version_info[0]}.{sys.version_info[1]}"
+_MOST_PATCHES = 40  # more than any version has had
 
 
 def minor(version: str) -> int:
@@ -34,6 +35,17 @@ def parse_set(text: str) -> tuple[str, ...]:
             )
         found += [f"3.{number}" for number in span]
     return ordered(found)
+
+
+def admits(required: str, version: str) -> bool:
+    """Tell whether a specifier such as `>=3.9.2` admits any release of a version.
+
+    It raises ValueError if the specifier is not valid.
+    """
+    from packaging.specifiers import SpecifierSet  # slow to import
+
+    allowed = SpecifierSet(required)
+    return any(f"{version}.{patch}" in allowed for patch in range(_MOST_PATCHES))
 
 
 def describe(versions: Iterable[str]) -> str:

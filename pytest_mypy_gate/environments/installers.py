@@ -7,7 +7,6 @@ hashes are about the project's environment, and must not.
 from __future__ import annotations
 
 import importlib.util
-import json
 import os
 import shutil
 import sys
@@ -16,7 +15,7 @@ from pathlib import Path
 from typing import Any, Iterator
 
 from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.settings.toml import read_table
+from pytest_mypy_gate.settings.toml import as_toml, read_table
 
 _DROPPED_VARIABLES = (
     *("PIP_PREFIX", "PIP_REQUIREMENT", "PIP_ROOT", "PIP_TARGET"),
@@ -45,13 +44,13 @@ def environment() -> dict[str, str]:
 
 
 def command(scratch: Path) -> list[str]:
-    """This interpreter's environment may lack pip. `scratch` is a file that uv may need."""
+    """Return an installer, although this environment may lack pip. uv needs the file `scratch`."""
     pip_install = ["install", "--prefix="]
     if importlib.util.find_spec("pip"):
         return [sys.executable, "-m", "pip", *pip_install]
     if shutil.which("uv"):
-        settings = _uv_index_settings().items()
-        scratch.write_text("".join(f"{k} = {_as_toml(v)}\n" for k, v in settings), "utf-8")
+        settings = uv_index_settings(Path.cwd()).items()
+        scratch.write_text("".join(f"{k} = {as_toml(v)}\n" for k, v in settings), "utf-8")
         return ["uv", "pip", "install", "--python", sys.executable, "--config-file", str(scratch)]
     bundled = sorted(Path(sysconfig.get_path("stdlib")).glob("ensurepip/_bundled/pip-*.whl"))
     if bundled:
@@ -62,10 +61,10 @@ def command(scratch: Path) -> list[str]:
     raise GateError("another mypy must be installed, but there is no pip or uv. Install either.")
 
 
-def _uv_index_settings() -> dict[str, Any]:
-    """uv cannot be told to skip an override, so it gets a config with only the index settings."""
+def uv_index_settings(start: Path) -> dict[str, Any]:
+    """Return uv's settings for indexes alone, since it cannot be told to skip an override."""
     found: dict[str, Any] = {}
-    for folder, table in _uv_tables():
+    for folder, table in _uv_tables(start):
         for section in (table.get("pip", {}), table):
             for key in section.keys() & _UV_INDEX_KEYS:
                 value = _anchored(section[key], folder)
@@ -76,13 +75,13 @@ def _uv_index_settings() -> dict[str, Any]:
     return found
 
 
-def _uv_tables() -> Iterator[tuple[Path, dict[str, Any]]]:
+def _uv_tables(start: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
     """Yield the settings that uv would read, the strongest first, each with its folder."""
     if os.environ.get("UV_CONFIG_FILE"):
         file = Path(os.environ["UV_CONFIG_FILE"]).absolute()
         yield file.parent, read_table(file) or {}
         return
-    for folder in (Path.cwd(), *Path.cwd().parents):
+    for folder in (start, *start.parents):
         table = read_table(folder / "uv.toml") or read_table(
             folder / "pyproject.toml", "tool", "uv"
         )
@@ -104,11 +103,3 @@ def _anchored(value: Any, folder: Path) -> Any:
     if isinstance(value, str) and (folder / value).exists():
         return str(folder / value)
     return value
-
-
-def _as_toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{json.dumps(k)} = {_as_toml(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_as_toml, value)) + "]"
-    return json.dumps(value, ensure_ascii=False, default=str)

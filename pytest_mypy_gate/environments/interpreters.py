@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Collection, NoReturn
 
 from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.common.names import normalised
 from pytest_mypy_gate.common.paths import relative
 from pytest_mypy_gate.settings import mypy_config
 from pytest_mypy_gate.settings.model import Check
@@ -117,6 +118,15 @@ def site_packages(python: str) -> list[Path]:
     environments = (Path(python).parent.parent, Path(python).parent)
     patterns = ("lib/*/site-packages", "Lib/site-packages")
     return [found for top in environments for pattern in patterns for found in top.glob(pattern)]
+
+
+def installed_releases(python: str) -> dict[str, str]:
+    """Return the release of each package that an interpreter has, by its normalised name."""
+    folders = (
+        found for site in reversed(site_packages(python)) for found in site.glob("*.dist-info")
+    )
+    parts = (folder.stem.partition("-") for folder in folders)
+    return {normalised(name): release for name, _, release in parts if release[:1].isdigit()}
 
 
 def _is_installed(module: str, environment: Path) -> bool:

@@ -17,8 +17,9 @@ from mypy.version import __version__ as release
 
 from pytest_mypy_gate.cache.inputs import Kind
 from pytest_mypy_gate.cache.model import Answer, Verified
+from pytest_mypy_gate.common.runs import Origin
 from pytest_mypy_gate.environments import releases
-from pytest_mypy_gate.launcher import columns, old_cache, older, output, parts, summary
+from pytest_mypy_gate.launcher import columns, old_cache, older, output, parts, search_path, summary
 from pytest_mypy_gate.launcher.dependencies import Dependencies
 from pytest_mypy_gate.launcher.files import TrackedFiles
 from pytest_mypy_gate.launcher.internals import instances, set_for_module
@@ -88,8 +89,7 @@ class _Build:
             options, _SAMPLE_MODULE, ignore_errors=False, enable_error_code=[output.SAMPLE_CODE]
         )
         if options.plugins:
-            # They may be installed only where the project's packages are.
-            sys.path += [path for path in self._dependencies.search_path if path not in sys.path]
+            search_path.for_plugins(self._job.question, self._dependencies.search_path)
             self._watcher.expect_plugins()
         observer = Observer(options, on_start=self._adapter.honour_newer_codes)
         try:
@@ -157,8 +157,8 @@ class _Build:
             return None
         return self._job.remedies._replace(untyped=untyped)
 
-    def _fresh_errors(self, built: Any, graph: Graph) -> Verified:
-        """Return the errors that mypy found in this run, and none that it only replayed."""
+    def _fresh_errors(self, built: Any, graph: Graph) -> tuple[Verified, Verified]:
+        """Return the errors that mypy did not just replay: with its own columns, and with ours."""
         name_of, errors = self._files.name_of, built.manager.errors
         reused = {path for name, path in graph.paths.items() if name not in graph.checked}
         lines = (line for path, some in self._lines.items() if path not in reused for line in some)
@@ -171,7 +171,22 @@ class _Build:
         printed = output.parse(lines, name_of)
         verified = output.verify(printed, counted, name_of(sample_file))
         sample = output.sample_error(printed, name_of(sample_file))
-        return columns.in_characters(verified, sample.column, self._files.source)
+        return verified, columns.in_characters(verified, sample.column, self._files.source)
+
+    def _origins(self, errors: Verified, built: Any, graph: Graph) -> list[tuple[Origin, ...]]:
+        if not self._job.question.wants_origins:
+            return []
+        from pytest_mypy_gate.launcher import definitions, origins  # `check` does not pay for them
+
+        own = {
+            name: path for name, path in graph.paths.items() if self._dependencies.is_users(path)
+        }
+        modules = {path: name for name, path in own.items()}
+        lookup = definitions.Definitions(built, own.get)
+        return [
+            origins.of_error(e, modules[e.path], lookup) if e.path in modules else ()
+            for e in errors
+        ]
 
     def _refuse_todays_code(self, graph: Graph) -> None:
         """Stop if the check of a base commit read a module of the working tree."""
@@ -189,7 +204,7 @@ class _Build:
         plugin_inputs.update(self._dependencies.place_if_needed(plugin_inputs))
         for name in self._watcher.changed_files():
             raise Stop(End.UNSTABLE, name)
-        fresh = self._fresh_errors(built, graph)
+        as_given, fresh = self._fresh_errors(built, graph)
         modules = graph.modules(last.modules, fresh)
         for path in graph.paths.values():
             files.depend_on(path)
@@ -220,6 +235,8 @@ class _Build:
             used_ignores=seen.used_ignores(),
             imports=seen.imports(),
             outside_imports=seen.outside_imports(),
+            skips_unannotated=seen.skips_unannotated(),
+            origins=dict(zip(fresh, self._origins(as_given, built, graph))),
             not_found=not_found,
             packages=tuple(packages.values()),
             untyped=tuple(sorted(last.untyped)),

@@ -17,6 +17,7 @@ from mypy.modulefinder import get_search_dirs
 
 from pytest_mypy_gate.cache.inputs import Input, Kind
 from pytest_mypy_gate.common import versions
+from pytest_mypy_gate.common.names import normalised
 from pytest_mypy_gate.common.runs import Package
 from pytest_mypy_gate.launcher.files import TrackedFiles
 
@@ -111,8 +112,7 @@ class Dependencies:
                 modules = {self.package_of(home + path) for path in paths & _installed(folder)}
                 if modules:
                     name, _, release = folder.stem.rpartition("-")
-                    name = re.sub(r"[-_.]+", "-", name).lower()
-                    yield str(folder), Package(name, release, tuple(sorted(modules)))
+                    yield str(folder), Package(normalised(name), release, tuple(sorted(modules)))
 
 
 def backported(source: bytes, names: Collection[bytes]) -> bytes:

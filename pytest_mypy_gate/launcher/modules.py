@@ -12,13 +12,12 @@ from mypy.nodes import Var
 
 from pytest_mypy_gate.cache import inputs, ledger
 from pytest_mypy_gate.cache.ledger import Module
-from pytest_mypy_gate.common.runs import Message
+from pytest_mypy_gate.common.runs import NOT_REPORTED, Message
 from pytest_mypy_gate.launcher.files import TrackedFiles
 from pytest_mypy_gate.launcher.observer import Imported, Observer, Parsed
 from pytest_mypy_gate.launcher.parts import OWN_PREFIX
 
 NOT_FOUND = "not found"
-NOT_REPORTED = "mypy only follows an import into it"
 
 _MISSING_NAME = re.compile(r'(?:Module has no attribute|Name(?= "\w+\.)) "([\w.]+)"')
 _VERSION_GUARD = re.compile(rb"^if sys.version_info >= \(3, (\d+).*((?:\n[ \r].*|\n$)*)", re.M)
@@ -129,6 +128,7 @@ class Graph:
             declarations=ledger.declarations(source),
             messages=messages,
             used_ignores=tuple(sorted(line for line, codes in used_ignores.items() if codes)),
+            checks_unannotated=state.options.check_untyped_defs,
             silenced=_why_silenced(state, parsed),
             lacks=tuple(self._lacking(state, parsed)),
         )

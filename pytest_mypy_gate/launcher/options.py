@@ -61,6 +61,7 @@ def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
     if options.plugins:  # they import code too, and nothing verifies where that leads
         searched = [*sys.path[1:], *options.mypy_path, *mypy_path()]
         searched.append(os.path.dirname(options.python_executable or ""))
+        searched += [question.plugin_packages or "", *question.import_roots]
         settings["config"] = [question.config_file, question.config_text]
         settings["import path"] = [files.name_of(path) for path in searched]
     conditions = inputs.without_prefix(_spelled([question.release, sys.version, settings]))
@@ -118,6 +119,8 @@ def _read(
 def _force(options: Any, job: Job) -> None:
     forced = {**FORCED, "cache_dir": job.module_cache or os.devnull}
     quirks = releases.quirks(job.question.release)
+    if job.question.wants_origins:
+        forced.update(preserve_asts=True, export_types=True)
     # What a plugin stores in the cache may have been tried only with JSON.
     if quirks.has_binary_cache and not options.plugins:
         forced.update(fixed_format_cache=True)

@@ -10,9 +10,10 @@ from typing import Any, Mapping
 
 from pytest_mypy_gate.cache.inputs import Kind
 from pytest_mypy_gate.cache.ledger import Module
-from pytest_mypy_gate.common.runs import Package
+from pytest_mypy_gate.common.runs import NOT_REPORTED, Package
 from pytest_mypy_gate.launcher.dependencies import Dependencies
-from pytest_mypy_gate.launcher.modules import NOT_FOUND, NOT_REPORTED, Graph
+from pytest_mypy_gate.launcher.modules import NOT_FOUND, Graph
+from pytest_mypy_gate.launcher.search_path import named_by_pth_files
 from pytest_mypy_gate.launcher.watching import Watcher
 
 
@@ -34,6 +35,10 @@ class Summary:
 
     def silenced(self) -> dict[str, str]:
         return {module.path: module.silenced for module in self.own.values() if module.silenced}
+
+    def skips_unannotated(self) -> tuple[str, ...]:
+        own = (module for module in self.own.values() if not module.silenced)
+        return tuple(module.path for module in own if not module.checks_unannotated)
 
     def used_ignores(self) -> dict[str, tuple[int, ...]]:
         return {m.path: m.used_ignores for m in self.own.values() if m.used_ignores}
@@ -101,10 +106,8 @@ def record_environment(options: Any, dependencies: Dependencies, watcher: Watche
         watcher.record(Kind.MATCHES, pattern)
         for path in glob.glob(pattern):
             watcher.record(Kind.CONTENT, path)
-            # Python skips a line that names no folder, until there is one.
-            for line in Path(path).read_text("utf-8-sig", "replace").splitlines():
-                if line.strip() and not line.startswith(("#", "import ", "import\t")):
-                    watcher.record(Kind.TYPE, os.path.join(folder, line.rstrip()))
+        for named in named_by_pth_files(folder):  # Python skips one until it exists
+            watcher.record(Kind.TYPE, named)
     # From a copy of the project, an absolute path into it or a relative one out leads elsewhere.
     variables = os.pathsep.join(os.environ.get(name, "") for name in ("MYPYPATH", "PYTHONPATH"))
     for folder in [*dependencies.search_path, *options.mypy_path, *variables.split(os.pathsep)]:

@@ -28,11 +28,11 @@ def render(report: Report) -> str:
         "status": report.status,
         "exact": report.exact,
         "targets": [_result_data(result) for result in report.results],
-        "new": _errors_data(report.new),
-        "fixed": _errors_data(report.fixed),
-        "unchecked": _errors_data(report.unchecked),
+        "new": errors_data(report.new),
+        "fixed": errors_data(report.fixed),
+        "unchecked": errors_data(report.unchecked),
         "known": len(report.known),
-        "blockers": _errors_data(report.blockers),
+        "blockers": errors_data(report.blockers),
         "problems": report.problems,
         "warnings": report.warnings,
         "doubts_environment": report.doubts_environment,
@@ -43,21 +43,21 @@ def render(report: Report) -> str:
         "commit": report.commit,
         "paths": report.paths,
         "baseline": report.baseline,
-        "known_errors": _errors_data(error._replace(source="", notes="") for error in report.known),
+        "known_errors": errors_data(error._replace(source="", notes="") for error in report.known),
     }
     if report.change:
-        data["added"] = _errors_data(report.change.added)
-        data["removed"] = _errors_data(report.change.removed)
+        data["added"] = errors_data(report.change.added)
+        data["removed"] = errors_data(report.change.removed)
         data.update(moved=report.change.moved, reworded=report.change.reworded)
     return dumps(data)
 
 
 def render_list(known: Iterable[Error], unchecked: Iterable[Error]) -> str:
-    lists = {"known": _errors_data(known), "unchecked": _errors_data(unchecked)}
+    lists = {"known": errors_data(known), "unchecked": errors_data(unchecked)}
     return dumps({"format": FORMAT, **lists})
 
 
-def _errors_data(errors: Iterable[Error]) -> list[dict[str, Any]]:
+def errors_data(errors: Iterable[Error]) -> list[dict[str, Any]]:
     found = []
     for error in errors:
         data = {key: value for key, value in error._asdict().items() if _is_told(key, value)}

@@ -8,7 +8,7 @@ from typing import Iterator
 from pytest_mypy_gate.common import targets
 from pytest_mypy_gate.common.prose import inert
 from pytest_mypy_gate.reports.model import Report
-from pytest_mypy_gate.reports.text import place
+from pytest_mypy_gate.reports.text import located
 from pytest_mypy_gate.verdict.merge import Error
 
 _CUT = "\n_Cut short to fit. The log has every new error._\n"
@@ -27,7 +27,7 @@ def _lines(report: Report) -> Iterator[str]:
     yield f"## mypy-gate: {report.status}"
     causes = (*report.failures(), *report.omissions(), *report.warnings)
     for paragraph in (report.summary(), *causes, *report.next_steps()):
-        yield f"\n{_plain(paragraph)}"
+        yield f"\n{plain(paragraph)}"
     if report.results:
         yield from _targets_table(report)
     sections = {
@@ -39,37 +39,38 @@ def _lines(report: Report) -> Iterator[str]:
     for title, errors in sections.items():
         if errors:
             yield f"\n### {title} errors\n\n| Place | Error | Code | Python |\n|---|---|---|---|"
-            yield from (_row(_error_cells(error, report)) for error in errors)
+            yield from (row(_error_cells(error, report)) for error in errors)
 
 
 def _targets_table(report: Report) -> Iterator[str]:
     groups = {"New": report.new, "Known": report.known, "Fixed": report.fixed}
     if report.unchecked:
         groups["Unchecked"] = report.unchecked
-    yield "\n" + _row(["Python", "mypy", "Status", *groups])
+    yield "\n" + row(["Python", "mypy", "Status", *groups])
     yield "|---|---|---|" + "--:|" * len(groups)
     for result in report.results:
         numbers = (sum(result.target in e.targets for e in group) for group in groups.values())
         cells = ["-" if result.cause else str(number) for number in numbers]
         name = targets.describe([result.target], among=report.targets)
-        yield _row([_plain(name), _plain(result.mypy), result.status, *cells])
+        yield row([plain(name), plain(result.mypy), result.status, *cells])
 
 
 def _error_cells(error: Error, report: Report) -> list[str]:
-    on = _plain(targets.describe(error.targets, among=report.targets))
-    return [_code(report.prefix + place(error)), _code(error.message), _code(error.code), on]
+    on = plain(targets.describe(error.targets, among=report.targets))
+    return [code(report.prefix + located(error)), code(error.message), code(error.code), on]
 
 
-def _row(cells: list[str]) -> str:
+def row(cells: list[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _code(text: str) -> str:
+def code(text: str) -> str:
     """Put text in a code span that can stand in a table."""
     if re.search(r"[`<\\]|\]\(", text):  # entities are inert in every renderer, unlike long fences
-        return f"<code>{_plain(text)}</code>"
+        return f"<code>{plain(text)}</code>"
     return "`{}`".format(inert(text).replace("|", "\\|"))
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
+    """Escape text, so that nothing in it is markup, a link or a mention."""
     return re.sub(r"[\\`*_\[\]<>&|~#@$!]|:(?=//)", lambda m: f"&#{ord(m[0])};", inert(text))

@@ -1,4 +1,4 @@
-"""The size of the debt, by code, folder and target, and over time."""
+"""The size of the debt, by code, folder, file and target, and over time."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from pytest_mypy_gate.common.prose import count, inert
 from pytest_mypy_gate.reports.json_report import dumps
 from pytest_mypy_gate.verdict import merge
 
+_MOST_FILES = 20  # in a table; JSON has them all
 _COMMIT_DIGITS = 10  # enough to be unique in all but the largest repositories
 
 
@@ -29,13 +30,20 @@ class Debt(NamedTuple):
     total: int
     by_code: Mapping[str, int]
     by_folder: Mapping[str, int]
+    by_file: Mapping[str, int]
     by_version: Mapping[str, int]
     by_platform: Mapping[str, int]
     history: tuple[Point, ...] = ()
     unreadable: tuple[str, ...] = ()  # commits whose baseline could not be counted
 
     def tables(self) -> dict[str, Mapping[str, int]]:
-        tables = {"Code": self.by_code, "Folder": self.by_folder, "Python": self.by_version}
+        files = dict(list(self.by_file.items())[:_MOST_FILES])
+        tables = {
+            "Code": self.by_code,
+            "Folder": self.by_folder,
+            "File": files,
+            "Python": self.by_version,
+        }
         if len(self.by_platform) > 1:
             tables["Platform"] = self.by_platform
         return tables
@@ -56,6 +64,7 @@ def measure(baseline: Baseline) -> Debt:
         len(errors),
         _ranked(error.code for error in errors),
         _ranked(posixpath.dirname(error.path) or "." for error in errors),
+        _ranked(error.path for error in errors),
         by_version,
         by_platform,
     )

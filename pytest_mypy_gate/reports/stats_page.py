@@ -10,6 +10,7 @@ from typing import Mapping, Sequence
 
 from pytest_mypy_gate.common.prose import inert
 from pytest_mypy_gate.reports.stats import Debt, Point, short
+from pytest_mypy_gate.verdict.causes import Cause
 
 _WIDTH, _HEIGHT, _LEFT, _MARGIN = 900, 280, 56, 28
 _MOST_GRID_STEPS = 5
@@ -31,7 +32,7 @@ td:last-child { background: linear-gradient(to left, #3b7dd844 var(--share), tra
 """
 
 
-def render(debt: Debt, project: str) -> str:
+def render(debt: Debt, project: str, causes: Sequence[Cause] = ()) -> str:
     title = f"mypy errors in {escape(inert(project))}"
     lead = f"{debt.total} known"
     chart = "<p>The chart appears once the baseline is committed.</p>"
@@ -45,8 +46,13 @@ def render(debt: Debt, project: str) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{title}</title><style>{_STYLE}</style></head>\n"
         f"<body><h1>{title}</h1><p>{lead}.</p><h2>Burn-down</h2>\n{chart}\n"
-        f'<h2>Today</h2><div class="tables">{tables}</div></body></html>\n'
+        f'{_causes(causes)}<h2>Today</h2><div class="tables">{tables}</div></body></html>\n'
     )
+
+
+def _causes(causes: Sequence[Cause]) -> str:
+    rows = {f"{c.path}:{c.line}: {c.title}. {c.remedy}": len(c.errors) for c in causes}
+    return f'<h2>Fix first</h2><div class="tables">{_table("Cause", rows)}</div>\n' if rows else ""
 
 
 def _table(title: str, rows: Mapping[str, int]) -> str:

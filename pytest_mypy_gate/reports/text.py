@@ -6,6 +6,7 @@ from typing import Iterator, Sequence
 
 from pytest_mypy_gate.baseline.model import FORMAT
 from pytest_mypy_gate.common.prose import count, inert
+from pytest_mypy_gate.findings.model import MODULE
 from pytest_mypy_gate.reports.model import Change, Report
 from pytest_mypy_gate.verdict.merge import Error
 
@@ -43,8 +44,14 @@ def place(error: Error) -> str:
     return f"{error.path}:{error.line}:{error.column}" if error.line else error.path
 
 
+def located(error: Error) -> str:
+    """Return an error's place, and its symbol where it has no line to be found by."""
+    is_in_symbol = not error.line and error.symbol not in ("", MODULE)
+    return f"{error.path}: {error.symbol}" if is_in_symbol else place(error)
+
+
 def one_line(error: Error) -> str:
-    return f"{place(error)}: {error.message}  [{error.code}]"
+    return f"{located(error)}: {error.message}  [{error.code}]"
 
 
 def details(error: Error) -> list[str]:

@@ -13,6 +13,7 @@ from pytest_mypy_gate.settings.toml import parse_table
 
 _CHOOSING_KEYS = ("paths", "each", "python_versions", "platforms", "environments", "dependencies")
 _PLUGINS_SECTION = re.compile(r"(?!mypy$|mypy[-_])(.*mypy.*|.*-stubs)")  # as `pydantic-mypy`
+_LONG_NAMES = {"": "files", "-p": "packages", "--package": "packages", "-m": "modules"}
 _SWITCHES = {"true": "true", "yes": "true", "on": "true", "1": "true"}
 _SWITCHES.update({"false": "false", "no": "false", "off": "false", "0": "false"})
 
@@ -116,18 +117,10 @@ def _sections(config: MypyConfig) -> Iterator[tuple[str, Mapping[str, Any]]]:
 
 
 def _flags(check: Check) -> Iterator[tuple[str, str]]:
-    """Yield each flag of `args` as an option of the config. A word after a flag is its value."""
-    words = [part for arg in check.args for part in arg.split("=", arg.startswith("-"))]
-    if words and not words[0].startswith("-"):
-        words.insert(0, "--files")
-    flags: list[list[str]] = []
-    for word in words:
-        if word.startswith("-"):
-            flags.append([word])
-        else:
-            flags[-1].append(word)
-    for flag, *values in flags:
-        yield flag.lstrip("-").replace("-", "_"), _spelled(values) if values else "true"
+    """Yield each flag of `args` as an option of the config."""
+    for flag, *values in mypy_options.grouped(check.args):
+        name = _LONG_NAMES.get(flag) or flag.lstrip("-").replace("-", "_")
+        yield name, _spelled(values) if values else "true"
 
 
 def _items(value: object) -> list[str]:

@@ -40,6 +40,14 @@ class Check(NamedTuple):
         return [relative(self.folder / path, root) for path in self.paths or ["."]]
 
 
+class Dependencies(NamedTuple):
+    """[tool.mypy-gate.dependencies]: what a target installs besides the project's own needs."""
+
+    extras: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    requirements: tuple[str, ...] = ()
+
+
 class Settings(NamedTuple):
     root: Path
     checks: tuple[Check, ...]
@@ -54,8 +62,14 @@ class Settings(NamedTuple):
     jobs: int | None = None
     timeout: float = 1800
     exact: bool | None = None  # None: it depends on where the gate runs
+    known_in_editor: bool = True
+    dependencies: Dependencies | None = None  # None: targets see the packages that are installed
     table: Mapping[str, Any] = {}  # [tool.mypy-gate] as it was written
     warnings: tuple[str, ...] = ()  # about settings that have no effect
+
+    def resolves_for(self, check: Check, version: str) -> bool:
+        """Tell whether a check gets a version's packages from `dependencies`."""
+        return self.dependencies is not None and version not in check.environments
 
     def with_each_check(self, change: Callable[[Check], Check]) -> Settings:
         return self._replace(

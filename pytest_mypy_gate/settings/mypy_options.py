@@ -2,6 +2,22 @@
 
 from __future__ import annotations
 
+from typing import Iterable, Iterator
+
+# The flags that the next word belongs to, besides those that end in `-report`.
+FLAGS_WITH_VALUES = frozenset(
+    [
+        *("--always-false", "--always-true", "--cache-dir", "--command", "--config-file"),
+        *("--custom-typeshed-dir", "--custom-typing-module", "--deprecated-calls-exclude"),
+        *("--disable-error-code", "--enable-error-code", "--enable-incomplete-feature"),
+        *("--exclude", "--find-occurrences", "--follow-imports", "--junit-format", "--junit-xml"),
+        *("--line-checking-stats", "--module", "--num-workers", "--output", "--package"),
+        *("--package-root", "--platform", "--python-executable", "--python-version"),
+        *("--quickstart-file", "--soft-error-limit", "--sqlite-num-shards", "--timing-stats"),
+        *("--untyped-calls-exclude", "-O", "-a", "-c", "-m", "-n", "-p"),
+    ]
+)
+
 # These decide only where files are found.
 ABOUT_PLACES = frozenset(
     [
@@ -71,3 +87,24 @@ CODES_OF_SWITCHES = {
         *("comparison-overlap", "redundant-cast", "unused-ignore"),
     ),
 }
+
+
+def grouped(words: Iterable[str]) -> Iterator[tuple[str, ...]]:
+    """Split a mypy command line into flags, each with its values, and ("", path) for each path."""
+    remaining = iter(words)
+    for word in remaining:
+        flag, equals, value = word.partition("=")
+        if word == "--":
+            yield from (("", path) for path in remaining)
+        elif not word.startswith("-"):
+            yield ("", word)
+        elif word == "--shadow-file":
+            yield (word, next(remaining, ""), next(remaining, ""))
+        elif equals and word.startswith("--"):
+            yield (flag, value)
+        elif word in FLAGS_WITH_VALUES or word.endswith("-report"):
+            yield (word, next(remaining, ""))
+        elif word[:2] in FLAGS_WITH_VALUES:  # as in -Ojson
+            yield (word[:2], word[2:])
+        else:
+            yield (word,)

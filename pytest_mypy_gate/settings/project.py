@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from pytest_mypy_gate.common.errors import GateError
 from pytest_mypy_gate.common.files import read_if_present
 from pytest_mypy_gate.common.paths import relative
 from pytest_mypy_gate.settings import checks, mypy_config, schema
-from pytest_mypy_gate.settings.model import DEFAULT_BASELINE, Check, Settings
+from pytest_mypy_gate.settings.model import DEFAULT_BASELINE, Check, Dependencies, Settings
 from pytest_mypy_gate.settings.toml import Reader, read_table
 
 _ROOT_MARKERS = (
@@ -28,6 +29,7 @@ _PLAIN_KEYS = (
     "jobs",
     "timeout",
     "exact",
+    "known_in_editor",
 )
 
 
@@ -92,7 +94,7 @@ def from_table(
         schema.validate(table, schema.TOP_KEYS)
     found: list[Check] = []
     for name, own in table.get("checks", {"": {}}).items():
-        with _naming(source, name):
+        with _naming(source, name and f"checks.{name}"):
             schema.validate(own, schema.CHECK_KEYS)
             found += checks.of_table(name, own, table, root, read, may_lack)
     platforms = targets.parse_platforms(table.get("platforms", ()))
@@ -113,10 +115,19 @@ def from_table(
         python_versions=python_versions,
         warnings=tuple(warnings),
         platforms=platforms,
+        dependencies=_dependencies(table, source),
         table=table,
         ignore_codes=tuple(table.get("ignore_codes", ())),
         **{key: table[key] for key in _PLAIN_KEYS if key in table},
     )
+
+
+def _dependencies(table: Mapping[str, Any], source: Path) -> Dependencies | None:
+    if "dependencies" not in table:
+        return None
+    with _naming(source, "dependencies"):
+        schema.validate(table["dependencies"], schema.DEPENDENCIES_KEYS)
+    return Dependencies(**{key: tuple(names) for key, names in table["dependencies"].items()})
 
 
 def _ignored_tables(found: Iterable[Check], root: Path) -> Iterator[str]:
@@ -136,12 +147,12 @@ def _ignored_version(check: Check, python_versions: Collection[str]) -> Iterator
 
 
 @contextmanager
-def _naming(source: Path, check: str) -> Iterator[None]:
+def _naming(source: Path, inner: str) -> Iterator[None]:
     """Put the table at fault in front of an error."""
     try:
         yield
     except GateError as error:
-        table = f"tool.mypy-gate.checks.{check}" if check else "tool.mypy-gate"
+        table = f"tool.mypy-gate.{inner}" if inner else "tool.mypy-gate"
         raise GateError(f"{source}: [{table}] {error}") from None
 
 
@@ -169,7 +180,7 @@ def _parts_below(root: Path, path: Path) -> tuple[str, ...] | None:
 
 
 def _as_on_disk(folder: str, names: Iterable[str], listings: dict[str, set[str]]) -> Iterator[str]:
-    """A disk that ignores case finds `App/a.py`, but mypy and the baseline say `app/a.py`."""
+    """Spell names as the disk has them. One that ignores case also finds `App` for `app`."""
     for name in names:
         if os.path.exists(os.path.join(folder, name)):
             if folder not in listings:
@@ -185,18 +196,12 @@ def _admitted(source: Path, read: Reader) -> list[str]:
     required = (read_table(source, "project", read=read) or {}).get("requires-python")
     if required is None:
         return list(versions.DEFAULT)
-    from packaging.specifiers import InvalidSpecifier, SpecifierSet  # slow to import
-
     try:
-        allowed = SpecifierSet(str(required))
-    except InvalidSpecifier:
+        admitted = [v for v in versions.DEFAULT if versions.admits(str(required), v)]
+    except ValueError:
         raise GateError(f"{source}: requires-python {required!r} is not valid") from None
-
-    def admits(version: str) -> bool:
-        return any(f"{version}.{patch}" in allowed for patch in range(40))
-
-    admitted = list(filter(admits, versions.DEFAULT))
-    admitted = admitted or [v for v in versions.parse_set("3.13-3.99") if admits(v)][:1]
+    later = (v for v in versions.parse_set("3.13-3.99") if versions.admits(str(required), v))
+    admitted = admitted or list(itertools.islice(later, 1))
     if not admitted:
         raise GateError(
             f"{source}: requires-python {required!r} admits no version from 3.8 up."

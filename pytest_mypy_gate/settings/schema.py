@@ -52,11 +52,19 @@ TOP_KEYS = {
     "track_ignores": _SWITCH,
     "provision": _SWITCH,
     "exact": _SWITCH,
+    "known_in_editor": _SWITCH,
+    "dependencies": _Key("a table", lambda value: isinstance(value, dict)),
     "jobs": _Key("a whole number from 1 up", lambda value: type(value) is int and value > 0),
     "timeout": _Key(
         "a number of seconds above 0", lambda value: type(value) in (int, float) and value > 0
     ),
     "checks": _Key("one or more tables such as [tool.mypy-gate.checks.core]", _is_tables),
+}
+
+DEPENDENCIES_KEYS = {
+    "extras": _Key("a list of the project's extras", _is_texts),
+    "groups": _Key("a list of dependency groups", _is_texts),
+    "requirements": _Key("a list of requirements files", _is_texts),
 }
 
 
@@ -80,6 +88,8 @@ def validate(table: Mapping[str, Any], keys: Mapping[str, _Key]) -> None:
 
 
 def _advice(key: str, keys: Mapping[str, _Key]) -> str:
+    if key in DEPENDENCIES_KEYS:
+        return "Put [tool.mypy-gate.dependencies] above it."
     if key in TOP_KEYS:
         return "It holds for all checks: move it to [tool.mypy-gate]."
     if key in CHECK_KEYS:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import sys
 from pathlib import Path
 from typing import Any, Callable, Optional
@@ -39,3 +40,12 @@ def parse_table(text: str, name: str, *keys: str) -> dict[str, Any] | None:
         if not isinstance(table, dict):
             raise GateError(f"{name}: {'.'.join(keys)} must be a table")
     return table
+
+
+def as_toml(value: Any) -> str:
+    """Write a value on one line. The standard library only reads TOML."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(k)} = {as_toml(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(as_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)

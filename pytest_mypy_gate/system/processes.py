@@ -11,7 +11,7 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Any, Callable, Iterator, Mapping, Sequence
 
 POLL_SECONDS = 0.005
 
@@ -69,7 +69,9 @@ class Supervisor:
                 process.kill()
 
     @contextmanager
-    def locked(self, path: Path) -> Iterator[bool]:
+    def locked(
+        self, path: Path, before_trying: Callable[[], None] = lambda: None
+    ) -> Iterator[bool]:
         """Hold a lock, and tell whether someone else had it first."""
         import filelock  # slow to import, and a fully cached check takes no lock
 
@@ -77,6 +79,7 @@ class Supervisor:
         had_to_wait = False
         while not lock.is_locked:
             self._stop_if_cancelled()
+            before_trying()
             try:
                 lock.acquire(timeout=0.1 if had_to_wait else 0)
             except filelock.Timeout:

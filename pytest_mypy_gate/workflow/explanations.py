@@ -21,6 +21,7 @@ from pytest_mypy_gate.verdict.merge import Error
 from pytest_mypy_gate.verdict.unchecked import TYPE_IGNORE
 from pytest_mypy_gate.workflow.judgement import Judgement
 
+_OWN_PACKAGES = "To give each target its own packages, add [tool.mypy-gate.dependencies]."
 _UNDEFINED_NAMES = ("name-defined", "used-before-def")
 
 
@@ -37,8 +38,7 @@ def of_runs(runs: Sequence[Run], baseline: Baseline) -> Iterator[str]:
     for packages, on in untyped.items():
         yield (
             f"mypy cannot read {packages} for Python {targets.describe(on, among)}, so it is"
-            " untyped there. To check against it, name an environment in"
-            " [tool.mypy-gate.environments]."
+            f" untyped there. {_OWN_PACKAGES}"
         )
     weaker = [run for run in runs if run.lacking]
     if weaker:
@@ -46,8 +46,7 @@ def of_runs(runs: Sequence[Run], baseline: Baseline) -> Iterator[str]:
         yield (
             f"The check is weaker for Python {targets.describe((r.target for r in weaker), among)}:"
             f" as installed, {', '.join(sorted({p for run in weaker for p in run.lacking}))} needs"
-            f" a newer standard library, for example {names[0]}. To check against an older"
-            " release, name an environment in [tool.mypy-gate.environments]."
+            f" a newer standard library, for example {names[0]}. {_OWN_PACKAGES}"
         )
     for (old, new), on in upgraded.items():
         is_older = all(releases.is_before(new, release) for release in old.split(" and "))

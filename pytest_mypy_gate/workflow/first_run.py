@@ -63,8 +63,7 @@ def _cures(unresolved: Sequence[Error], own: _OwnModules) -> Iterator[str]:
     if absent:
         yield (
             f"Not installed where mypy looks: {_commonest(absent)}. Install the project's"
-            " dependencies beside the gate, or name their interpreter in"
-            " [tool.mypy-gate.environments]."
+            " dependencies beside the gate, or list them in [tool.mypy-gate.dependencies]."
         )
     if stubs:
         yield f"Stubs are missing. Run `pip install {' '.join(sorted(set(stubs.values())))}`."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 from contextlib import contextmanager
-from typing import Callable, Iterator, NamedTuple, TypeVar
+from typing import Callable, Iterator, Mapping, NamedTuple, TypeVar
 
 from pytest_mypy_gate.cache.snapshot import Snapshot, SourcesChanged
 from pytest_mypy_gate.cache.store import cache_folder
@@ -46,6 +46,7 @@ def run(
     settings: Settings,
     request: Request,
     console: Console | None = None,
+    unsaved: Mapping[str, bytes] = {},
 ) -> T:
     """Call a command. It may raise SourcesChanged or NeedsExactRun before it writes anything."""
     console = console or Console(verbose=request.verbose)
@@ -53,7 +54,7 @@ def run(
     attempts = 1
     with cache_folder(settings.root) as cache, rare_garbage_collection():
         while True:
-            context = Context(cache, chosen, Snapshot(child_environment()), console)
+            context = Context(cache, chosen, Snapshot(child_environment(), unsaved), console)
             try:
                 return command(Gate(settings, request, context))
             except NeedsExactRun as doubt:
@@ -67,7 +68,7 @@ def run(
 
 @contextmanager
 def rare_garbage_collection() -> Iterator[None]:
-    """A large baseline is millions of tuples; collecting among them makes the time quadratic."""
+    """Collect garbage seldom. Among a large baseline's tuples, that takes quadratic time."""
     thresholds = gc.get_threshold()
     gc.set_threshold(1_000_000)
     try:

@@ -33,6 +33,14 @@ def report(gate: Gate, judged: Judgement) -> Report:
     return assemble(gate, judged, tally(gate, judged), judged.baseline)
 
 
+def verdict_only(gate: Gate, judged: Judgement) -> Report:
+    """Return the errors as they stand, with no explanation or advice."""
+    found = judged.survey
+    results = tuple(_result(run, gate.settings) for run in found.runs)
+    settled = settle(tally(gate, judged), results, is_complete=not found.blockers)
+    return Report(results, **settled._asdict(), blockers=merge.of_findings(found.blockers))
+
+
 def tally(gate: Gate, judged: Judgement) -> Tally:
     by_target = judged.by_target.items()
     return Tally(

@@ -14,12 +14,14 @@ from unittest import mock
 from common import ALL, scratch
 
 from pytest_mypy_gate.checking.runner import Runner
+from pytest_mypy_gate.commands.check import check
+from pytest_mypy_gate.commands.update import update
 from pytest_mypy_gate.common.runs import Message, Run
 from pytest_mypy_gate.common.targets import HOST_PLATFORM, Target
 from pytest_mypy_gate.reports import text
 from pytest_mypy_gate.settings import project
-from pytest_mypy_gate.system.console import Console
 from pytest_mypy_gate.workflow import gate
+from pytest_mypy_gate.workflow.request import Request
 
 PER_FILE = 100
 STEPS = {
@@ -61,7 +63,8 @@ def step(root, command, package, size, shape):
     )
     start = time.process_time()
     with mock.patch.object(Runner, "run", return_value=runs):
-        report = gate.run(project.load(root), gate.Request(command, use_cache=False), Console())
+        request = Request(command, use_cache=False)
+        report = gate.run({"check": check, "update": update}[command], project.load(root), request)
         text.render(report)
     seconds = time.process_time() - start
     assert (report.status, len(report.known), report.fixed) == ("passed", size, ())

@@ -96,20 +96,19 @@ def test_the_verdict_is_given_when_a_conftest_cannot_be_imported(project):
     "args",
     [["-k", "test_it"], ["-m", "not mypy_gate"], ["--deselect=mypy-gate"], ["--setup-plan"]],
 )
-def test_a_deselected_gate_is_not_started_and_the_summary_says_so(project, args):
-    project.write(
-        "test_it.py",
-        """
-        import os, pytest
-        with pytest.raises(ChildProcessError):
-            os.waitpid(-1, os.WNOHANG)
-        def test_it(): pass
-        """,
-    )
+def test_a_deselected_gate_gives_no_verdict_and_the_summary_says_so(project, args):
+    project.write("test_it.py", "def test_it(): pass")
     project.write("out.json", '{"status": "passed"}')
     out = project.pytest("--mypy-gate-report=json:out.json", *args).stdout
     assert "mypy-gate did not run" in out
     assert json.loads((project.root / "out.json").read_text())["status"] == "incomplete"
+
+
+def test_a_test_that_waits_for_any_child_does_not_find_the_gate(race):
+    project = race(
+        test="import pytest; pytest.raises(ChildProcessError, os.waitpid, -1, os.WNOHANG)"
+    )
+    assert "1 failed, 1 passed" in project.pytest("--mypy-gate", expect=1).stdout
 
 
 def test_a_gate_that_a_conftest_deselects_is_stopped(race):

@@ -10,14 +10,14 @@ from harness import Project, places
 
 from pytest_mypy_gate.baseline import format
 from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.checking.survey import survey
 from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.settings import project as settings_of
-from pytest_mypy_gate.settings.plan import plan
-from pytest_mypy_gate.system.console import Console
 from pytest_mypy_gate.verdict import merge
 from pytest_mypy_gate.verdict.judge import judge
 from pytest_mypy_gate.verdict.revise import revise
+from pytest_mypy_gate.workflow import gate
+from pytest_mypy_gate.workflow.request import Request
+from pytest_mypy_gate.workflow.selection import Selection
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def surveys(tmp_path_factory):
         project.configure(mypy=MYPY, files=".")
         lay_out_all(project, side)
         settings = settings_of.load(project.root)
-        whole = survey(settings, plan(settings), project.root / ".cache", Console())
+        whole = gate.run(lambda g: g.survey(g.plan(()), Selection()), settings, Request())
         assert [run.failure for run in whole.runs] == [None]
         found.append((whole, project.root))
     return found

@@ -10,18 +10,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
 from pytest_mypy_gate.common import versions
-from pytest_mypy_gate.common.files import read_text
+from pytest_mypy_gate.common.files import read_if_present, read_text
 from pytest_mypy_gate.settings.toml import read_table
 
 # Where a range that is open at the top ends, unless the classifiers say.
 NEWEST = "3.14"
 _POSSIBLE = versions.parse_set("3.8-3.99")
-_PATCHES = range(40)  # more than any version has had
 _CLASSIFIER = re.compile(rf"Programming Language :: Python :: ({versions.PATTERN})\b")
-_CLAUSE = re.compile(r"(\^|~=|~|[<>=!]=*)?\s*(\d+(?:\.\d+)*)(\.\*)?\w*")
+_PINNED = re.compile(rf"(?<![\d.]){versions.PATTERN}\b")
+_CLAUSE = re.compile(r"(\^|~=|~|[<>=!]=*)?\s*(\d+(?:\.\d+)*)(\.[*xX])?(?:[.-]?[a-z]+\d*)*")
 
 
 class Declared(NamedTuple):
@@ -33,6 +31,7 @@ class _Metadata(NamedTuple):
     field: str  # how to name `required` to the user
     required: object
     classifiers: object
+    dependencies: tuple[str, ...] = ()
 
 
 def supported(folder: Path) -> Declared | None:
@@ -53,6 +52,27 @@ def supported(folder: Path) -> Declared | None:
     return Declared(listed, "the classifiers") if listed else None
 
 
+def pinned(folder: Path, of_mypy: str | None) -> Declared | None:
+    """Return the versions that an application names: mypy's python_version, and .python-version."""
+    file = read_if_present(folder / ".python-version") or ""
+    named = {"mypy's python_version": of_mypy or "", ".python-version": re.sub("#.*", "", file)}
+    found = {source: _PINNED.findall(text) for source, text in named.items()}
+    sources = [source for source in found if found[source]]
+    every = versions.ordered(version for some in found.values() for version in some)
+    return Declared(every, " and ".join(sources)) if sources else None
+
+
+def is_application(folder: Path) -> bool:
+    """Tell whether a project says that it is no package, and so runs on one Python."""
+    tool = read_table(folder / "pyproject.toml", "tool") or {}
+    return False in (tool.get("uv", {}).get("package"), tool.get("poetry", {}).get("package-mode"))
+
+
+def install_requires(folder: Path) -> list[str]:
+    """Return the dependencies that setup.cfg and setup.py spell out."""
+    return [line for item in _metadata(folder) for line in item.dependencies]
+
+
 def _up_to(last: str, admitted: list[str]) -> tuple[str, ...]:
     return tuple(version for version in admitted if versions.minor(version) <= versions.minor(last))
 
@@ -66,7 +86,9 @@ def _metadata(folder: Path) -> Iterator[_Metadata]:
         yield _from_setup_py(folder / "setup.py")
     poetry = read_table(folder / "pyproject.toml", "tool", "poetry") or {}
     needs = read_table(folder / "pyproject.toml", "tool", "poetry", "dependencies") or {}
-    yield _Metadata("Poetry's python", needs.get("python"), poetry.get("classifiers"))
+    python = needs.get("python")
+    python = python.get("version") if isinstance(python, dict) else python
+    yield _Metadata("Poetry's python", python, poetry.get("classifiers"))
 
 
 def _from_setup_cfg(file: Path) -> _Metadata:
@@ -75,11 +97,12 @@ def _from_setup_cfg(file: Path) -> _Metadata:
         parser.read_string(read_text(file))
     required = parser.get("options", "python_requires", fallback=None)
     classifiers = parser.get("metadata", "classifiers", fallback=None)
-    return _Metadata("python_requires in setup.cfg", required, classifiers)
+    needs = parser.get("options", "install_requires", fallback="").splitlines()
+    return _Metadata("python_requires in setup.cfg", required, classifiers, tuple(needs))
 
 
 def _from_setup_py(file: Path) -> _Metadata:
-    """The script is parsed and never run, so only what it spells out is found."""
+    """Read a setup.py. It is parsed and never run, so only what it spells out is found."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of its escape sequences
@@ -87,11 +110,13 @@ def _from_setup_py(file: Path) -> _Metadata:
     except (SyntaxError, ValueError):
         nodes = []
     bound = dict(pair for node in nodes for pair in _bindings(node))
-    required = bound.get("python_requires")
-    if isinstance(required, ast.Name):
-        required = bound.get(required.id)
+    required, needs = (bound.get(name) for name in ("python_requires", "install_requires"))
+    required, needs = (bound.get(n.id) if isinstance(n, ast.Name) else n for n in (required, needs))
+    lines = tuple(str(n.value) for n in getattr(needs, "elts", ()) if isinstance(n, ast.Constant))
     constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
-    return _Metadata("python_requires in setup.py", getattr(required, "value", None), constants)
+    return _Metadata(
+        "python_requires in setup.py", getattr(required, "value", None), constants, lines
+    )
 
 
 def _bindings(node: ast.AST) -> Iterator[tuple[object, ast.expr]]:
@@ -106,19 +131,15 @@ def _bindings(node: ast.AST) -> Iterator[tuple[object, ast.expr]]:
 
 
 def _admitted(required: str) -> list[str]:
+    choices = [_standard(choice) for choice in re.split(r"\|\|?", required)]
     try:
-        choices = [SpecifierSet(_standard(choice)) for choice in re.split(r"\|\|?", required)]
-    except InvalidSpecifier:
+        return [v for v in _POSSIBLE if any(versions.admits(choice, v) for choice in choices)]
+    except ValueError:
         return []
-    return [
-        version
-        for version in _POSSIBLE
-        if any(f"{version}.{patch}" in choice for choice in choices for patch in _PATCHES)
-    ]
 
 
 def _standard(required: str) -> str:
-    """Rewrite Poetry's operators, and the `>=3.6.*` that old tools let pass."""
+    """Rewrite Poetry's operators, `3.x`, and the `>=3.6.*` that old tools let pass."""
     clauses = []
     for operator, release, star in _CLAUSE.findall(required):
         major, _, rest = release.partition(".")
@@ -128,7 +149,7 @@ def _standard(required: str) -> str:
         elif operator == "~":
             clauses += [f">={release}", f"=={major}.{minor}.*"]
         elif operator in ("", "=", "==", "!="):
-            clauses.append(f"{'!=' if operator == '!=' else '=='}{release}{star}")
+            clauses.append(f"{'!=' if operator == '!=' else '=='}{release}{star and '.*'}")
         else:
             clauses.append(f"{operator}{release}")
     return ",".join(clauses)

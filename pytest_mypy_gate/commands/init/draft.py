@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import re
 import textwrap
-from typing import Iterable, Mapping, NamedTuple, Sequence
+from typing import Mapping, NamedTuple, Sequence
 
 from pytest_mypy_gate.common import versions
 from pytest_mypy_gate.common.paths import is_under
+from pytest_mypy_gate.common.prose import abridged, inert
+from pytest_mypy_gate.settings.model import Dependencies
 
 _WIDTH = 88  # the usual limit of formatters
 
@@ -28,13 +30,15 @@ class Members(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """Paths are from the root. `reasons` explain the choices, in the file and in the output."""
+    """Settings to try. Paths are from the root, and `reasons` become comments in the file."""
 
     versions: tuple[str, ...]
     reasons: tuple[str, ...] = ()
     members: tuple[Members, ...] = ()
     checks_root: bool = True  # false where the members hold all the code
     paths: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()  # of the project's own mypy command
+    dependencies: Dependencies | None = None
     unreadable: tuple[str, ...] = ()  # files and folders that stop mypy on every version
     newer: Mapping[str, str] = {}  # file -> the lowest that parses it
     ignores_config: bool = False
@@ -48,9 +52,10 @@ class Draft(NamedTuple):
         return tuple(v for v in self.versions if versions.minor(v) >= versions.minor(lowest))
 
 
-def as_toml(draft: Draft, comments: Iterable[str]) -> str:
+def as_toml(draft: Draft) -> str:
+    comments = _reasons(draft)
     wrapped = (textwrap.wrap(text, _WIDTH - len("# "), break_on_hyphens=False) for text in comments)
-    lines = ["[tool.mypy-gate]", *(f"# {line}" for comment in wrapped for line in comment)]
+    lines = ["[tool.mypy-gate]", *(f"# {inert(line)}" for comment in wrapped for line in comment)]
     lines += _keys(python_versions=draft.versions)
     checks = _checks(draft)
     if list(checks) == ["root"]:
@@ -58,13 +63,25 @@ def as_toml(draft: Draft, comments: Iterable[str]) -> str:
     else:
         for name, keys in checks.items():
             lines += ["", f"[tool.mypy-gate.checks.{name}]", *keys]
+    if draft.dependencies is not None:
+        lines += ["", "[tool.mypy-gate.dependencies]", *_keys(**draft.dependencies._asdict())]
     text = "".join(f"{line}\n" for line in lines)
     return f"{text}\n{NAMESPACE_CONFIG}" if draft.configures_mypy else text
 
 
+def _reasons(draft: Draft) -> list[str]:
+    reasons = list(draft.reasons)
+    if draft.unreadable:
+        reasons.append(f"Not checked, since mypy stops at them: {abridged(draft.unreadable)}.")
+    for lowest in versions.ordered(draft.newer.values()):
+        files = sorted(file for file in draft.newer if draft.newer[file] == lowest)
+        reasons.append(f"Checked only from Python {lowest}, for their syntax: {abridged(files)}.")
+    return reasons
+
+
 def _checks(draft: Draft) -> dict[str, list[str]]:
     """Return the lines of each check, by its name."""
-    common = ["--config-file="] if draft.ignores_config else []
+    common = [*draft.args, *(["--config-file="] if draft.ignores_config else [])]
     in_members = [p for p in draft.unreadable if any(is_under(p, m) for m in draft.member_folders)]
     checks = {}
     if draft.checks_root:

@@ -40,7 +40,7 @@ def python_files(root: Path) -> list[str]:
 
 
 def has_namespace_in_src(files: list[str]) -> bool:
-    """mypy takes src/a/b/__init__.py for `b` if src/a has no __init__.py, unless it is told."""
+    """Tell whether src/a lacks an __init__.py, so that mypy would take src/a/b for `b`."""
     in_src = [Path(file).parts[1:] for file in files if file.startswith("src/")]
     folders = {parts[0] for parts in in_src if len(parts) > 1 and parts[0].isidentifier()}
     packages = {parts[0] for parts in in_src if parts[1:] in (("__init__.py",), ("__init__.pyi",))}

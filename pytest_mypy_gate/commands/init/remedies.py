@@ -10,11 +10,13 @@ import warnings
 from pathlib import Path
 from typing import NamedTuple
 
+from pytest_mypy_gate.commands.init import needs
 from pytest_mypy_gate.commands.init.draft import Draft
 from pytest_mypy_gate.common import versions
 from pytest_mypy_gate.common.paths import is_under
 from pytest_mypy_gate.common.runs import Failure
 from pytest_mypy_gate.settings import mypy_config
+from pytest_mypy_gate.settings.model import Dependencies
 
 # A folder with more unreadable files than this is test data, and is left out whole.
 _MOST_NAMED_IN_A_FOLDER = 5
@@ -44,6 +46,8 @@ class Obstacle(NamedTuple):
 
 
 def remedy(draft: Draft, obstacle: Obstacle) -> Draft | None:
+    if draft.dependencies is not None and "cannot be installed" in obstacle.failure.cause:
+        return _with_fewer_dependencies(draft, draft.dependencies, obstacle)
     if obstacle.version != draft.versions[-1]:
         return _for_newer_syntax(draft, obstacle)
     if obstacle.culprits and "plugin" not in obstacle.failure.cause:
@@ -55,8 +59,18 @@ def remedy(draft: Draft, obstacle: Obstacle) -> Draft | None:
     return _without_config(draft, obstacle)
 
 
+def _with_fewer_dependencies(draft: Draft, table: Dependencies, obstacle: Obstacle) -> Draft:
+    """Give up what only tests and tools need, and then all."""
+    fewer = Dependencies(requirements=tuple(filter(needs.is_for_running, table.requirements)))
+    what = "The project's extras and groups are" if fewer != table else "They are"
+    reason = f"{what} left out after all, as for Python {obstacle.version} {obstacle.text[:400]}."
+    return draft._replace(
+        dependencies=fewer if fewer != table else None, reasons=(*draft.reasons, reason)
+    )
+
+
 def _without_culprits(draft: Draft, obstacle: Obstacle) -> Draft | None:
-    """mypy names one such file per run, so Python's own parser counts the like beside it."""
+    """Leave out the unreadable files. mypy names one per run, so Python counts its like."""
     fresh = [f for f in obstacle.culprits if not any(is_under(f, p) for p in draft.unreadable)]
     if not fresh:
         return None
@@ -84,8 +98,8 @@ def _parses(file: Path) -> bool:
 
 
 def _with_own_paths(draft: Draft, obstacle: Obstacle) -> Draft | None:
-    """An sdist often lacks some of what its mypy config names."""
-    config = mypy_config.find_config(obstacle.root, ())
+    """Name the sources that exist. An sdist often lacks some that its mypy config names."""
+    config = mypy_config.find_config(obstacle.root, draft.args)
     if draft.paths or not mypy_config.names_sources(config):
         return None
     # Folders, since mypy excludes nothing that a pattern has matched.
@@ -106,8 +120,10 @@ def _plain_start(pattern: str) -> str:
 
 
 def _without_config(draft: Draft, obstacle: Obstacle) -> Draft | None:
-    """No flag takes a plugin out of mypy's config, so the whole of it has to go."""
+    """Set mypy's config aside. No flag takes only a plugin out of it."""
     if draft.ignores_config or not re.search("plugin|refused|crashed", obstacle.failure.cause):
+        return None
+    if mypy_config.find_config(obstacle.root, draft.args) is None:
         return None
     reason = (
         f"mypy's own config is NOT used, because with it {obstacle.text.rstrip('.')}."

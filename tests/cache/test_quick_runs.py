@@ -1,4 +1,4 @@
-"""After any change, a cached run says what cold mypy does."""
+"""After these changes, a quick run says on its own what cold mypy does."""
 
 import os
 import re
@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from generated import compare
-from harness import GATE, NEW, OLD, REPOSITORY, Project, environment, plain_mypy
+from harness import NEW, OLD, REPOSITORY, SMALL_STDLIB, Project, environment, plain_mypy
 
 LIBRARY = "def f(n: int) -> None: ...\n"
 RELEASES = "3.8,3.9,3.12"  # a target for each mypy release
@@ -25,17 +25,24 @@ def install(project, name, code, typed=True):
         project.write(f"../site-packages/{name}/py.typed", "")
 
 
+def quick_report(project, *args, **options):
+    """Run `update --quick`, which never lets an exact run decide, and return its errors as new."""
+    report = project.report("--quick", *args, command="update", **options)
+    assert report["status"] != "incomplete", report
+    project.baseline.unlink()
+    return {"new": report["added"]}
+
+
 def errors(project, versions="3.12", **options):
     """Return `file:line code` for each error, having checked that all the versions have it."""
-    report = project.report("--python", versions, **options)
-    assert report["status"] != "incomplete", report
+    report = quick_report(project, "--python", versions, **options)
     assert all(error["versions"] == versions.split(",") for error in report["new"]), report
     return {f"{os.path.basename(e['path'])}:{e['line']} {e['code']}" for e in report["new"]}
 
 
 def effort(project, *args, **options):
     """Return how many modules mypy checked, or None if it did not run."""
-    done = project.start(*GATE, "check", "--verbose", *args, **options).communicate()[1]
+    done = project.gate("list", "--verbose", *args, **options).stderr
     assert "# mypy " in done, done
     checked = re.search(r"mypy checked (\d+) of", done)
     return checked and int(checked[1])
@@ -43,7 +50,7 @@ def effort(project, *args, **options):
 
 def test_each_kind_of_change_is_seen(empty):
     project, env = empty, {"PYTHONPATH": empty.root.parent / "site-packages"}
-    project.write("pyproject.toml", '[tool.mypy]\nfiles = ["**/app"]\n')
+    project.write("pyproject.toml", f'[tool.mypy]\nfiles = ["**/app"]\n{SMALL_STDLIB}\n')
     project.write("app/__init__.py", "")
     project.write("outside.py", LIBRARY)
     (project.root / "src").mkdir()
@@ -90,7 +97,7 @@ def test_each_kind_of_change_is_seen(empty):
     seen(["b.py:3 import-not-found"])
 
     shutil.move(project.root / "app", project.root / "src/app")
-    moved = project.report("--python", "3.8,3.12", env=env)["new"]
+    moved = quick_report(project, "--python", "3.8,3.12", env=env)["new"]
     cold = plain_mypy(project.root, "3.12", env=environment(**env))
     assert {(e["path"], e["line"], e["code"]) for e in moved} == cold
 
@@ -204,7 +211,7 @@ def test_modules_whose_errors_are_ignored_are_followed_through_edits(project):
 
 
 def test_generated_projects_get_the_errors_of_cold_mypy(empty):
-    assert list(filter(None, compare(empty.root, rounds=2, chains=18, seed=1))) == []
+    assert list(filter(None, compare(empty.root, 4, 18, seed=1, stdlib=SMALL_STDLIB))) == []
 
 
 def test_a_stash_and_pop_during_the_run_does_not_poison_the_cache(project, tmp_path):
@@ -233,7 +240,7 @@ def test_a_cache_written_by_other_code_of_ours_is_not_trusted(project, tmp_path)
     env = {"PYTHONPATH": ours.parent}
     effort(project, env=env)
     assert effort(project, env=env) is None
-    with (ours / "errors.py").open("a") as file:
+    with (ours / "common/errors.py").open("a") as file:
         file.write("# a later commit with the same version\n")
     assert effort(project, env=env) > 10
 
@@ -253,8 +260,8 @@ def test_mypy_does_only_the_work_that_it_must(project, tmp_path):
     assert effort(project, env=env) == 1
     project.write("app/a.py", OLD + "EXTRA = 1\n")
     assert effort(project, env=env) == 3
-    project.write("app/c.py", "import app.b\nimport importlib.util\n")
-    assert effort(project, env=env) < 10
+    project.write("app/c.py", "import app.b\nimport os\n")
+    assert effort(project, env=env) < 5
     install(project, "library", LIBRARY + "EXTRA = 1\n")
     assert effort(project, env=env) == 2
 

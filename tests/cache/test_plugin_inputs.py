@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
@@ -29,13 +28,15 @@ def with_reader(project, *lines):
     project.plugin(PLUGIN.format("\n".join(f"    {line}" for line in lines)))
 
 
-def said(project, **options):
-    (error,) = project.report(**options)["new"]
+def said(project, *args, **options):
+    (error,) = project.report(*args, **options)["new"]
     return error["message"]
 
 
-def is_cached(project):
-    return "cached, as none" in project.gate("check", "--verbose", expect=1).stderr
+def is_cached(project, *args, **options):
+    return (
+        "cached, as none" in project.gate("check", "--verbose", *args, expect=1, **options).stderr
+    )
 
 
 @pytest.fixture
@@ -76,30 +77,32 @@ def test_a_change_to_a_plugin_or_to_what_it_reads_is_seen_after_a_warm_run(proje
         assert said(project, env=env) == str(tuple(values))
 
 
-def test_only_the_tables_that_a_plugin_uses_are_its_inputs(project):
-    toml = "tomllib" if sys.version_info >= (3, 11) else "tomli"
-    with_reader(
-        project,
-        f"import {toml} as toml",
-        "with open('pyproject.toml', 'rb') as file:",
-        "    return toml.load(file).get('tool', {}).get('schema')",
-    )
-    settings = (project.root / "pyproject.toml").read_text()
-    assert said(project) == "None"
-    project.write("pyproject.toml", settings + "[project]\nversion = '2'\n")
-    assert is_cached(project)
-    project.write("pyproject.toml", settings + "[tool.schema]\nsize = 1\n")
-    assert said(project) == "{'size': 1}"
+def test_a_plugins_table_in_the_config_is_an_input(project):
+    with_reader(project, "return 'size' in open('pyproject.toml').read()")
+    assert said(project) == "False"
+    with (project.root / "pyproject.toml").open("a") as file:
+        file.write("[tool.schema]\nsize = 1\n")
+    assert said(project) == "True"
 
 
-def test_a_plugin_that_copies_the_environment_depends_on_all_of_it(project):
-    with_reader(project, "return os.environ.copy().get('SCHEMA')")
-    assert (said(project), said(project, env={"SCHEMA": "b"})) == ("None", "b")
+def test_a_copy_of_the_environment_counts_only_in_exact_runs(project):
+    with_reader(project, "return dict(os.environ).get('COPIED'), os.environ.get('NAMED')")
+    assert said(project) == "(None, None)"
+    assert is_cached(project, "--exact")
+    assert is_cached(project, env={"COPIED": "b"})
+    assert not project.report(env={"COPIED": "b"})["exact"]
+    assert said(project, "--exact", env={"COPIED": "b"}) == "('b', None)"
+    assert said(project, env={"NAMED": "c"}) == "(None, 'c')"
 
 
-def test_a_plugin_that_runs_another_program_is_never_cached(project):
+def test_only_quick_runs_reuse_the_answer_of_a_plugin_that_starts_a_program(project):
     project.write("data", "a")
     with_reader(project, "return os.popen('cat data').read()")
     assert said(project) == "a"
+    assert is_cached(project)
+    project.write("app/other.py", "x = 1\n")
+    assert "checked 1 of" in project.gate("check", "--verbose", expect=1).stderr
     project.write("data", "b")
-    assert said(project) == "b"
+    assert said(project, "--exact") == "b"
+    project.write("data", "c")
+    assert said(project, "--exact") == "c"

@@ -2,7 +2,6 @@
 
 import pytest
 from harness import NEW, places
-from packaging.version import Version
 
 from pytest_mypy_gate.common import versions
 from pytest_mypy_gate.environments import checkers, releases
@@ -79,10 +78,10 @@ def test_the_newest_tested_release_stands_in_and_the_report_says_so(adopted):
     ],
 )
 def test_every_target_has_a_release_that_runs_on_the_host(target, host, release):
-    assert releases.newest_tested(target, host) == Version(release)
+    assert releases.newest_tested(target, host) == release
 
 
 def test_a_target_that_mypy_has_dropped_gets_a_provisioned_release(monkeypatch):
-    monkeypatch.setattr(checkers, "_installed", lambda: (Version("3.0"), "3.11"))
+    monkeypatch.setattr(checkers, "installed", lambda: checkers.Installed("3.0", "3.11"))
     provisioned = [v for v in versions.DEFAULT if checkers.choose(v, provision=True).home]
     assert provisioned == ["3.8", "3.9", "3.10"]

@@ -7,9 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from pytest_mypy_gate.cache import store
 from pytest_mypy_gate.common.runs import Message
 from pytest_mypy_gate.launcher import output, protocol
-from pytest_mypy_gate.launcher.stop import Stop
+from pytest_mypy_gate.launcher.protocol import Stop
 
 SAMPLE = Message("sample", 2, 4, output.SAMPLE_CODE, "Sample")
 ERROR = Message("a.py", 3, 4, "misc", "Bad")
@@ -52,7 +53,7 @@ def test_every_shape_of_error_is_read(line, message):
 
 def test_equal_messages_on_one_line_are_one_for_each_expression():
     counted = {"a.py": [record(4), record(9), record(9), record(0, "Hint", "note")]}
-    verified = output.verify(output.Parsed([ERROR, SAMPLE], []), counted, "sample")
+    verified = output.verify(output.Printed([ERROR, SAMPLE], []), counted, "sample")
     assert [(m.column, m.end_column) for m in verified] == [(4, 5), (9, 10)]
 
 
@@ -73,7 +74,7 @@ def test_output_that_fails_a_check_is_not_trusted(lines, counted, said):
 
 def test_the_codec_builds_our_records_and_nothing_else():
     reply = protocol.Reply(protocol.Unfinished(protocol.End.BLOCKED, "\udcff", (ERROR,)))
-    assert protocol.decode(protocol.encode(reply), protocol.Reply) == reply
-    for foreign in (os.getcwd, protocol.encode, ERROR):
+    assert store.decode(store.encode(reply), protocol.Reply) == reply
+    for foreign in (os.getcwd, store.encode, ERROR):
         with pytest.raises(pickle.UnpicklingError):
-            protocol.decode(protocol.encode(foreign), protocol.Reply)
+            store.decode(store.encode(foreign), protocol.Reply)

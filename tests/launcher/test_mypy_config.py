@@ -54,7 +54,7 @@ def test_flags_in_an_args_file_are_seen(project):
     assert "includes itself" in project.gate("check", expect=2).stderr
 
 
-@pytest.mark.skipif(choose("3.12", True).release.major < 2, reason="needs mypy's native parser")
+@pytest.mark.skipif(choose("3.12", True).release < "2", reason="needs mypy's native parser")
 def test_workers_switch_to_the_native_parser(project):
     project.write("app/a.py", "x = t'only the native parser gets past this line'\n" + NEW)
     project.configure(mypy="native_parser = false\nnum_workers = 2")

@@ -1,0 +1,1 @@
+"""`gated-mypy`, which takes mypy's command line and gives the gate's verdict, for editors."""

@@ -1,0 +1,165 @@
+"""Following an expression back to the definitions that gave it its type."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any, Callable, Iterator
+
+from mypy import nodes, types
+from mypy.messages import format_type_bare
+
+from pytest_mypy_gate.common.runs import Origin
+from pytest_mypy_gate.launcher.syntax import Syntax
+
+_MOST_STEPS = 6  # from a use to the definition that it comes of
+
+
+class Definitions:
+    """Looks definitions up in a build that kept its trees and types.
+
+    Only those in the user's own files are origins, since no edit of theirs reaches the others.
+    """
+
+    def __init__(self, built: Any, path_of: Callable[[str], str | None]) -> None:
+        """`path_of` gives a module's file, or None unless it is the user's."""
+        self._built, self._path_of = built, path_of
+        self.syntax = functools.lru_cache(None)(lambda module: Syntax(built.files[module]))
+
+    def type_of(self, expression: Any) -> Any:
+        return types.get_proper_type(self._built.types.get(expression))
+
+    def of_value(
+        self, value: Any, module: str, about_none: bool, steps: int = _MOST_STEPS
+    ) -> Iterator[Origin]:
+        """Yield the definitions that an expression's type comes of, the nearest first.
+
+        After `size = config["size"]`, a use of `size` leads to `size` and then to `config`.
+        """
+        if steps == 0:
+            return
+        if isinstance(value, (nodes.AwaitExpr, nodes.StarExpr)):
+            yield from self.of_value(value.expr, module, about_none, steps - 1)
+        elif isinstance(value, nodes.IndexExpr):
+            yield from self.of_value(value.base, module, about_none, steps - 1)
+        elif isinstance(value, nodes.CallExpr):
+            callee = self.node_of(value.callee)
+            if self.is_own(callee, module):
+                yield from self.of_return(callee, module)
+            elif self.has_generic_receiver(value) and not about_none:  # `.get` makes its own None
+                yield from self.of_value(value.callee.expr, module, about_none, steps - 1)
+        elif isinstance(value, nodes.RefExpr):
+            node = self.node_of(value)
+            if isinstance(node, nodes.Var):
+                yield from self.of_variable(node, module)
+                home = self.module_of(node, module)
+                first = self.syntax(home).values.get(node) if self._path_of(home) else None
+                yield from self.of_value(first, home, about_none, steps - 1)
+            elif isinstance(node, nodes.FuncDef) and node.is_property:
+                yield from self.of_return(node, module)
+
+    def of_variable(self, variable: Any, module: str) -> Iterator[Origin]:
+        home = self.module_of(variable, module)
+        path = self._path_of(home)
+        if not path or variable.is_self or variable.is_cls or variable.is_suppressed_import:
+            return
+        spelled, function = self._spelled(variable.type), self.syntax(home).parameters.get(variable)
+        if function:
+            argument = next(arg for arg in function.arguments if arg.variable is variable)
+            name = f"{_name(function)}({variable.name})"
+            yield Origin("parameter", path, max(argument.line, function.line), name, spelled)
+        elif variable.line > 0:
+            kind = "attribute" if variable.info else "variable"
+            yield Origin(kind, path, variable.line, _name(variable), spelled, variable.is_inferred)
+            yield from self._of_library_field(variable, path)
+
+    def of_return(self, function: Any, module: str) -> Iterator[Origin]:
+        if isinstance(function, nodes.FuncDef) and isinstance(function.type, types.CallableType):
+            spelled = self._spelled(function.type.ret_type)
+            yield from (o._replace(type=spelled) for o in self.of_node("return", function, module))
+
+    def of_node(self, kind: str, node: Any, module: str) -> Iterator[Origin]:
+        """Yield a function or a class as an origin of this kind, if it is the user's."""
+        path = self._path_of(self.module_of(node, module)) if node is not None else None
+        line = node.defn.line if isinstance(node, nodes.TypeInfo) else node and node.line
+        if path and line > 0:
+            yield Origin(kind, path, line, _name(node))
+
+    def node_of(self, expression: Any) -> Any:
+        """Return the variable, function or class that a name or an attribute stands for."""
+        node = expression.node if isinstance(expression, nodes.RefExpr) else None
+        if node is None and isinstance(expression, nodes.MemberExpr):
+            symbols = (info.get(expression.name) for info in self.classes_of(expression.expr))
+            node = next((symbol.node for symbol in symbols if symbol), None)
+        elif isinstance(expression, nodes.SuperExpr) and expression.info:
+            return member(expression.info.mro[1:], expression.name)
+        return undecorated(node)
+
+    def classes_of(self, expression: Any) -> Iterator[Any]:
+        """Yield the classes of which an expression may be an instance, or that it may be."""
+        kind = self.type_of(expression)
+        for item in types.get_proper_types(
+            kind.items if isinstance(kind, types.UnionType) else [kind]
+        ):
+            if isinstance(item, types.TypeVarType):
+                item = types.get_proper_type(item.upper_bound)
+            if isinstance(item, types.TypeType):
+                item = item.item
+            if isinstance(item, types.TupleType):
+                item = item.partial_fallback
+            if isinstance(item, types.Instance):
+                yield item.type
+            elif isinstance(item, types.FunctionLike) and item.is_type_obj():
+                yield item.type_object()
+
+    def is_own(self, node: Any, module: str) -> bool:
+        return node is not None and bool(self._path_of(self.module_of(node, module)))
+
+    def has_generic_receiver(self, call: Any) -> bool:
+        """Tell whether a call is like `rows.append(x)`, where the type of `rows` decides."""
+        is_method = isinstance(call.callee, nodes.MemberExpr)
+        receiver = self.type_of(call.callee.expr) if is_method else None
+        return isinstance(receiver, types.Instance) and bool(receiver.args)
+
+    def _of_library_field(self, variable: Any, path: str) -> Iterator[Origin]:
+        """Yield the class of a field such as `id = Column(Integer)`, which has many like it."""
+        kind = types.get_proper_type(variable.type)
+        if (
+            variable.is_initialized_in_class
+            and variable.is_inferred
+            and isinstance(kind, types.Instance)
+        ):
+            home = self._built.graph[kind.type.module_name]
+            if not self._path_of(home.id) and "typeshed" not in home.xpath:
+                yield Origin("field", path, variable.line, kind.type.fullname)
+
+    def module_of(self, node: Any, module: str) -> str:
+        """Return the module that defines a node. A local name's is the one that uses it."""
+        if isinstance(node, nodes.TypeInfo):
+            return str(node.module_name)
+        if isinstance(node, (nodes.Var, nodes.FuncBase)) and node.info:
+            return str(node.info.module_name)
+        owner = node.fullname.rpartition(".")[0]
+        return owner if owner in self._built.graph else module
+
+    def _spelled(self, kind: Any) -> str:
+        if kind is None or isinstance(kind, types.PartialType):
+            return "None"
+        return str(format_type_bare(kind, self._built.manager.options))
+
+
+def undecorated(node: Any) -> Any:
+    if isinstance(node, nodes.OverloadedFuncDef) and node.is_property:
+        node = node.items[0]
+    return node.func if isinstance(node, nodes.Decorator) else node
+
+
+def member(classes: list[Any], name: str) -> Any:
+    """Return the first of these classes' own definitions of a name."""
+    return next(
+        (undecorated(info.names[name].node) for info in classes if name in info.names), None
+    )
+
+
+def _name(node: Any) -> str:
+    is_member = isinstance(node, (nodes.Var, nodes.FuncBase)) and node.info
+    return f"{node.info.name}.{node.name}" if is_member else str(node.name)

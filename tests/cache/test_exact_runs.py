@@ -1,0 +1,243 @@
+"""An exact run equals cold mypy, whatever ran before; and which runs are exact."""
+
+import re
+import shutil
+import site
+import sys
+
+import pytest
+from generated import TARGETS, errors_in, plain_errors
+from harness import GATE, OLD
+
+HEAD = """\
+import abc, enum, functools
+from typing import Any, Callable, Generic, Type, TypeVar, overload
+from typing_extensions import Concatenate, ParamSpec, deprecated
+P = ParamSpec("P")
+T = TypeVar("T")
+def fluent(f: Callable[..., Any]) -> Callable[[T], T]:
+    return f
+"""
+NEVER_EMPTY = (
+    "class A:\n    def __init__(self, name: str) -> None:\n        self.name = name or exit(1)\n"
+)
+IF_EMPTY = "def use(a: A) -> None:\n    if not a.name:\n        len(1)\n"
+REGISTRY = """\
+class Base(abc.ABC):
+    @abc.abstractmethod
+    def run(self) -> None: ...
+class B(Base):
+    def run(self) -> None: ...
+class C(Base):
+    def run(self) -> None: ...
+KINDS = {"b": B, "c": C}
+"""
+UNSOLVED = """\
+class Task(Generic[T]):
+    def run(self) -> T:
+        raise OSError
+def task(f: Callable[..., Any]) -> Task[T]:
+    return Task()
+@task
+def job() -> None: ...
+"""
+PARTIAL = """\
+class A(Generic[P]):
+    def __init__(self, f: Callable[Concatenate[int, P], int], *a: P.args, **k: P.kwargs) -> None:
+        self.call = functools.partial(f, 1, *a, **k)
+"""
+DEPRECATED = """\
+@overload
+@deprecated("no")
+def parse(x: int) -> int: ...
+@overload
+def parse(x: str) -> str: ...
+def parse(x): ...
+other = parse
+"""
+WANTS_THE_CLASS = """\
+def on_class(f: Callable[..., Any]) -> Callable[[Type["A"]], None]:
+    return f
+class A:
+    @on_class
+    def start(self) -> None: ...
+"""
+# A module, and code that gets other errors if mypy takes that module from its cache.
+STORIES = {
+    "truth": (NEVER_EMPTY, IF_EMPTY),
+    "silenced": ("# mypy: ignore-errors\n" + REGISTRY, "KINDS['b']()\n"),
+    "registry": (REGISTRY, "KINDS['b']()\n"),
+    "unsolved": (UNSOLVED, "def use() -> None:\n    job.run()\n    len(1)\n"),
+    "other_self": ("class A:\n    @fluent\n    def go(self) -> None: ...\n", "A().go().typo\n"),
+    "class_as_self": (WANTS_THE_CLASS, "A().start()\n"),
+    "unnamed": ("class A:\n    @fluent\n    def __neg__(self) -> None: ...\n", "(-A()).typo\n"),
+    "partial": (PARTIAL, "class B(A[P]):\n    def go(self) -> None:\n        self.call()\n"),
+    "deprecation": (DEPRECATED, "other(1)\n"),
+    "member": (
+        "class E(enum.Enum):\n    A = 1\n    @enum.member\n    def B(self) -> None: ...\n",
+        "def use(e: E) -> None:\n    if e is not E.A:\n        len(1)\n",
+    ),
+}
+
+
+STORIES["staticmethod"] = (
+    "class A:\n    @staticmethod\n    def clean(x: object) -> str: ...\nclean = A.clean\n",
+    "class Field:\n    tidy = clean\nField().tidy()\n",
+)
+CYCLE = (
+    "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from app import late, own, reader\n"
+)
+FUNCTION = "def {}(x: int) -> None:\n    print(x)\n"
+USE = "def use() -> None:\n    {}\n"
+# Functions that change, and modules that use them without naming them, or under another name.
+HOMES = {
+    **{f"{name}_home": FUNCTION.format(name) for name in ("aliased", "member", "kept", "clash")},
+    "dunder_home": "def __getattr__(name: str) -> int:\n    return 0\n",
+}
+USERS = {
+    "aliased_mid": "from app.aliased_home import aliased as other\n",
+    "aliased_user": "from app.aliased_mid import other\n" + USE.format("other(1)"),
+    "shape": "import typing\nclass Shape(typing.Protocol):\n"
+    "    def member(self, x: int) -> None: ...\n",
+    "member_user": "from app import member_home, shape\n"
+    + USE.format("x: shape.Shape = member_home"),
+    "kept_mid": "from app import kept_home\nother = kept_home.kept\n",
+    "kept_user": "from app.kept_mid import other\n" + USE.format("other(1)"),
+    "dunder_user": "from app import dunder_home\n" + USE.format("dunder_home.size + 1"),
+    "clash_mid": FUNCTION.format("clash"),
+    "clash_user": "from app.clash_mid import *\nfrom app.clash_home import *\n",
+    "late": CYCLE + "class Late:\n    def __init__(self) -> None:\n        self.size = len('')\n",
+    "reader": CYCLE + "def read(x: 'own.Own') -> None:\n    print(x.size)\n",
+}
+OWN = CYCLE + "class Own:\n    def __init__(self, x: 'late.Late') -> None:\n        print({})\n"
+OWN += "        self.size = len('')\n"
+
+
+def write(project, files):
+    for name, text in files.items():
+        project.write(f"app/{name}.py", text)
+
+
+@pytest.mark.stdlib
+def test_after_edits_that_mypys_cache_gets_wrong_an_exact_run_equals_cold_mypy(project):
+    project.configure(versions=TARGETS, mypy='enable_error_code = ["deprecated"]')
+    readers = {
+        f"{name}_reader": f"from app.{name}_owner import *\n{reader}"
+        for name, (_, reader) in STORIES.items()
+    }
+    write(project, {f"{name}_owner": HEAD + owner for name, (owner, _) in STORIES.items()})
+    write(project, {**readers, **HOMES, **USERS, "own": OWN.format("x")})
+    before = errors_in(project.report())
+
+    write(project, {name: text + "# edited\n" for name, text in readers.items()})
+    write(project, {name: re.sub(r"\bint\b", "bytes", text) for name, text in HOMES.items()})
+    write(project, {"own": OWN.format("x.size")})
+    project.gate("list")  # a quick run, whose answer must not be reused
+    report = project.report("--exact")
+    assert report["exact"]
+    assert errors_in(report) == plain_errors(project.root)
+    blamed = {path for _, path, *_ in errors_in(report) - before}
+    assert blamed == {f"app/{name}.py" for name in USERS if name.endswith(("_user", "reader"))}
+
+
+def is_exact_after_an_edit(project, *args, **options):
+    with (project.root / "app/a.py").open("a") as file:
+        file.write("# edited\n")
+    return project.report(*args, **options)["exact"]
+
+
+def test_runs_are_exact_in_ci_in_tox_and_for_writing_unless_the_user_says_otherwise(adopted):
+    assert not is_exact_after_an_edit(adopted, env={"CI": "false"})
+    assert adopted.gate("check").stdout == "No new errors, 1 known (Python 3.12, quick)\n"
+    for variable in ("CI", "TF_BUILD", "JENKINS_URL", "TOX_ENV_NAME"):
+        assert is_exact_after_an_edit(adopted, env={variable: "x"})
+    assert not is_exact_after_an_edit(adopted, "--quick", env={"CI": "true"})
+    assert is_exact_after_an_edit(adopted, "--no-cache")
+    assert is_exact_after_an_edit(adopted, command="prune")
+    assert not is_exact_after_an_edit(adopted, "--quick", command="update")
+    adopted.configure("exact = true")
+    assert is_exact_after_an_edit(adopted)
+    assert adopted.gate("check", "--quick").stdout == "No new errors, 1 known (Python 3.12)\n"
+    adopted.configure("exact = false")
+    assert not is_exact_after_an_edit(adopted, env={"CI": "true"})
+    assert is_exact_after_an_edit(adopted, command="update")
+
+
+def test_pytest_passes_the_kind_of_run_on(adopted):
+    adopted.write("app/b.py", "")
+    assert ", quick)" in adopted.pytest("--mypy-gate-quick", env={"CI": "true"}).stdout
+    assert ", quick)" not in adopted.pytest("--mypy-gate-exact").stdout
+
+
+def test_ci_writes_no_module_cache(project):
+    project.gate("update", env={"CI": "true"})
+    assert not list(project.root.glob(".mypy_gate_cache/*/mypy"))
+    assert "cached, as none" in project.gate("check", "--verbose", env={"CI": "true"}).stderr
+
+
+@pytest.mark.stdlib
+def test_an_exact_run_decides_before_a_quick_one_blames_an_old_line(project):
+    project.write(
+        "app/opts.py", "import typing\nclass Opts(typing.TypedDict):\n    z: int\n    a: int\n"
+    )
+    call = "from app.opts import Opts\ndef f() -> None: ...\ndef go(o: Opts) -> None:\n    f(**o)\n"
+    project.write("app/b.py", call)
+    project.gate("update")
+    project.write("app/b.py", call + "# a comment\n")
+    done = project.gate("check")
+    assert "blames app/b.py:4, which is unchanged. An exact run decides" in done.stderr
+
+
+def test_a_quick_run_blames_new_lines_and_confirmed_errors_on_its_own(adopted):
+    adopted.write("app/lib.py", "def f() -> None: ...\n")
+    adopted.write("app/b.py", "import app.lib\napp.lib.f()\n" + OLD)  # a copy of an old line
+    done = adopted.gate("check", expect=1)
+    assert (done.stderr, done.stdout.endswith(", quick)\n")) == ("", True)
+    adopted.gate("check", "--exact", expect=1)
+    adopted.write("app/lib.py", "def f(x: int) -> None: ...\n")
+    assert "blames app/b.py:2" in adopted.gate("check", expect=1).stderr
+    adopted.write("app/c.py", "")
+    done = adopted.gate("check", expect=1)
+    assert (done.stderr, done.stdout.endswith(", quick)\n")) == ("", True)
+
+
+SAVES_BEFORE_THE_SECOND_TARGET = """
+from mypy import plugin as api
+class Saver(api.Plugin):
+    def __init__(self, options):
+        super().__init__(options)
+        if options.python_version == (3, 12) and {}:
+            os.system("sleep 0.3; sed -i '1i # saved' app/a.py")
+api.Plugin = Saver
+"""
+
+
+def test_a_file_that_is_saved_between_two_targets_starts_the_run_again(project):
+    once = SAVES_BEFORE_THE_SECOND_TARGET.format("os.system('grep -q saved app/a.py')")
+    project.plugin(once, gate="jobs = 1", versions=["3.11", "3.12"])
+    project.write("app/a.py", OLD + "def fine() -> None:\n    print(1)\n")
+    (added,) = project.report(command="update")["added"]
+    assert (added["line"], added["symbol"], added["versions"]) == (3, "old", ["3.11", "3.12"])
+
+
+def test_files_that_keep_changing_give_no_verdict(project):
+    always = SAVES_BEFORE_THE_SECOND_TARGET.format("True")
+    project.plugin(always, gate="jobs = 1", versions=["3.11", "3.12"])
+    assert "kept changing" in project.gate("update", expect=2).stderr
+    assert not project.baseline.exists()
+
+
+def test_a_new_environment_for_each_run_hits_the_cache_and_leaves_no_folder(adopted, tmp_path):
+    """`uv run --with` makes an empty environment, which has a .pth file for the real ones."""
+    ours = "".join(f"import site; site.addsitedir({path!r})\n" for path in site.getsitepackages())
+    efforts = []
+    for name, text in (("one", ""), ("two", ""), ("three", "x = 1\n")):
+        adopted.run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "made")
+        prefix = (tmp_path / "made").rename(tmp_path / name)
+        adopted.write(next(prefix.glob("lib/*/site-packages")) / "overlay.pth", ours)
+        adopted.write("app/b.py", text)
+        efforts.append(adopted.run(prefix / "bin/python", *GATE[1:], "check", "--verbose").stderr)
+        shutil.rmtree(prefix)
+    assert "cached, as none" in efforts[1]
+    assert "checked 1 of" in efforts[2]
+    assert len(list(adopted.root.glob(".mypy_gate_cache/3.12-*"))) == 1

@@ -1,0 +1,2 @@
+platform: str
+version_info: tuple[int, ...]
