@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import shutil
 
 import pytest
 from harness import NEW, OLD, places
@@ -49,7 +48,7 @@ def test_a_baseline_from_windows_reads_the_same_and_keeps_its_line_ends(adopted)
     adopted.write("app/b.py", NEW)
     adopted.gate("update")
     data = adopted.baseline.read_bytes()
-    assert data.count(b"\n") == data.count(b"\r\n") == 5
+    assert data.count(b"\n") == data.count(b"\r\n") == 6
     assert b"# our own note" in data
 
 
@@ -65,7 +64,6 @@ def test_a_linked_baseline_and_a_linked_project_stay_as_they_are(adopted, tmp_pa
 
 def test_check_works_in_a_read_only_checkout(project):
     project.write("app/b.py", OLD)
-    shutil.rmtree(project.root / ".mypy_gate_cache")
     if os.geteuid() == 0:  # permissions do not bind root, but a file in the cache's place does
         project.write(".mypy_gate_cache", "")
     project.root.chmod(0o555)

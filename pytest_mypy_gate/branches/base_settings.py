@@ -131,16 +131,16 @@ def _with_sources(
 ) -> Check | None:
     """Give a check its remaining sources, and the moved ones of today's checks of its table."""
     table = check.name.partition(" (")[0]
-    heirs = [c for c in today.checks if c.name.partition(" (")[0] == table] or list(today.checks)
-    theirs = Places([place for heir in heirs for place in heir.places(today.root)])
+    alike = [c for c in today.checks if c.name.partition(" (")[0] == table] or list(today.checks)
+    theirs = Places([place for as_edited in alike for place in as_edited.places(today.root)])
     added = [relative(today.root / file, check.folder) for file in moved if theirs.holds(file)]
     paths = (*present, *(path for path in added if not path.startswith("../")))
     if not paths:
         return None
     if added:  # they get the names that they have today
-        roots = [str(heirs[0].folder / path) for path in _mypy_path(heirs[0])]
+        roots = [str(alike[0].folder / path) for path in _mypy_path(alike[0])]
         roots += filter(None, [os.environ.get("MYPYPATH")])
         check = check._replace(variables={"MYPYPATH": os.pathsep.join(roots)} if roots else {})
-        if mypy_config.is_on("explicit_package_bases", heirs[0]):
+        if mypy_config.is_on("explicit_package_bases", alike[0]):
             check = check._replace(args=(*check.args, "--explicit-package-bases"))
     return check._replace(paths=paths, discover=False)

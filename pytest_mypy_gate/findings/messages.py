@@ -48,6 +48,14 @@ NARROWER_CODES = {
     "typeddict-item": ("typeddict-unknown-key",),
 }
 
+# Kinds of which newer releases give the second where older ones gave the first.
+SHARPENED = {
+    ("no overload", UNEXPECTED_KEYWORDS),
+    ("not iterable", "string is unpacked"),
+    ("override", "overridden parameter"),
+    ("override", "overridden return"),
+}
+
 _MISMATCH = "has incompatible type {found}; expected {expected}"
 
 WORDINGS: dict[str, list[str]] = {
@@ -104,6 +112,7 @@ WORDINGS: dict[str, list[str]] = {
     "None is called": ['"None" not callable'],
     "no value": ["{callee} does not return a value« (it only ever returns None)»"],
     "** needs a mapping": ["Argument after ** must be a mapping, not {found}"],
+    "** needs string keys": ["Keywords must be strings", "Argument after ** must have string keys"],
     "* needs an iterable": [
         "Expected iterable as variadic argument",
         "List or tuple expected as variadic arguments",
@@ -162,7 +171,11 @@ WORDINGS: dict[str, list[str]] = {
         "Unsupported operand type«s» for {subject} ({_})",
         "Unsupported «left»«right» operand type for {subject} ({_})",
     ],
-    "index type": ["Invalid index type {found} for {_}; expected type {_}"],
+    "index type": [
+        "Invalid index type {found} for {_}; expected type {_}",
+        "Slice index must be an integer{_}",
+    ],
+    "string is unpacked": ["Unpacking a string is disallowed"],
     "not indexable": [
         "Value of type {found} is not indexable",
         "The type {found} is not generic and not indexable",
@@ -186,6 +199,12 @@ WORDINGS: dict[str, list[str]] = {
     "key is no literal": ["TypedDict key must be a string literal; expected one of {_}"],
     "key is required": ['Key "{subject}" of TypedDict {_} cannot be deleted'],
     "ambiguous TypedDict": ["Type of TypedDict is ambiguous, {_}"],
+    "field conflicts with a base": [
+        'Overwriting TypedDict field "{subject}" while {_}',
+        'Definition of field "{subject}" incompatible with base class {_}',
+        'Incompatible definitions of field "{subject}" in base classes {_}',
+        'Field "{subject}" «is required»«can be deleted» in base class {_}',
+    ],
     "** in a TypedDict": ["Unsupported type {found} for ** expansion in TypedDict"],
     # Definitions. mypy points at the definition, so its name only describes it.
     MISSING_ANNOTATIONS: list(IMPLIED_LISTS),
@@ -210,6 +229,10 @@ WORDINGS: dict[str, list[str]] = {
     ],
     "overload's return": ["Overloaded function implementation cannot produce return type of {_}"],
     "overload's variables": ["Overloaded function implementation cannot satisfy signature {_}"],
+    "no self": [
+        "Method must have at least one {_}",
+        '«Self argument»«"self" parameter» missing for a non-static method ({_})',
+    ],
     "type of self": ["The erased type of self {_} is not a supertype of its class {_}"],
     "type of __new__": [
         '"__new__" must return a class instance (got {_})',
@@ -220,6 +243,10 @@ WORDINGS: dict[str, list[str]] = {
     "dispatch type": ["Dispatch type {_} must be subtype of fallback function first argument {_}"],
     # Annotations and Any
     "variable needs a type": ["Need type annotation for {name}"],
+    "misplaced Final": [
+        "Final can be only used as an outermost qualifier in a variable annotation",
+        "Final[...] can't be used inside a {_}",
+    ],
     "bare generic": ["Missing type arguments for generic type {_}"],
     "number of type arguments": [
         "{_} expects {_} type argument«s», but {_} given",

@@ -195,7 +195,8 @@ class _Build:
             return
         for name in filter(self._dependencies.is_users, graph.paths.values()):
             parents = Path(os.path.abspath(name)).parents
-            if Path(redirect.checkout) in parents and Path(redirect.copy) not in parents:
+            is_at_the_base = Path(redirect.copy).parent in parents  # or in a folder beside it
+            if Path(redirect.checkout) in parents and not is_at_the_base:
                 raise Stop(End.REFUSED, f"its settings lead out of the base commit, to {name}")
 
     def _complete(self, built: Any, graph: Graph) -> Answer:

@@ -58,8 +58,12 @@ def is_within(
 def rewording(old: Signature, new: Signature) -> float:
     """Score two messages as two mypy releases' words for one defect, or return 0.
 
-    The table has every wording of the releases that it knows, so one of the two must be unlisted.
+    The table has every wording of the releases that it knows, so one of the two must be unlisted,
+    unless the table names their kinds as a pair.
     """
+    kinds = (old.defect.kind, new.defect.kind)
+    if not messages.SHARPENED.isdisjoint([kinds, kinds[::-1]]):
+        return 1 if old.defect.callee == new.defect.callee else 0
     if old.defect.key == new.defect.key or (old.defect.is_listed and new.defect.is_listed):
         return 0
     numbers = [_NUMBER.findall(signature.message) for signature in (old, new)]

@@ -19,6 +19,7 @@ from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.findings.statements import HEADERS, WHOLE, Scope, Statement
 from pytest_mypy_gate.verdict.culprits import feeders, is_retyped_header
 from pytest_mypy_gate.verdict.failing import Failing
+from pytest_mypy_gate.verdict.overloads import fault_came_from, has_gained_a_parameter
 from pytest_mypy_gate.verdict.successors import ALIKE, resemblance
 
 T = TypeVar("T")
@@ -77,7 +78,7 @@ class Edits:
                 return False
         return True
 
-    def heir_score(self, entry: Signature, finding: Finding) -> float:
+    def edit_score(self, entry: Signature, finding: Finding) -> float:
         """Score the finding's statement as an edit or a part of the entry's, or return 0.
 
         It is neither if a statement without this error is nearly as good a match: then the old
@@ -155,10 +156,18 @@ class Edits:
 
         own = self._sources.statement(finding).scope
         failing = self._failing.places(finding.signature)
-        return not any(
-            fit(scope) > fit(own) and not any(s.position in failing for s in scope.statements)
-            for scope in _around(scopes, scopes.index(own))
+        is_edited = is_about_header and old.statement != new.statement
+
+        def is_likelier(scope: Scope) -> bool:
+            if is_edited and fault_came_from(scope, own, old):
+                return True
+            return fit(scope) > fit(own) and not (is_edited and has_gained_a_parameter(own, old))
+
+        others = (scope for scope in _around(scopes, scopes.index(own)) if scope is not own)
+        sound = (
+            scope for scope in others if not any(s.position in failing for s in scope.statements)
         )
+        return not any(map(is_likelier, sound))
 
     def _rivals(self, scope: Scope, entry: Signature, finding: Finding) -> Iterator[Statement]:
         """Yield the statements of a scope that could be the entry's, with its error fixed."""

@@ -106,13 +106,13 @@ class Passes:
 
     def edited(self) -> None:
         """In the same symbol, a statement that was edited or split."""
-        pairing, heir = self.pairing, self._with_same_defect(self._edits.heir_score)
+        pairing, as_edited = self.pairing, self._with_same_defect(self._edits.edit_score)
         # The narrower groups come first, so that a symbol with hundreds of errors is no obstacle.
-        pairing.by_score(lambda s: (_kind_in_symbol(s), _expression_in_row(s)), heir)
-        pairing.by_score(lambda s: (_kind_in_symbol(s), s.fingerprint.expression), heir)
-        pairing.by_score(lambda s: (_kind_in_symbol(s), surroundings(s.fingerprint)), heir)
-        pairing.by_score(lambda s: (s.home, s.message), heir)
-        pairing.by_score(_kind_in_symbol, heir)
+        pairing.by_score(lambda s: (_kind_in_symbol(s), _expression_in_row(s)), as_edited)
+        pairing.by_score(lambda s: (_kind_in_symbol(s), s.fingerprint.expression), as_edited)
+        pairing.by_score(lambda s: (_kind_in_symbol(s), surroundings(s.fingerprint)), as_edited)
+        pairing.by_score(lambda s: (s.home, s.message), as_edited)
+        pairing.by_score(_kind_in_symbol, as_edited)
 
     def symbol_moved(self) -> None:
         """An untouched symbol in another file, for choice one with a similar path."""

@@ -10,6 +10,7 @@ SAMPLES = REPOSITORY / "tests/samples"
 
 
 @pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=lambda path: path.name)
+@pytest.mark.stdlib
 def test_a_released_baseline_opens_whole(empty, sample):
     empty.configure(versions=["3.8", "3.12"])
     empty.write("app/a: b.py", (sample / "source.txt").read_bytes())

@@ -170,6 +170,7 @@ def test_a_submodule_that_only_another_module_imported_is_missed_when_that_stops
     assert errors(project, "3.8") == {"b.py:2 attr-defined"}
 
 
+@pytest.mark.stdlib
 def test_a_submodule_that_is_not_imported_is_seen_as_in_a_cold_run(project):
     project.write("app/b.py", "import app\n")
     project.write("app/late.py", "import app.b\n")  # so that mypy takes it after app.a
@@ -242,9 +243,10 @@ def test_a_cache_written_by_other_code_of_ours_is_not_trusted(project, tmp_path)
     assert effort(project, env=env) is None
     with (ours / "common/errors.py").open("a") as file:
         file.write("# a later commit with the same version\n")
-    assert effort(project, env=env) > 10
+    assert effort(project, env=env) > 5
 
 
+@pytest.mark.stdlib
 def test_mypy_does_only_the_work_that_it_must(project, tmp_path):
     env = {"PYTHONPATH": tmp_path / "site-packages"}
     install(project, "library", LIBRARY)

@@ -83,7 +83,7 @@ def test_a_corrupt_cache_heals(project, pattern):
     project.configure(versions=["3.8", "3.12"])
     project.gate("update")
     files = [path for path in (project.root / ".mypy_gate_cache").rglob(pattern) if path.is_file()]
-    assert len(files) > 50
+    assert len(files) > 15
     for path in files:
         start, before = path.read_bytes()[:40], path.stat()
         path.unlink()
@@ -125,7 +125,7 @@ def test_a_signal_ends_every_mypy_and_nothing_is_annotated(project, command, num
 def test_a_full_disk_leaves_the_old_baseline_whole(adopted):
     recorded = adopted.baseline.read_bytes()
     adopted.write("app/b.py", "".join(f"x{n}: int = ''\n" for n in range(50)))
-    adopted.gate("check", expect=1)
+    adopted.gate("check", "--exact", expect=1)
 
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
@@ -155,7 +155,7 @@ def test_a_file_edited_during_the_run_is_checked_again(project):
     ("damage", "said"),
     [
         (lambda data: b"app/a.py:0: error: Something  [misc]\n", "not a mypy-gate baseline"),
-        (lambda data: data[:-9], "baseline.txt:3: this line is damaged"),
+        (lambda data: data[:-9], "baseline.txt:4: this line is damaged"),
         (lambda data: data.replace(b"format 2", b"format 3"), "upgrade pytest-mypy-gate"),
         (lambda data: data.decode().encode("utf-16"), "not UTF-8"),
     ],

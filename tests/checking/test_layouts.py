@@ -136,7 +136,7 @@ def test_a_typed_path_gets_its_checks_targets_or_else_the_top_level_settings(pro
     )
     project.write("member/mypy.ini", "[mypy]\nignore_errors = True\n")
     project.write("member/a.py", "")
-    project.write("new/a.py", "from typing import override\n")
+    project.write("new/a.py", "import sys\nif sys.version_info < (3, 12):\n    missing\n")
     project.write("script.py", OLD)
     assert paths(project.report("new/a.py")) == []
     assert paths(project.report(".", "script.py")) == ["script.py"]

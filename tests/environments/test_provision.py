@@ -21,6 +21,7 @@ def home(project, tmp_path):
     return {"MYPY_GATE_CACHE_DIR": tmp_path / "user cache", "PIP_NO_COMPILE": 0}
 
 
+@pytest.mark.stdlib
 def test_simultaneous_first_runs_install_once_and_a_damaged_install_heals(project, home):
     runs = [project.start(*GATE, "prepare", env=home) for _ in range(3)]
     assert sum(run.communicate()[1].count("Installing mypy 1.14.1") for run in runs) == 1

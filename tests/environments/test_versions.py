@@ -9,6 +9,7 @@ from pytest_mypy_gate.common import versions
 from pytest_mypy_gate.common.errors import GateError
 
 
+@pytest.mark.stdlib
 def test_each_error_is_reported_once_with_the_versions_that_have_it(project):
     project.configure(versions=ALL, mypy="warn_unused_ignores = true\ndisallow_any_generics = true")
     project.write(

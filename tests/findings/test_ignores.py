@@ -76,6 +76,7 @@ def size(text: str) -> int:
 """
 
 
+@pytest.mark.stdlib
 def test_comments_are_followed_and_may_narrow_but_not_widen_or_spread(empty):
     empty.configure(gate="track_ignores = true")
     empty.write("app/a.py", BEFORE)

@@ -61,6 +61,7 @@ def test_workers_switch_to_the_native_parser(project):
     assert (3, "name-defined") in codes(project.report())
 
 
+@pytest.mark.stdlib
 def test_an_old_release_gets_what_it_knows_of_a_newer_config(project):
     project.configure(
         'args = ["--strict-equality-for-none", "--enable-error-code", "deprecated"]',
@@ -126,6 +127,7 @@ def test_a_typed_folder_is_checked_whole_though_the_project_imports_from_it(proj
     assert len(found) == 2
 
 
+@pytest.mark.stdlib
 def test_a_dependency_may_use_newer_typing_and_other_gaps_are_named(project, tmp_path):
     site = tmp_path / "site-packages"
     project.write(site / "orm/py.typed", "")

@@ -28,9 +28,9 @@ def test_the_text_report(adopted):
     assert adopted.gate("check", expect=1).stdout == (
         'app/a.py:2:12: error: Name "missing" is not defined  [name-defined]\n'
         "    return missing\n"
-        'Fixed: app/a.py: Incompatible return value type (got "str", expected "int")'
+        'Fixed: app/a.py: old: Incompatible return value type (got "str", expected "int")'
         "  [return-value]\n\n"
-        "1 new error, 1 fixed (Python 3.12)\n"
+        "1 new error, 1 fixed (Python 3.12, quick)\n"
         "Run `mypy-gate prune` to drop the 1 fixed error from mypy-gate-baseline.txt.\n"
     )
 
@@ -107,6 +107,7 @@ def test_a_report_cannot_replace_the_baseline(adopted):
     assert len(adopted.entries()) == 1
 
 
+@pytest.mark.stdlib
 def test_users_text_stays_text(project):
     nasty = "##[error]a ##vso[task.complete]b \x1b[31m <img src=x> `|` %0A"
     project.write("app/a.py", f'from typing import Literal\nx: Literal[1] = "{nasty}"\n')

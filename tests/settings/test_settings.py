@@ -1,7 +1,6 @@
 """Settings, mypy's config, and what gets checked."""
 
 import codecs
-import shutil
 import sys
 
 import pytest
@@ -62,7 +61,6 @@ def test_the_default_versions_follow_requires_python(empty, required, expected):
 
 def test_without_settings_the_project_is_checked_but_not_its_venv_or_build_folder(empty):
     empty.run(sys.executable, "-m", "venv", "--without-pip", "my env")
-    shutil.rmtree(empty.root / ".mypy_gate_cache")
     for path in ("a.py", "my env/bin/tool.py", "build/lib/a.py", "pkg/build/step.py"):
         empty.write(path, OLD)
     assert places(empty.report("--python", "3.12")["new"]) == [
@@ -100,7 +98,7 @@ def test_display_settings_and_python_version_never_change_a_verdict(project):
     display = "".join(f"{name} = true\n" for name in f"{switches} show_error_code_links".split())
     display += 'many_errors_threshold = 1\npython_version = "3.8"'
     project.configure(versions=["3.8", "3.12"], mypy=display)
-    assert project.report() == before
+    assert project.report("--exact") == before
 
 
 def test_mypys_warnings_about_its_config_are_shown_once(project):

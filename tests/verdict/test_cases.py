@@ -84,6 +84,7 @@ def test_exactly_the_marked_errors_are_new(surveys, name):
         ("one row is fixed and another broken in its old position", "failed", 0, 1),
     ],
 )
+@pytest.mark.stdlib
 def test_the_command_gives_the_same_verdict(empty, name, status, known, fixed):
     before, after = CASES[name]
     empty.configure(mypy=MYPY)

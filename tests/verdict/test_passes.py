@@ -87,6 +87,30 @@ def test_an_upgrade_may_reword_recode_or_point_elsewhere(before, after):
     assert new_and_fixed(before, after) == (1, 1)
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Keywords must be strings", "[arg-type] Argument after ** must have string keys"),
+        (
+            'Overwriting TypedDict field "x" while merging',
+            'Incompatible definitions of field "x" in base classes "B" and "C"',
+        ),
+        (
+            'No overload variant of "f" matches argument type "int"',
+            'Unexpected keyword argument "a" for overloaded function "f"',
+        ),
+        (
+            'Signature of "f" incompatible with supertype "A"',
+            'Return type "int" of "f" incompatible with return type "None" in supertype "A"',
+        ),
+    ],
+)
+def test_the_rewordings_of_released_mypys_are_known_in_both_directions(old, new):
+    before, after = f"«{old}»f(a)", f"«{new}»f(a)"
+    assert new_and_fixed(before, after, upgraded=True) == (0, 0)
+    assert new_and_fixed(after, before, upgraded=True) == (0, 0)
+
+
 @pytest.mark.parametrize("format_1", [False, True])
 @pytest.mark.parametrize(
     ("before", "after"),

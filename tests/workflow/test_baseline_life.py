@@ -15,7 +15,7 @@ def test_update_says_what_it_added_and_removed(adopted):
     adopted.write("app/a.py", NEW)
     out = adopted.gate("update").stdout
     assert 'Added: app/a.py:2:12: Name "missing" is not defined' in out
-    assert "Removed: app/a.py: Incompatible return value" in out
+    assert "Removed: app/a.py: old: Incompatible return value" in out
     assert len(adopted.entries()) == 1
 
 

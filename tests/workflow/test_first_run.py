@@ -43,5 +43,5 @@ def test_each_kind_of_unresolved_import_gets_its_own_cure(project, tmp_path):
 
 
 def test_a_few_unresolved_imports_among_many_errors_are_not_worth_a_warning(project):
-    project.write("app/b.py", "import absent, lost\n" + "".join(f"name{n}\n" for n in range(9)))
+    project.write("app/b.py", "import absent, lost\n" + "".join(f"len({n})\n" for n in range(9)))
     assert warnings(project) == ""

@@ -11,6 +11,7 @@ BOTH = 'platforms = ["linux", "win32"]'
 ELSEWHERE = "darwin" if sys.platform == "linux" else "linux"
 
 
+@pytest.mark.stdlib
 def test_an_error_on_one_platform_names_it_in_every_format(project):
     project.configure(BOTH)
     project.gate("update")
@@ -18,7 +19,7 @@ def test_an_error_on_one_platform_names_it_in_every_format(project):
     names = ["json", "sarif", "gitlab", "markdown", "azure", "github"]
     out = project.gate("check", *(f"--report={name}:{name}" for name in names), expect=1).stdout
     assert "[name-defined]  (win32 only, mypy " in out
-    assert out.endswith("1 new error, 1 known (Python 3.12 on linux, win32)\n")
+    assert out.endswith("1 new error, 1 known (Python 3.12 on linux, win32, quick)\n")
     files = {name: (project.root / name).read_text() for name in names}
     report = json.loads(files.pop("json"))
     assert [target["platform"] for target in report["targets"]] == ["linux", "win32"]
@@ -50,6 +51,7 @@ def test_a_baseline_from_another_system_gives_its_verdict_and_loses_nothing(proj
     assert project.baseline.read_bytes() == recorded
 
 
+@pytest.mark.stdlib
 def test_a_matrix_of_platforms_needs_every_cell_and_keeps_an_ignore_that_one_needs(project):
     project.configure(BOTH, mypy="warn_unused_ignores = true")
     project.gate("update")

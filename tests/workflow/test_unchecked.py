@@ -91,10 +91,10 @@ def test_an_unchecked_entry_follows_its_code_but_excuses_no_copy(adopted):
     copied = adopted.report()
     assert (places(copied["new"]), len(copied["unchecked"])) == ([("app/b.py", 2)], 1)
     adopted.write("app/a.py", "from app.b import old\n")
-    assert adopted.gate("check").stdout == "No new errors, 1 known (Python 3.12)\n"
+    assert adopted.gate("check").stdout == "No new errors, 1 known (Python 3.12, quick)\n"
     (adopted.root / "app/a.py").unlink()
     (adopted.root / "app/a.py").symlink_to("b.py")  # the old name lives on
-    assert adopted.gate("check").stdout == "No new errors, 1 known (Python 3.12)\n"
+    assert adopted.gate("check").stdout == "No new errors, 1 known (Python 3.12, quick)\n"
 
 
 @pytest.mark.parametrize("lenient", ["true", "false"])
@@ -147,6 +147,7 @@ def test_a_dependency_that_the_project_gave_up_is_not_missing(project, site):
     assert "lib" not in project.baseline.read_text()
 
 
+@pytest.mark.stdlib
 def test_an_error_that_a_broken_import_hides_is_unchecked_with_no_package_to_go_by(project):
     project.write("app/generated.py", TYPED)
     uses = "from app.generated import count\nname: str = count()\nother: str = 1\n"
@@ -180,6 +181,7 @@ def test_another_release_is_named_only_where_it_may_explain_something(project, s
     assert "lib 1.0" not in project.baseline.read_text()
 
 
+@pytest.mark.stdlib
 def test_errors_that_another_release_trades_for_new_ones_are_not_to_be_pruned(project, site):
     project.write("app/b.py", USES + "lib.count().bit_length()\n")
     project.gate("update", env=site.env)
