@@ -48,13 +48,14 @@ Inputs = Mapping[Input, str]  # each with its value
 
 
 def digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:24]
+    return hashlib.sha1(data).hexdigest()[:24]  # as mypy and git do; SHA-256 takes twice as long
 
 
 def portable(path: str, folder: str) -> str:
     """Spell a path inside the folder relative to it, so that the cache can move with it."""
-    path = os.path.normpath(os.path.join(folder, path))
-    if path == folder or path.startswith(os.path.join(folder, "")):
+    inside = folder.rstrip(os.sep) + os.sep
+    path = os.path.normpath(path if os.path.isabs(path) else inside + path)
+    if path == folder or path.startswith(inside):
         path = path[len(folder) :].lstrip(os.sep) or "."
     return path.replace(os.sep, "/")
 

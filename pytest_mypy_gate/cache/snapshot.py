@@ -35,7 +35,7 @@ class Snapshot:
         """Return the value of an input, whose name starts at `folder`."""
         key = (item.kind, _absolute(item.name, folder))
         if key not in self._values:
-            self._values[key] = self._look_at(item, folder)
+            self._values[key] = self._look_at(item, key[1], folder)
         return self._values[key]
 
     def first_change(
@@ -68,7 +68,7 @@ class Snapshot:
         if self._values.setdefault((kind, _absolute(name, folder)), value) != value:
             raise SourcesChanged(name)
 
-    def _look_at(self, item: Input, folder: str) -> str:
+    def _look_at(self, item: Input, path: str, folder: str) -> str:
         if item.kind is Kind.VARIABLE:
             value = self.environment.get(item.name)
             return ABSENT if value is None else digest(os.fsencode(value))  # it may be a secret
@@ -77,7 +77,7 @@ class Snapshot:
         if item.kind is Kind.UNKNOWABLE:
             return os.urandom(8).hex()
         try:
-            return _on_disk(item, folder)
+            return _on_disk(item, path, folder)
         except (OSError, ValueError):
             return ABSENT
 
@@ -95,8 +95,7 @@ def _absolute(name: str, folder: str) -> str:
     return (os.path.normpath(path) if name.startswith(".") else path).replace(os.sep, "/")
 
 
-def _on_disk(item: Input, folder: str) -> str:
-    path = _absolute(item.name, folder)
+def _on_disk(item: Input, path: str, folder: str) -> str:
     if item.kind is Kind.CONTENT:
         data = read_bytes(path)
         return ABSENT if data is None else digest(data)

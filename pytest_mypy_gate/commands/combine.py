@@ -27,7 +27,7 @@ def main(args: Namespace) -> int:
 def combine_files(
     settings: Settings, files: Sequence[str], python: str | None, platform: str | None
 ) -> Report:
-    """Combine the reports. An unreadable file makes the result incomplete,."""
+    """Combine the reports. An unreadable file makes the result incomplete."""
     usual = settings.platforms or recorded.platforms(settings)
     assumed = recorded.assumed_platform(usual)
     reports, problems = {}, []

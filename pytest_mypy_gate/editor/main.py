@@ -32,9 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         streams.restart_in_utf8_mode(__name__)
     words = list(sys.argv[1:] if argv is None else argv)
-    atexit.register(
-        gc.freeze
-    )  # Python's last search for garbage would only keep the editor waiting
+    atexit.register(gc.freeze)  # or Python's last search for garbage keeps the editor waiting
     try:
         with terminate_like_interrupt(), streams.writable():
             return _run(words)

@@ -28,11 +28,10 @@ _COMPOUND = frozenset(
     "if elif else for while try except finally with def class async".split()  # noqa: SIM905
 )
 
-_LETTER = r"A-Za-z_\x80-\U0010ffff"
 _TOKEN = re.compile(
     r"(?:[ \t\f]+|\\\n|\#[^\n]*)*(?:"
     r"""(?P<string>(?P<prefix>[rRbBuUfFtT]{0,2})(?P<quote>'''|\"\"\"|'|"))"""
-    rf"|(?P<name>[{_LETTER}][{_LETTER}0-9]*)"
+    r"|(?P<name>(?:[A-Za-z_]|[^\0-\x7f])(?:[A-Za-z_0-9]+|[^\0-\x7f])*)"
     r"|(?P<number>0[xXoObB][0-9a-fA-F_]+"
     r"|(?:[0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)(?:[eE][-+]?[0-9][0-9_]*)?[jJ]?)"
     r"|(?P<other>[=!<>:]=|\.\.\.|.|\n|\Z))"

@@ -65,7 +65,7 @@ class Locator:
 
     def _open(self, path: str) -> _File:
         text = self._read(path) or ""
-        digest = hashlib.blake2s(text.encode("utf-8", "surrogatepass")).hexdigest()
+        digest = hashlib.sha1(text.encode("utf-8", "surrogatepass")).hexdigest()
         if digest not in self.sites:
             self.sites[digest] = self._stored.pop(digest, {})
         return _File(text, self.sites[digest])

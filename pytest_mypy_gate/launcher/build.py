@@ -15,7 +15,7 @@ from mypy.errors import CompileError, Errors
 from mypy.modulefinder import BuildSource
 from mypy.version import __version__ as release
 
-from pytest_mypy_gate.cache.inputs import Kind
+from pytest_mypy_gate.cache.inputs import Input, Kind
 from pytest_mypy_gate.cache.model import Answer, Verified
 from pytest_mypy_gate.common.runs import Origin
 from pytest_mypy_gate.environments import releases
@@ -218,7 +218,9 @@ class _Build:
             self._watcher.record(Kind.TYPE, folder)
         summary.record_environment(self._options, self._dependencies, self._watcher)
         sample = files.name_of(output.SAMPLE)
-        values = {item: value for item, value in files.inputs.items() if item.name != sample}
+        # The project's own files come first, where a later run will soonest find a change.
+        own = [Input(Kind.CONTENT, module.path) for module in seen.own.values()]
+        values = {item: files.inputs[item] for item in (*own, *files.inputs) if item.name != sample}
         values.update(self._dependencies.place_if_needed(values))
         for of_package in last.untyped.values():
             values.update(of_package)

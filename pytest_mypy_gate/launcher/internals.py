@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import gc
+import re
+from types import FunctionType
 from typing import Any
 
 from pytest_mypy_gate.launcher.protocol import End, Stop
@@ -37,9 +39,9 @@ def require_methods(base: type, **methods: str) -> None:
 
 def _parameters(method: Any) -> list[str] | None:
     """Return None for a compiled method that does not tell, as is the case before mypy 1.18."""
-    import inspect
-
-    try:
-        return list(inspect.signature(method).parameters)[1:]
-    except ValueError:
-        return None
+    # inspect.signature would take a tenth of a quick run.
+    if isinstance(method, FunctionType):
+        code = method.__code__
+        return list(code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount])
+    text = method.__text_signature__  # such as "($self, path, real_only=False)"
+    return re.findall(r", \**(\w+)", text) if text else None
