@@ -6,7 +6,6 @@ folder in `packages/`. Targets and projects whose packages are equal share that 
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import json
 import os
@@ -78,10 +77,14 @@ class Resolver:
             found = self._ready(marker)
         if found is None:
             raise GateError(f"{marker} was removed meanwhile")
-        _remove_unused(self._home)
+        if not self._found:  # once in a run
+            for of_any_target in marker.parent.glob(f"{self._digest}-*.json"):
+                self._ready(of_any_target)  # its turn may yet come
+            _remove_unused(self._home)
         return found
 
     def _ready(self, marker: Path) -> Packages | None:
+        """Return a marker's packages if they are whole, and note that they are in use."""
         try:
             record = json.loads(marker.read_bytes())
             entry = self._home / "packages" / record["packages"]
@@ -147,7 +150,6 @@ def _entries(entry: Path) -> list[str]:
     return sorted(set(os.listdir(entry / "site-packages")) - {"__pycache__"})
 
 
-@functools.lru_cache(None)  # once in a run
 def _remove_unused(home: Path) -> None:
     for entry in home.glob("*/*"):
         with suppress(OSError):

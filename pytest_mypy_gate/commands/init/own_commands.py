@@ -22,9 +22,10 @@ from pytest_mypy_gate.settings.toml import parse_table
 _Calls = Iterator[Tuple[int, MypyCall]]  # each with its line
 _SCRIPT_KEYS = ("run", "script", "before_script")  # of GitHub and GitLab
 _MIRROR_DEFAULTS = ["--ignore-missing-imports", "--scripts-are-modules"]  # of mirrors-mypy
-_PLAIN_PATHS = re.compile(
-    r"\^?\(?([\w/|-]+)\)?/?(?:\.\*)?(?:\\\.pyi?\??)?\$?"
-)  # as in ^(src|tests)/
+# As in ^(src|tests)/
+_PLAIN_PATHS = re.compile(r"\^?\(?([\w/|-]+)\)?/?(?:\.\*)?(?:\\\.pyi?\??)?\$?")
+_BAD_SYNTAX = (GateError, yaml.YAMLError, configparser.Error, SyntaxError, ValueError)
+_BAD_SHAPE = (AttributeError, KeyError, TypeError)  # such as a string in place of a table
 
 
 class OwnCommand(NamedTuple):
@@ -40,8 +41,7 @@ def find(root: Path) -> list[OwnCommand]:
     found = []
     for pattern, reader in _READERS.items():
         for file in sorted(filter(Path.is_file, root.glob(pattern))):
-            # A file that its own tool could not read runs nothing.
-            with suppress(GateError, yaml.YAMLError, configparser.Error, SyntaxError, ValueError):
+            with suppress(*_BAD_SYNTAX, *_BAD_SHAPE):  # its own tool could not run it either
                 text = read_text(file).replace("\r\n", "\n")
                 calls = reader(text) if "mypy" in text.lower() else ()
                 found += [OwnCommand(relative(file, root), line, call) for line, call in calls]

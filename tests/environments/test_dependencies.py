@@ -1,0 +1,223 @@
+"""[tool.mypy-gate.dependencies], with real uv and an index of made-up packages."""
+
+import os
+import sys
+import time
+
+import pytest
+from harness import GATE
+from index import PASSWORD, Index
+
+UV = [sys.executable, "-m", "uv"]
+OLD_API, NEW_API = "def join() -> None: ...\n", "def concat() -> None: ...\n"
+USE = "import arrays\narrays.concat()\n"
+
+
+@pytest.fixture
+def index(tmp_path):
+    with Index(tmp_path / "index").serving() as served:
+        served.publish("arrays", "1.0", OLD_API)
+        served.publish("arrays", "2.0", OLD_API + NEW_API, "Requires-Python: >=3.12")
+        yield served
+
+
+@pytest.fixture
+def env(index):
+    return index.variables()
+
+
+def declare(project, needs='["arrays"]', table="", more="", gate="", code=USE, **settings):
+    settings.setdefault("versions", ["3.11", "3.12"])
+    metadata = f'name = "shop"\nversion = "1"\nrequires-python = ">=3.8"\ndependencies = {needs}'
+    tables = f"{gate}\n[tool.mypy-gate.dependencies]\n{table}\n[project]\n{metadata}\n{more}"
+    project.configure(tables, **settings)
+    project.write("app/a.py", code)
+
+
+def failing(project, env, key="versions"):
+    report = project.report(env=env)
+    assert report["status"] != "incomplete", report["targets"]
+    return [(error["line"], error[key]) for error in report["new"]]
+
+
+def stored(env):
+    return sorted((env["MYPY_GATE_CACHE_DIR"] / "dependencies/packages").iterdir())
+
+
+def test_each_version_gets_the_release_that_it_would_install_once(empty, env, index):
+    declare(empty, versions=["3.10", "3.11", "3.12"])
+    assert empty.gate("prepare", env=env).stderr.count("Installing the dependencies") == 3
+    assert len(stored(env)) == 2
+    index.requests.clear()
+    index.publish("arrays", "1.1", NEW_API)
+    assert failing(empty, env) == [(2, ["3.10", "3.11"])]
+    assert index.requests == []
+
+    empty.gate("prepare", "--upgrade", env=env)
+    assert failing(empty, env) == []
+
+
+def test_markers_are_the_targets(empty, env, index):
+    index.publish("types-winapi", "1.0", "def beep() -> None: ...\n", module="winapi-stubs")
+    needs = """["types-winapi; sys_platform == 'win32'", "arrays; python_version < '3.12'"]"""
+    code = "import winapi\nimport arrays\nwinapi.beep(1)\n"
+    declare(empty, needs, gate='platforms = ["linux", "win32"]', code=code)
+    assert failing(empty, env, "platforms") == [
+        (1, ["linux"]),
+        (2, ["linux", "win32"]),
+        (3, ["win32"]),
+    ]
+    assert failing(empty, env)[1] == (2, ["3.12"])
+
+
+@pytest.mark.parametrize(
+    ("table", "more"),
+    [
+        ('extras = ["cli"]', '[project.optional-dependencies]\ncli = ["arrays"]'),
+        ('groups = ["dev"]', '[dependency-groups]\ndev = [{include-group = "a"}]\na = ["arrays"]'),
+        ('requirements = ["needs/the list.txt"]', ""),
+    ],
+    ids=["extra", "group", "file"],
+)
+def test_what_the_table_names_is_installed_too(empty, env, table, more):
+    empty.write("needs/the list.txt", b"\xef\xbb\xbf-r inner.txt\r\n")
+    empty.write("needs/inner.txt", "arrays\n")
+    declare(empty, "[]", "", more)
+    assert failing(empty, env) == [(1, ["3.11", "3.12"])]
+    declare(empty, "[]", table, more)
+    assert failing(empty, env) == [(2, ["3.11"])]
+
+
+def test_an_edit_of_an_included_file_resolves_again(empty, env):
+    empty.write("requirements.txt", "-r inner.txt\n")
+    empty.write("inner.txt", "arrays\n")
+    declare(empty, "[]", 'requirements = ["requirements.txt"]', versions=["3.12"])
+    assert failing(empty, env) == []
+    empty.write("inner.txt", "arrays<2\n")
+    assert failing(empty, env) == [(2, ["3.12"])]
+
+
+@pytest.mark.parametrize("lock", ["uv.lock", "pylock.toml"])
+def test_a_lock_file_decides(empty, env, lock):
+    declare(empty)
+    empty.run(*UV, "lock", "--python", sys.executable, "-P", "arrays==1.0", env=env)
+    if lock == "pylock.toml":
+        empty.run(*UV, "export", "--frozen", "-o", lock, env=env)
+        (empty.root / "uv.lock").unlink()
+    before = (empty.root / lock).read_bytes()
+    assert failing(empty, env) == [(2, ["3.11", "3.12"])]
+    assert (empty.root / lock).read_bytes() == before
+
+
+def test_without_a_lock_the_installed_release_is_preferred(empty, env):
+    empty.run(*UV, "venv", "--python", sys.executable, "env", env=env)
+    empty.run(*UV, "pip", "install", "--python", "env", "arrays==1.0", env=env)
+    declare(empty, mypy='python_executable = "env/bin/python"')
+    assert failing(empty, env) == [(2, ["3.11", "3.12"])]
+
+
+@pytest.mark.parametrize("is_locked", [False, True])
+def test_members_come_from_the_working_tree_with_their_dependencies(empty, env, is_locked):
+    workspace = '[tool.uv.workspace]\nmembers = ["lib"]\n[tool.uv.sources]\nlib.workspace = true'
+    declare(empty, '["lib"]', more=workspace, code=f"{USE}import lib\nlib.f()\n")
+    member = '[project]\nname = "lib"\nversion = "1"\ndependencies = ["arrays==1.0"]\n'
+    empty.write("lib/pyproject.toml", member)
+    empty.write("lib/src/lib/py.typed", "")
+    empty.write("lib/src/lib/__init__.py", "def f() -> None: ...\n")
+    if is_locked:
+        empty.run(*UV, "lock", "--python", sys.executable, env=env)
+    assert [line for line, _ in failing(empty, env)] == [2]
+    empty.write("lib/src/lib/__init__.py", "def f(x: int) -> None: ...\n")
+    assert [line for line, _ in failing(empty, env)] == [2, 4]
+
+
+def test_a_target_that_cannot_be_resolved_is_incomplete_and_no_password_shows(empty, env):
+    declare(empty, '["arrays>=2"]')
+    done = empty.gate("check", "--verbose", "--report=json:r", env=env, expect=2)
+    assert [t["status"] for t in empty.report(env=env)["targets"]] == ["incomplete", "complete"]
+    assert "uv says: error: No solution found" in done.stdout
+
+    url = env["UV_INDEX_URL"]
+    declare(empty, f'["arrays @ {url}arrays/arrays-9.0-py3-none-any.whl"]')
+    done = empty.gate("check", "--verbose", env=env, expect=2)
+    assert "404" in done.stdout
+    assert PASSWORD not in done.stdout + done.stderr
+
+
+def test_the_hosts_packages_are_out_of_sight(empty, env):
+    declare(empty, "[]", code="import filelock\n")
+    assert failing(empty, env) == [(1, ["3.11", "3.12"])]
+
+
+def test_pips_index_applies_and_its_password_is_stored_nowhere(empty, env):
+    declare(empty)
+    env["PIP_CONFIG_FILE"] = empty.write(
+        "../pip.conf", f"[global]\nindex-url = {env.pop('UV_INDEX_URL')}"
+    )
+    env.update(PIP_EXTRA_INDEX_URL="", PIP_FIND_LINKS="")
+    done = empty.gate("update", "--verbose", env=env)
+    assert len(empty.entries()) == 1
+    files = (f for top in (empty.root, env["MYPY_GATE_CACHE_DIR"]) for f in top.rglob("*"))
+    texts = [done.stdout + done.stderr, *(ascii(f.read_bytes()) for f in files if f.is_file())]
+    assert not any(PASSWORD in text for text in texts)
+
+
+def test_the_baseline_names_each_targets_release_and_which_changed(empty, env, index):
+    declare(empty, code=f"{USE}arrays.join()\n")
+    empty.gate("update", env=env)
+    header = empty.baseline.read_text()
+    assert ("arrays 1.0" in header, "arrays 2.0" in header) == (True, True)
+    index.publish("arrays", "3.0", NEW_API, "Requires-Python: >=3.12")
+    empty.gate("prepare", "--upgrade", env=env)
+    report = empty.report(env=env)
+    assert [(error["line"], error["versions"]) for error in report["new"]] == [(3, ["3.12"])]
+    assert "3.0" in report["warnings"][0]
+    assert "1.0" not in report["warnings"][0]
+
+
+def test_simultaneous_runs_install_once_and_a_damaged_install_heals(empty, env):
+    declare(empty, versions=["3.12"])
+    runs = [empty.start(*GATE, "prepare", env=env) for _ in range(3)]
+    assert sum(run.communicate()[1].count("Installing the dependencies") for run in runs) == 1
+    (stored(env)[0] / "site-packages/arrays").rename(empty.root / "gone")
+    assert failing(empty, env) == []
+
+
+@pytest.mark.parametrize(("days", "left"), [(29, 3), (31, 2)])
+def test_after_a_month_only_what_is_in_use_stays(empty, env, index, days, left):
+    index.publish("other", "1.0")
+    for needs in ('["other"]', '["arrays"]'):
+        declare(empty, needs)
+        empty.gate("prepare", env=env)
+    then = time.time() - days * 24 * 3600
+    for entry in env["MYPY_GATE_CACHE_DIR"].glob("dependencies/*/*"):
+        os.utime(entry, (then, then))
+    assert "Installing" not in empty.gate("check", env=env, expect=1).stderr
+    assert len(stored(env)) == left
+
+
+def test_without_uv_it_says_how_to_get_it(empty, env):
+    declare(empty)
+    hider = empty.write("../hidden/uv.py", "raise ImportError")
+    out = empty.gate("check", env={**env, "PYTHONPATH": hider.parent, "PATH": ""}, expect=2).stdout
+    assert "needs uv. Run `pip install uv`" in out
+
+
+def test_a_lock_file_of_poetry_draws_the_command_that_exports_it(empty, env):
+    declare(empty, versions=["3.12"])
+    empty.write("poetry.lock", "")
+    assert "poetry export" in empty.gate("check", env=env).stdout
+
+
+@pytest.mark.parametrize(
+    "table", ['groups = ["dve"]', 'requirements = ["dve"]', 'extras = ["dve"]']
+)
+def test_a_name_that_the_project_lacks_is_refused(empty, env, table):
+    declare(empty, table=table)
+    done = empty.gate("check", env=env, expect=2)
+    assert "dve" in done.stdout + done.stderr
+
+
+def test_an_interpreter_in_environments_comes_first(empty, env):
+    declare(empty, gate=f'environments."3.12" = "{sys.executable}"')
+    assert failing(empty, env) == [(1, ["3.12"]), (2, ["3.11"])]
