@@ -201,3 +201,12 @@ def snippets(language, page="*.md"):
     pages = sorted([*REPOSITORY.glob(page), *REPOSITORY.glob(f"docs/{page}")])
     pattern = re.compile(rf"^```{language}\n(.*?)^```", re.M | re.S)
     return [block for path in pages for block in pattern.findall(path.read_text("utf-8"))]
+
+
+def install(project, *packages, python=sys.executable):
+    """Make the environment `env` in a project, with the locked releases. Return its bin folder."""
+    uv = [sys.executable, "-m", "uv"]
+    project.run(*uv, "venv", "--python", python, "env")
+    locked = REPOSITORY / "tests/constraints.txt"
+    project.run(*uv, "pip", "install", "--python", "env", "-c", locked, *packages)
+    return project.root / "env/bin"
