@@ -85,12 +85,11 @@ class Questions:
 
     def _git_ignored(self, check: Check) -> tuple[str, ...] | None:
         """Return the ignored modules, and the ignored folders that a search would enter."""
-        asked = []
         if mypy_config.is_on("exclude_gitignore", check):
-            asked.append(git.in_gitignore)
-        if check.discover or not (check.paths or mypy_config.names_sources(check.config)):
-            asked.append(git.ignored)
-        if not asked:
+            asked = [git.in_gitignore, git.ignored]
+        elif check.discover or not (check.paths or mypy_config.names_sources(check.config)):
+            asked = [git.ignored]
+        else:
             return ()
         folder = self._real(check.folder)
         if git.top(folder) is None:

@@ -106,13 +106,20 @@ def _read(
     if options.files and names_modules and not (question.paths or question.discover):
         raise InvalidSourceList("its config may name only one of `files` and `packages`/`modules`")
     search.left_out = frozenset(question.git_ignored or ())
+    # git's list takes the place of mypy's, which is missing before 1.16, and in later releases
+    # lets a personal list hide a tracked file.
+    by_mypy = options.snapshot().get("exclude_gitignore")
+    by_git = by_mypy or any(option.name == "exclude_gitignore" for option in adapter.wanted)
+    if by_mypy and question.git_ignored is not None:
+        args.append("--no-exclude-gitignore")
+        options.exclude_gitignore = False
     if question.discover or not (found or options.files or names_modules):
         search.skips_generated = True
         found = create_source_list(question.paths or ["."], options, search, allow_empty_dir=True)
-    elif any(option.name == "exclude_gitignore" for option in adapter.wanted):
+    elif by_git:
         found, _ = parse(question.paths, search)
-        if question.git_ignored is None:
-            warnings.append(f"mypy {question.release} needs git for exclude_gitignore.")
+    if by_git and not by_mypy and question.git_ignored is None:
+        warnings.append(f"mypy {question.release} needs git for exclude_gitignore.")
     return parts.in_packages(found, search.misnamed_packages(found), options), options, warnings
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
 from typing import Any, Iterator
 
@@ -35,7 +36,12 @@ class Syntax:
 
     def statement_at(self, error: Message) -> tuple[Any, Any]:
         """Return the innermost statement that has an error, and the definition around that."""
-        around = [p for p in self._statements if p[0].line <= error.line <= _end(p[0])[0]]
+        start = (error.line, error.column if error.column >= 0 else sys.maxsize)
+        around = [
+            (statement, owner)
+            for statement, owner in self._statements
+            if (statement.line, statement.column) <= start and error.line <= _end(statement)[0]
+        ]
         return around[-1] if around else (None, None)
 
     def _add(self, statements: list[Any], owner: Any) -> None:

@@ -159,7 +159,7 @@ def ignored(folder: Path) -> list[str]:
 
 
 def in_gitignore(folder: Path) -> list[str]:
-    """Return what .gitignore files match, tracked or not. As for mypy, no personal list counts."""
+    """Return what .gitignore files match, tracked or not. No personal list counts."""
     flags = ["--ignored", "--exclude-per-directory=.gitignore", "--directory"]
     return _paths(folder, "ls-files", "-z", *flags, "--others", "--cached")
 

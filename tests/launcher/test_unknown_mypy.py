@@ -1,8 +1,11 @@
 """A mypy that behaves unlike the tested releases never gives a pass."""
 
+import os
+
 import pytest
 from harness import NEW, places
 
+from pytest_mypy_gate.checking import mode
 from pytest_mypy_gate.common import versions
 from pytest_mypy_gate.environments import checkers, releases
 
@@ -57,6 +60,42 @@ def test_a_forced_option_that_is_gone_is_noticed(project):
     env = {"PYTHONPATH": project.write("../future/sitecustomize.py", script).parent}
     project.configure("provision = false")
     assert "it has no option hide_error_codes" in project.report(env=env)["targets"][0]["cause"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ("def read(self, path, encoding): ...", "the signature of FileSystemCache.read"),
+        ("def listdir(self, folder): ...", "the signature of FileSystemCache.listdir"),
+    ],
+)
+def test_an_overridden_method_whose_signature_changed_is_noticed(project, change, cause):
+    script = "from mypy import build, fscache\nclass FileSystemCache(fscache.FileSystemCache):\n"
+    script += f"    {change}\nfscache.FileSystemCache = FileSystemCache\n"
+    env = {"PYTHONPATH": project.write("../future/sitecustomize.py", script).parent}
+    project.configure("provision = false")
+    assert cause in project.report(env=env)["targets"][0]["cause"]
+
+
+def test_a_mypy_that_never_checks_what_it_must_is_given_up_on_soon(project):
+    change = "open('../builds', 'a').write('.'); "
+    change += "built = build.real(sources, options, flush_errors=flush_errors, **rest); "
+    change += "os.path.exists('../lazy') and built.manager.rechecked_modules.clear(); return built"
+    env = future_mypy(project, f"import os; {change}")
+    project.configure("provision = false")
+    project.gate("update", env=env)
+    project.write("../lazy", "")
+    project.write("app/a.py", NEW)
+    assert project.report(env=env)["status"] == "incomplete"
+    assert len((project.root / "../builds").read_text()) <= 6
+
+
+@pytest.mark.parametrize("flag", [None, False])
+def test_with_a_newer_mypy_runs_are_exact_unless_the_user_asks(monkeypatch, flag):
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(checkers, "installed", lambda: checkers.Installed("99.0", "3.11"))
+    chosen = mode.choose(flag, None, use_cache=True, writes_baseline=False)
+    assert chosen.exact == ("mypy 99.0 is newer than any" in chosen.warning) == (flag is None)
 
 
 def test_the_newest_tested_release_stands_in_and_the_report_says_so(adopted):

@@ -157,3 +157,11 @@ def test_a_file_name_in_another_script_is_the_same_in_an_ascii_locale(project):
     ascii_locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     for args in (["--mypy-gate"], ["--mypy-gate-only", "app/mód.py"]):
         assert "1 new error" in project.pytest(*args, expect=1, env=ascii_locale).stdout
+
+
+@pytest.mark.skipif(pytest.version_tuple < (8, 2), reason="pytest reads no @file yet")
+def test_paths_in_an_args_file_count_as_typed(project):
+    project.write("app/b.py", NEW)
+    project.write("paths.txt", "app/b.py\n")
+    project.pytest("--mypy-gate-update", "@paths.txt")
+    assert [line.split(":")[0] for line in project.entries()] == ["app/b.py"]

@@ -87,6 +87,8 @@ def test_files_hold_the_new_errors_only(adopted):
         "artifactLocation": {"uri": "app/b%20c.py"},
         "region": {"startLine": 2, "startColumn": 1},
     }
+    hashes = {r["partialFingerprints"]["primaryLocationLineHash"] for r in run["results"]}
+    assert len(hashes) == 2
     command = "##vso[task.logissue type=error;sourcepath=app/b c.py;linenumber=1;columnnumber=1;"
     assert files["azure"].startswith(command)
     assert command in adopted.gate("check", expect=1, env={"TF_BUILD": "True"}).stdout

@@ -159,6 +159,21 @@ def test_prune_repairs_a_merge_conflict_without_accepting_a_new_error(project, s
     assert [line.split(":")[0] for line in project.entries()] == ["app/a1.py", "app/a2.py"]
 
 
+def test_an_error_that_both_sides_of_a_conflict_describe_excuses_no_copy(project):
+    source = "def f(a: int) -> str:\n    b = a\n    return b\n"
+    project.write("app/a.py", source)
+    project.gate("update")
+    project.commit()
+    for branch, edit in (("left", ("def f", "def g")), ("right", ("return b", "return b + 1"))):
+        project.git("checkout", "-qb", branch, "main")
+        project.write("app/a.py", source.replace(*edit))
+        project.gate("prune")
+        project.commit()
+    project.git("merge", "left", expect=1)
+    project.write("app/copy.py", source)
+    assert len(project.report(command="prune")["new"]) == len(project.entries()) == 1
+
+
 def test_a_union_merge_passes(project):
     project.write(".gitattributes", "mypy-gate-baseline.txt merge=union\n")
     diverge(project)

@@ -97,3 +97,11 @@ def test_format_1_counts_as_recorded_for_the_platform_in_mypys_config(project):
     project.baseline.write_bytes(sample)
     fixed = project.report()["fixed"]
     assert [error["platforms"] for error in fixed] == [[ELSEWHERE]] * 7
+
+
+def test_a_needless_ignore_under_a_platform_test_counts(project):
+    project.configure('platforms = ["linux", "win32"]', "warn_unused_ignores = true")
+    project.gate("update")
+    needless = "if sys.platform == 'linux':\n    x = 1  # type: ignore\n"
+    project.write("app/b.py", f"import os, sys\n{needless}os.fork()  # type: ignore\n")
+    assert [(e["line"], e["platforms"]) for e in project.report()["new"]] == [(3, ["linux"])]

@@ -2,7 +2,7 @@
 
 import json
 
-from harness import places
+from harness import OLD, places
 
 IGNORE = "number: int = ''  # type: ignore\n"
 ON = "track_ignores = true"
@@ -48,3 +48,10 @@ def test_only_the_branch_that_switches_it_on_may_record_comments(project):
     project.write("app/c.py", "other: str = 1  # type: ignore\n")
     project.gate("update")
     assert places(project.report("--baseline-at=main")["new"]) == [("app/c.py", 1)]
+
+
+def test_no_type_check_counts_as_an_ignore(project):
+    project.configure(ON)
+    project.gate("update")
+    project.write("app/b.py", f"import typing\n@typing.no_type_check\n{OLD}")
+    assert places(project.report()["new"]) == [("app/b.py", 2)]

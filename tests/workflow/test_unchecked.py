@@ -191,6 +191,17 @@ def test_errors_that_another_release_trades_for_new_ones_are_not_to_be_pruned(pr
     assert "prune" not in out
 
 
+def test_errors_that_an_older_release_lacks_are_not_to_be_pruned(project, site):
+    project.write("app/b.py", USES)
+    project.gate("update", env=site.env)
+    site.install("0.9", TYPED.replace("int", "str"))
+    out = project.gate("check", env=site.env).stdout
+    assert "Older here than in the baseline: lib. Sync" in out
+    assert "prune" not in out
+    site.install("1.1", TYPED.replace("int", "str"))
+    assert "mypy-gate prune" in project.gate("check", env=site.env).stdout
+
+
 def test_environments_with_different_releases_do_not_undo_each_others_updates(project, site):
     project.configure(versions=["3.11", "3.12"])
     project.write("app/b.py", USES)
