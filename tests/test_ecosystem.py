@@ -6,8 +6,19 @@ import shutil
 import sys
 from pathlib import Path
 
+import django_site
 import pytest
-from harness import ALL, NEW, REPOSITORY, Project, annotations, interpreters, snippets
+from harness import (
+    ALL,
+    NEW,
+    REPOSITORY,
+    Project,
+    annotations,
+    install,
+    interpreters,
+    places,
+    snippets,
+)
 
 pytestmark = pytest.mark.ecosystem
 
@@ -27,7 +38,6 @@ def published(tmp_path):
 
 def test_current_libraries_check_on_every_release_beside_other_pytest_plugins(project, published):
     python = interpreters().get("3.12") or pytest.skip("needs Python 3.12")
-    project.run(python, "-m", "venv", "--without-pip", "env")
     others = [
         "numpy",
         "click",
@@ -35,8 +45,7 @@ def test_current_libraries_check_on_every_release_beside_other_pytest_plugins(pr
         "pytest-mypy",
         "pytest-github-actions-annotate-failures",
     ]
-    install = [sys.executable, "-m", "uv", "pip", "install", "--python", "env", "-c", LOCKED]
-    project.run(*install, f"git+{published.root.as_uri()}", *others)
+    install(project, f"git+{published.root.as_uri()}", *others, python=python)
     targets = ALL[:3]  # one for each mypy release, and the oldest that each accepts
     project.configure(versions=targets, mypy='plugins = ["pydantic.mypy"]')
     project.write(
@@ -64,6 +73,39 @@ def test_current_libraries_check_on_every_release_beside_other_pytest_plugins(pr
         (n, targets) for n in (6, 7, 8)
     ]
     assert len(annotations(done.stdout + done.stderr)) == 3
+
+
+@pytest.mark.stdlib
+def test_from_a_bare_environment_each_target_gets_its_own_numpy_and_pydantic(project, published):
+    tools = install(project, f"{published.root}[uv]")
+    metadata = '[project]\nname = "x"\nversion = "1"\ndependencies = ["numpy", "pydantic"]'
+    settings = f"[tool.mypy-gate.dependencies]\n{metadata}"
+    project.configure(settings, 'plugins = ["pydantic.mypy"]', versions=["3.8", "3.12"])
+    project.write(
+        "app/a.py",
+        """\
+        import numpy, pydantic
+        class Model(pydantic.BaseModel):
+            size: int
+        numpy.concat
+        Model.model_construct()  # only the plugin knows its parameters
+        """,
+    )
+    command = [tools / "mypy-gate", "check", "--format=json"]
+    new = json.loads(project.run(*command, expect=1).stdout)["new"]
+    assert [(e["line"], e["versions"]) for e in new] == [(4, ["3.8"]), (5, ["3.8", "3.12"])]
+
+
+def test_django_is_cached_beside_sentry_and_a_changed_model_or_setting_is_seen(empty, published):
+    django_site.lay_out(empty)
+    gate = install(empty, published.root, *django_site.PACKAGES) / "mypy-gate"
+    empty.run(gate, "check")
+    assert "cached, as none" in empty.run(gate, "check", "--verbose", env={"OTHER": 1}).stderr
+
+    empty.write("shop/models.py", django_site.MODELS.replace("total", "amount"))
+    empty.write("shop/settings.py", django_site.SETTINGS.replace("20", "'20'"))
+    new = json.loads(empty.run(gate, "check", "--format=json", expect=1).stdout)["new"]
+    assert places(new) == [("shop/views.py", line) for line in (4, 5, 6)]
 
 
 def test_the_documented_tox_setup_passes_on_a_baseline_from_one_python(project, published):

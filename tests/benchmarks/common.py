@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 GATE = [sys.executable, "-m", "pytest_mypy_gate"]
+EDITOR = [str(Path(sys.executable).with_name("gated-mypy"))]
+MYPY = [sys.executable, "-m", "mypy"]
 ALL = ["3.8", "3.9", "3.10", "3.11", "3.12"]
 DOWNLOADS = Path(tempfile.gettempdir()) / "mypy-gate-benchmarks"
 
@@ -46,9 +48,13 @@ class Cost(NamedTuple):
     peak_mb: float  # of the largest process
 
 
-def timed(command, root, expect=(0,)):
+def timed(command, root, expect=(0,), **variables):
+    """Run a command as on a developer's machine, unless the variables say otherwise."""
+    env = {**os.environ, "CI": "", **variables}
     start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=root, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, cwd=root, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     if not os.WIFEXITED(status) or os.WEXITSTATUS(status) not in expect:

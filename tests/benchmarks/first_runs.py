@@ -7,6 +7,7 @@ The gate runs from there, as it would for a user. The folders stay, for a look a
 """
 
 import json
+import re
 import shutil
 import site
 import subprocess
@@ -21,6 +22,7 @@ SDISTS = [
     *("zope.event==5.0", "pyserial==3.5"),
 ]
 PIP = [sys.executable, "-m", "pip", "-q", "--disable-pip-version-check"]
+RUNNERS = ["tox.ini", "noxfile.py", "tasks.py", "Makefile", ".*.y*ml", ".github/workflows/*"]
 PLANTED = '\n\ndef planted_fault() -> int:\n    return "text"\n'
 
 
@@ -62,6 +64,16 @@ def main_module(root):
     return max(modules, key=lambda file: file.stat().st_size)
 
 
+def own_command(root, printed):
+    """Say whether `init` found the project's mypy command. A plain search tells if it may have one."""
+    found = re.findall(r"^Found (\S+):", printed, re.M)
+    if found:
+        return f"{'adopted' if 'That command is adopted' in printed else 'found'}, at {found}"
+    files = (file for pattern in RUNNERS for file in root.glob(pattern))
+    mentions = [file.name for file in files if b"mypy" in file.read_bytes()]
+    return f"NOT FOUND, though {mentions} mention mypy" if mentions else "none"
+
+
 def outcome(requirement):
     folder = DOWNLOADS / "sdists" / requirement
     root, python = unpack(requirement, folder), environment(requirement, folder)
@@ -74,8 +86,11 @@ def outcome(requirement):
     (folder / "init.txt").write_text(init.stdout + init.stderr, "utf-8")
     if init.returncode:
         return f"init failed: {init.stderr.strip().splitlines()[-1]}"
-    if gate("check").returncode:
+    unchanged = json.loads(gate("check", "--format=json").stdout)
+    if unchanged["status"] != "passed":
         return "check failed on the unchanged project"
+    unresolved = sum(error["code"].startswith("import") for error in unchanged["known_errors"])
+    counts = f"{unresolved} of {unchanged['known']} known errors are unresolved imports"
     module = main_module(root)
     module.write_bytes(module.read_bytes() + PLANTED.encode())
     place = (module.relative_to(root).as_posix(), module.read_bytes().count(b"\n"))
@@ -83,7 +98,7 @@ def outcome(requirement):
     new = [(error["path"], error["line"]) for error in report["new"]]
     if report["status"] != "failed" or new != [place]:
         return f"planted at {place}, but the run {report['status']} with {new}"
-    return "ok"
+    return f"ok; {counts}; own command: {own_command(root, init.stdout)}"
 
 
 def main(requirements):
@@ -91,8 +106,9 @@ def main(requirements):
     for requirement in requirements:
         outcomes.append(outcome(requirement))
         print(f"{requirement}: {outcomes[-1]}", flush=True)
-    print(f"{outcomes.count('ok')} of {len(outcomes)}; see {DOWNLOADS / 'sdists'}")
-    return outcomes.count("ok") < len(outcomes)
+    passed = sum(text.startswith("ok") for text in outcomes)
+    print(f"{passed} of {len(outcomes)}; see {DOWNLOADS / 'sdists'}")
+    return passed < len(outcomes)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from harness import Project, annotations, plain_command, snippets
 
 from pytest_mypy_gate.settings.project import load
 
-(SETTINGS,) = [block for block in snippets("toml", "layouts.md") if "vllm" in block]
+(SETTINGS,) = [block for block in snippets("toml", "workspaces.md") if "vllm" in block]
 PLANTED = """\
 class Base:
     def run(self, size: int) -> int:

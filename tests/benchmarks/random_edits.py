@@ -1,4 +1,4 @@
-"""Compare the cached gate with cold plain mypy on generated projects, on all three releases.
+"""Compare quick runs with cold plain mypy on generated projects, on all three releases.
 
 Usage: random_edits.py [ROUNDS [CHAINS [SEED [GATE_COMMAND]]]]. A round edits each chain once.
 """

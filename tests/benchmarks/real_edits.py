@@ -1,4 +1,4 @@
-"""Compare the cached gate with cold plain mypy while a real package is edited at random.
+"""Compare exact runs with cold plain mypy while a real package is edited at random.
 
 Usage: real_edits.py [REQUIREMENT [ROUNDS [SEED]]]. A round makes one edit in one function.
 """
@@ -8,7 +8,6 @@ import json
 import random
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 
 from common import GATE, lay_out, scratch
@@ -76,28 +75,23 @@ def edit(files, rng):
 
 
 def main(requirement="rich==13.9.4", rounds="50", seed="1"):
-    rng, counts = random.Random(int(seed)), Counter()
+    rng, differed = random.Random(int(seed)), 0
     with scratch() as folder:
         root = Path(folder)
         files = sorted(lay_out(root, requirement, TARGETS, "no_site_packages = true").rglob("*.py"))
         subprocess.run([*GATE, "check"], cwd=root, capture_output=True)
         for _ in range(int(rounds)):
             what = edit(files, rng)
-            command = [*GATE, "check", "--verbose", "--format=json"]
+            # A quick run first, so that the cache holds all that could mislead the exact one.
+            subprocess.run([*GATE, "check", "--quick"], cwd=root, capture_output=True)
+            command = [*GATE, "check", "--exact", "--format=json"]
             done = subprocess.run(command, cwd=root, capture_output=True, encoding="utf-8")
             cached, cold = errors_in(json.loads(done.stdout)), plain_errors(root)
-            counts.update(
-                used_skeletons="as skeletons" in done.stderr,
-                ran_twice="in the last of" in done.stderr,
-                started_cold="no earlier results" in done.stderr,
-                differed=cached != cold,
-            )
             if cached != cold:
+                differed += 1
                 print(what, "lost", cold - cached, "invented", cached - cold, flush=True)
-            elif "in the last of" in done.stderr:
-                print(what, "took a second run", flush=True)
-    print(f"{rounds} edits of {requirement}: {dict(counts)}")
-    return counts["differed"] > 0
+    print(f"{rounds} edits of {requirement}: {differed} differed")
+    return differed > 0
 
 
 if __name__ == "__main__":

@@ -74,10 +74,22 @@ class Changes:
         self.leaf(1000 + number)
         self.project.commit()
 
+    def leaf_in_ci(self, number):
+        self.leaf(2000 + number)
+
+
+# After each change, the gate runs with each of these.
+RUNS = {
+    "cold": ["--exact"],
+    **{case: ["--exact", "--quick"] for case in ("unchanged", "pyproject", "package")},
+    **{case: ["--quick"] for case in ("leaf", "body", "core")},
+    "base": ["--base=main"],
+    "leaf_in_ci": ["--exact"],
+}
+
 
 def main(rounds):
     results = defaultdict(list)
-    cases = [name for name in vars(Changes) if not name.startswith("_")]
     with scratch() as folder:
         project = Project(Path(folder))
         project.run(sys.executable, "-m", "venv", "--without-pip", ".venv")
@@ -89,18 +101,21 @@ def main(rounds):
             if (project.root / f"{version}.txt").read_text().count(": error: ") < 800:
                 raise SystemExit(f"the loop's mypy did not finish for {version}")
         for number in range(rounds):
-            for case in cases:
+            for case, flags in RUNS.items():
                 getattr(Changes(project), case)(number)
-                gate = [*GATE, "check", *(["--base", "main"] if case == "base" else [])]
-                results[case].append([timed(c, project.root) for c in (gate, loop("filter"))])
-    print("case        gate s  loop s  wall ratio  CPU ratio  gate MB  loop MB")
+                ci = "true" if case.endswith("_in_ci") else ""
+                ours = {f: timed([*GATE, "check", f], project.root, CI=ci) for f in flags}
+                theirs = timed(loop("filter"), project.root)
+                for flag in flags:
+                    results[f"{case} {flag}"].append((ours[flag], theirs))
+    print("case                  gate s  loop s  wall ratio  CPU ratio  gate MB  loop MB")
     for case, pairs in results.items():
         seconds = [statistics.median(cost.wall for cost in side) for side in zip(*pairs)]
         peaks = [max(cost.peak_mb for cost in side) for side in zip(*pairs)]
         wall = statistics.median(ours.wall / theirs.wall for ours, theirs in pairs)
         cpu = statistics.median(ours.cpu / theirs.cpu for ours, theirs in pairs)
         print(
-            f"{case:10} {seconds[0]:7.2f} {seconds[1]:7.2f} {wall:11.3f} {cpu:10.3f}"
+            f"{case:20} {seconds[0]:7.2f} {seconds[1]:7.2f} {wall:11.3f} {cpu:10.3f}"
             f" {peaks[0]:8.0f} {peaks[1]:8.0f}"
         )
 
