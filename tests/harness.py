@@ -198,7 +198,7 @@ def interpreters():
 
 def snippets(language, page="*.md"):
     """Return the code blocks of one language from the README and the docs."""
-    pages = sorted([*REPOSITORY.glob(page), *REPOSITORY.glob(f"docs/{page}")])
+    pages = sorted([*REPOSITORY.glob(page), *REPOSITORY.glob(f"docs/**/{page}")])
     pattern = re.compile(rf"^```{language}\n(.*?)^```", re.M | re.S)
     return [block for path in pages for block in pattern.findall(path.read_text("utf-8"))]
 

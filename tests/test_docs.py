@@ -1,11 +1,13 @@
 """The docs' snippets work as typed."""
 
+import inspect
 import re
 import shlex
 import shutil
 import sys
 
 import pytest
+from guide import GUIDES, fits, follow
 from harness import REPOSITORY, Project, snippets
 
 from pytest_mypy_gate import arguments
@@ -14,14 +16,46 @@ from pytest_mypy_gate.settings.project import load
 
 WORKFLOWS = sorted((REPOSITORY / ".github/workflows").iterdir())
 PIPELINES = [*snippets("yaml", "ci.md"), *(path.read_text() for path in WORKFLOWS)]
-
-
-@pytest.mark.skipif(
+AS_DOCUMENTED = pytest.mark.skipif(
     choose("3.12", provision=True).release != "2.5.0", reason="mypy's wording varies"
 )
+PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")]
+
+
+@AS_DOCUMENTED
 def test_the_example_prints_what_the_readme_shows(tmp_path):
     example = Project(shutil.copytree(REPOSITORY / "docs/example", tmp_path / "example"))
     assert example.gate("check", expect=1).stdout == snippets("text", "README.md")[0]
+
+
+@AS_DOCUMENTED
+@pytest.mark.ecosystem
+@pytest.mark.parametrize("page", sorted(GUIDES.glob("*.md")), ids=lambda page: page.stem)
+def test_a_guides_commands_print_what_it_shows(tmp_path, page):
+    steps = list(follow(page.read_text("utf-8"), tmp_path / "project"))
+    assert steps
+    for command, shown, output in steps:
+        assert fits(shown, output), f"$ {command}\n{output}"
+
+
+def test_every_link_within_the_docs_leads_somewhere():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+                anchors = [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+                assert anchor in anchors, (page.name, path, anchor)
+
+
+def test_the_reference_has_every_flag_and_the_architecture_every_folder():
+    reference = (REPOSITORY / "docs/reference.md").read_text("utf-8")
+    flags = set(re.findall(r'"(--[a-z-]+)"', inspect.getsource(arguments)))
+    assert [flag for flag in flags if not re.search(rf"{flag}(?![\w-])", reference)] == []
+    architecture = (REPOSITORY / "docs/internals/architecture.md").read_text("utf-8")
+    folders = {file.parent.name for file in REPOSITORY.glob("pytest_mypy_gate/*/__init__.py")}
+    assert set(re.findall(r"^\| `(\w+)/` \|", architecture, re.M)) == folders
 
 
 def test_ci_runs_the_readmes_test_command():

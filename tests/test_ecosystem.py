@@ -6,8 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
-import django_site
 import pytest
+from guide import installed_site
 from harness import (
     ALL,
     NEW,
@@ -16,7 +16,6 @@ from harness import (
     annotations,
     install,
     interpreters,
-    places,
     snippets,
 )
 
@@ -96,16 +95,11 @@ def test_from_a_bare_environment_each_target_gets_its_own_numpy_and_pydantic(pro
     assert [(e["line"], e["versions"]) for e in new] == [(4, ["3.8"]), (5, ["3.8", "3.12"])]
 
 
-def test_django_is_cached_beside_sentry_and_a_changed_model_or_setting_is_seen(empty, published):
-    django_site.lay_out(empty)
-    gate = install(empty, published.root, *django_site.PACKAGES) / "mypy-gate"
-    empty.run(gate, "check")
-    assert "cached, as none" in empty.run(gate, "check", "--verbose", env={"OTHER": 1}).stderr
-
-    empty.write("shop/models.py", django_site.MODELS.replace("total", "amount"))
-    empty.write("shop/settings.py", django_site.SETTINGS.replace("20", "'20'"))
-    new = json.loads(empty.run(gate, "check", "--format=json", expect=1).stdout)["new"]
-    assert places(new) == [("shop/views.py", line) for line in (4, 5, 6)]
+def test_django_is_cached_beside_sentry(tmp_path, published):
+    site, gate = installed_site(tmp_path / "site", published.root)
+    site.run(gate, "check")
+    assert "cached, as none" in site.run(gate, "check", "--verbose", env={"OTHER": 1}).stderr
+    assert "not cached" in site.run(gate, "check", "--verbose", "--exact").stderr
 
 
 def test_the_documented_tox_setup_passes_on_a_baseline_from_one_python(project, published):
@@ -122,7 +116,7 @@ def test_the_documented_tox_setup_passes_on_a_baseline_from_one_python(project, 
         """,
     )
     project.gate("update")
-    project.write("tox.ini", snippets("ini", "tox.md")[0])
+    project.write("tox.ini", snippets("ini", "pytest-and-tox.md")[0])
     project.write("requirements-dev.txt", f"-c {LOCKED}\n{published.root}\n")
     path = os.pathsep.join(
         [*(str(python.parent) for python in pythons.values()), os.environ["PATH"]]
@@ -154,6 +148,6 @@ def test_the_pre_commit_hook_stops_a_commit_with_a_new_error(adopted, published,
     assert "app/b.py:2:12" in adopted.run("git", "commit", "-m", "bad", expect=1, env=env).stderr
 
     adopted.write("app/b.py", "")
-    adopted.write(".pre-commit-config.yaml", snippets("yaml", "pre-commit.md")[0])
+    adopted.write(".pre-commit-config.yaml", snippets("yaml", "pytest-and-tox.md")[0])
     adopted.git("add", "-A")
     assert "Passed" in adopted.run("git", "commit", "-m", "good", env=env).stderr

@@ -36,7 +36,7 @@ jobs:
         id: releases
         with:
           path: ~/.cache/mypy-gate
-          key: releases-${{ matrix.python }}-${{ strategy.job-index }}-${{ hashFiles('pytest_mypy_gate/checking/releases.py') }}
+          key: releases-${{ matrix.python }}-${{ strategy.job-index }}-${{ hashFiles('pytest_mypy_gate/environments/releases.py') }}
       - run: pip install tox
       - run: exec tox run ${{ matrix.run }}
       - uses: actions/cache/save@v5

@@ -1,4 +1,4 @@
-"""The baseline file as a whole, which docs/reference.md describes: its lines, and their merging."""
+"""The baseline file as a whole: its lines and their merging. See docs/internals/baseline.md."""
 
 from __future__ import annotations
 

@@ -81,7 +81,7 @@ def parse(line: str, recorded: frozenset[Target]) -> Entry:
 
 
 def _render_hashes(hashes: Fingerprint) -> str:
-    """A line of format 1 stays as it is, until a run that answers for it finds its expressions."""
+    """Spell an entry's hashes. Those of format 1 stay, until a run finds the expressions."""
     return hashes.format_1 or (
         f"{hashes.statement}{hashes.shape}{hashes.before}{hashes.after}"
         f"{hashes.expression}{hashes.root}{hashes.slot}{hashes.row}"

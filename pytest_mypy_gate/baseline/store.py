@@ -13,7 +13,7 @@ MAX_BYTES = 128 * 2**20  # about 600,000 entries
 
 
 def read(path: Path, assumed_platform: str) -> Baseline:
-    """A missing file is an empty baseline. `assumed_platform` is for a file that names none."""
+    """Read the baseline, which may be missing. `assumed_platform` is for one that names none."""
     if not path.exists():
         return Baseline()
     if not path.is_file():

@@ -78,7 +78,7 @@ def _fill_submodule(
         remedy = "Check the base out once, and run `git submodule update --init` there."
     try:
         yield from _fill(tree / submodule.path, today, own_database, submodule.commit)
-    except git.Failure:
+    except git.Refusal:
         raise GateError(
             f"this clone lacks commit {submodule.commit[:12]} of the submodule {submodule.path}."
             f" {remedy}"

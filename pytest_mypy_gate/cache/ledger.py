@@ -73,7 +73,7 @@ class Changes(NamedTuple):
 
 
 class ImportGraph:
-    """Which modules use which, directly or as mypy saw them do."""
+    """A graph of the modules that use each other, directly or as mypy saw them do."""
 
     def __init__(self, modules: Mapping[str, Module]) -> None:
         self._imports = {

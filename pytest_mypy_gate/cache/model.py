@@ -47,7 +47,7 @@ Verified = NewType("Verified", Tuple[Message, ...])
 
 
 class Answer(NamedTuple):
-    """What a complete invocation found. `Run` explains the fields that the two share."""
+    """The result of a complete invocation. `Run` explains the fields that the two share."""
 
     messages: Verified
     exact: bool

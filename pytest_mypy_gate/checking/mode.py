@@ -11,7 +11,7 @@ _CI_VARIABLES = ("CI", "TF_BUILD", "JENKINS_URL")
 
 
 class Mode(NamedTuple):
-    """How much a run takes from earlier ones, and leaves for later ones."""
+    """The kind of run: how much it takes from earlier ones, and leaves for later ones."""
 
     exact: bool  # take no module from mypy's cache
     reuses_answers: bool = True

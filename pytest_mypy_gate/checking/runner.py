@@ -29,7 +29,7 @@ _POLL_SECONDS = 0.1  # on Windows, Ctrl-C cannot interrupt a wait that has no li
 
 
 class Context(NamedTuple):
-    """What all the mypy runs of one command share."""
+    """The values that all the mypy runs of one command share."""
 
     cache: Path  # the folder for their answers
     mode: Mode

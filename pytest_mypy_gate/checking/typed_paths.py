@@ -62,7 +62,7 @@ def answer(
 
 
 class _Typed:
-    """How the typed paths lie among the checks. `.` stands for all that is configured."""
+    """The typed paths, by the checks that cover them. `.` stands for all that is configured."""
 
     def __init__(self, paths: Sequence[str], settings: Settings) -> None:
         self._settings, self._root = settings, settings.root

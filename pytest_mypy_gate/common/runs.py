@@ -1,4 +1,4 @@
-"""What the mypy runs for one target come to. Paths are from the project's root."""
+"""The result of the mypy runs for one target. Paths are from the project's root."""
 
 from __future__ import annotations
 

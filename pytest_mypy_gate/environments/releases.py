@@ -25,7 +25,7 @@ PINS = (Pin("1.14.1", "3.8"), Pin("1.19.1", "3.9"), Pin("2.5.0", "3.10"))
 
 
 class Quirks(NamedTuple):
-    """What sets a release apart from the newest."""
+    """The ways in which a mypy release differs from the newest."""
 
     forgets_errors: bool  # it checks every module that has errors again on every run
     sees_unimported_submodules: bool  # `import a` gives `a.b`, if any module made mypy parse that

@@ -11,7 +11,7 @@ from pytest_mypy_gate.findings.messages import IMPLIED_LISTS, NARROWER_CODES, WO
 
 
 class Extent(NamedTuple):
-    """How much is wrong: the arguments, keys, methods, annotations, cases or codes."""
+    """The size of a defect: its missing arguments, keys, methods, annotations, cases or codes."""
 
     listed: frozenset[str]
     unlisted: int = 0  # how many more there are, where mypy cuts a long list short
@@ -37,7 +37,7 @@ class Defect(NamedTuple):
 
     @property
     def key(self) -> Hashable:
-        """What no edit, rename or annotation can change."""
+        """The parts of the defect that no edit, rename or annotation can change."""
         return (self.kind, self.subject)
 
     @property

@@ -63,5 +63,5 @@ def similarity(first: str, second: str, size: int) -> float:
 
 
 def _limit(sketched: str, size: int) -> str:
-    """A full sketch says nothing about the hashes above its last."""
+    """Return the highest hash that a sketch speaks for. A full one ends at its last."""
     return sketched[-PIECE_LENGTH:] if is_full(sketched, size) else _ABOVE_ALL_PIECES

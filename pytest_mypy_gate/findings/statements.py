@@ -103,7 +103,7 @@ class Statement:
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
-        """That of an error in the statement, less the hashes of an expression."""
+        """The fingerprint of an error in the statement, less the hashes of an expression."""
         return Fingerprint(
             statement=self.digest[: model.STATEMENT_LENGTH],
             shape=sys.intern(self.shape[: model.SHAPE_LENGTH]),
@@ -120,7 +120,7 @@ class Statement:
 
     @cached_property
     def definition_fingerprint(self) -> Fingerprint:
-        """That of an error about the whole function or class, whose header this is."""
+        """The fingerprint of an error about the whole function or class, whose header this is."""
         scope = self.scope
         return self.fingerprint._replace(
             words="", outline=scope.outline, vocabulary=scope.vocabulary

@@ -20,7 +20,7 @@ from pytest_mypy_gate.cache.model import Answer, Verified
 from pytest_mypy_gate.common.runs import Origin
 from pytest_mypy_gate.environments import releases
 from pytest_mypy_gate.launcher import columns, old_cache, older, output, parts, search_path, summary
-from pytest_mypy_gate.launcher.dependencies import Dependencies
+from pytest_mypy_gate.launcher.dependencies import InstalledPackages
 from pytest_mypy_gate.launcher.files import TrackedFiles
 from pytest_mypy_gate.launcher.internals import instances, set_for_module
 from pytest_mypy_gate.launcher.ledger import OpenLedger
@@ -71,7 +71,7 @@ class _Build:
             files.name_of(source.path) for source in self._setup.sources if source.path
         }
         with self._watcher.paused():
-            self._dependencies = Dependencies(files, options, job.question.target.version)
+            self._dependencies = InstalledPackages(files, options, job.question.target.version)
             self._ledger = OpenLedger(job, self._setup.conditions, files, self._watcher.snapshot)
         forgets_errors = releases.quirks(job.question.release).forgets_errors
         self._keeper = old_cache.ErrorKeeper() if forgets_errors and job.module_cache else None

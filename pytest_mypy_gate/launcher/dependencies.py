@@ -36,7 +36,9 @@ _FROM_TYPING = re.compile(
 _IMPORT_TYPING = re.compile(rb"^([ \t]*)import typing(?: as (\w+))?(?=[ \t]*[#\r\n])", re.M)
 
 
-class Dependencies:
+class InstalledPackages:
+    """The packages that mypy finds installed, as opposed to the user's own code."""
+
     def __init__(self, files: TrackedFiles, options: Any, version: str) -> None:
         self._files = files
         on_path, site_packages = get_search_dirs(options.python_executable)

@@ -78,7 +78,7 @@ def in_packages(sources: Iterable[Any], names: Mapping[str, str], options: Any) 
 
 
 def imported_as_package(blockers: Iterable[Message], sources: list[Any]) -> dict[str, str]:
-    """Where `tests/a.py` was taken for `a` but is imported as `tests.a`, return that folder."""
+    """Return `tests` if `tests/a.py` was taken for `a`, but is imported as `tests.a`."""
     roots = {source.module: source.base_dir for source in sources if source.base_dir}
     for match in filter(None, (_FOUND_TWICE.search(blocker.text) for blocker in blockers)):
         given, imported = match.groups()

@@ -11,7 +11,7 @@ from pytest_mypy_gate.common.runs import Message
 
 
 class Remedies(NamedTuple):
-    """What earlier attempts at a question have shown to be needed."""
+    """The workarounds that earlier attempts at a question have shown to be needed."""
 
     # Packages that mypy cannot read, each with the files that led to that.
     untyped: Mapping[str, Inputs] = {}
@@ -32,7 +32,7 @@ class Job(NamedTuple):
 
 
 class End(enum.Enum):
-    """Why there is no complete answer."""
+    """The reason why a run has no complete answer."""
 
     REFUSED = enum.auto()  # mypy did not accept its arguments
     EMPTY = enum.auto()

@@ -11,17 +11,17 @@ from typing import Any, Mapping
 from pytest_mypy_gate.cache.inputs import Kind
 from pytest_mypy_gate.cache.ledger import Module
 from pytest_mypy_gate.common.runs import NOT_REPORTED, Package
-from pytest_mypy_gate.launcher.dependencies import Dependencies
+from pytest_mypy_gate.launcher.dependencies import InstalledPackages
 from pytest_mypy_gate.launcher.modules import NOT_FOUND, Graph
 from pytest_mypy_gate.launcher.search_path import named_by_pth_files
 from pytest_mypy_gate.launcher.watching import Watcher
 
 
 class Summary:
-    """What the project's own files import, and from where."""
+    """The imports of the project's own files, and the packages that they lead to."""
 
     def __init__(
-        self, modules: Mapping[str, Module], graph: Graph, dependencies: Dependencies
+        self, modules: Mapping[str, Module], graph: Graph, dependencies: InstalledPackages
     ) -> None:
         self._modules, self._graph, self._dependencies = modules, graph, dependencies
         self.own = {name: module for name, module in modules.items() if self._is_own(name)}
@@ -94,7 +94,7 @@ class Summary:
         return not is_attribute and not self._graph.leads_to(name).startswith("not followed")
 
 
-def record_environment(options: Any, dependencies: Dependencies, watcher: Watcher) -> None:
+def record_environment(options: Any, dependencies: InstalledPackages, watcher: Watcher) -> None:
     """Record what decides where packages are found, which Python read before mypy started."""
     if options.python_executable:
         watcher.record(Kind.TYPE, options.python_executable)

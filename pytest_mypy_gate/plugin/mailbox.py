@@ -15,7 +15,7 @@ POLL_SECONDS = 0.01
 
 
 class Order(NamedTuple):
-    """What the session asks of the gate's process."""
+    """The session's request to the gate's process."""
 
     root: Path
     folder: Path  # where pytest was started

@@ -14,7 +14,7 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
 
 
 class Change(NamedTuple):
-    """What a command did to the baseline."""
+    """The edits that a command made to the baseline."""
 
     added: tuple[Error, ...]
     removed: tuple[Error, ...]  # those with a reason were unchecked, and the others fixed
@@ -56,7 +56,7 @@ class Report(NamedTuple):
 
     @property
     def severity(self) -> str:
-        """What to call a new error."""
+        """The severity of a new error: a warning if --allow-revealed lets it pass."""
         return "warning" if self.allows_new else "error"
 
     @property

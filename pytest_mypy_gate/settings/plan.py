@@ -49,7 +49,7 @@ def _default_platforms(settings: Settings, recorded: Collection[str]) -> Collect
 def _chosen(
     asked: Collection[str] | None, own: Collection[str], usual: Collection[str]
 ) -> Collection[str]:
-    """A flag replaces the project's usual set, but only narrows a set that a check names."""
+    """Choose versions or platforms. A flag replaces the usual set, but narrows a check's own."""
     if not own:
         return asked or usual
     return [item for item in own if asked is None or item in asked]

@@ -31,7 +31,7 @@ _KEPT_VARIABLES = re.compile(
 )
 
 
-class Failure(GateError):
+class Refusal(GateError):
     """git ran, and refused."""
 
 
@@ -89,7 +89,7 @@ def merge_base(root: Path, ref: str, flag: str) -> str:
         )
     try:
         base = _text(root, "merge-base", commit, "HEAD")
-    except Failure:
+    except Refusal:
         why = f"this clone is too shallow. {_DEEPEN}" if is_shallow else "they share no history."
         raise GateError(f"{flag}: {ref!r} and HEAD have no merge base: {why}") from None
     # Where history is cut off above the commit found, a nearer merge base may be hidden. None is
@@ -257,5 +257,5 @@ def _run(folder: Path, *args: str, env: dict[str, str] | None = None, stdin: byt
     except OSError as error:
         raise Missing(f"git cannot be run: {error.strerror}") from None
     if done.returncode:
-        raise Failure(f"git failed: {' '.join(os.fsdecode(done.stderr).split())}")
+        raise Refusal(f"git failed: {' '.join(os.fsdecode(done.stderr).split())}")
     return done.stdout

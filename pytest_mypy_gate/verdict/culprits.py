@@ -77,7 +77,7 @@ class Culprits:
         )
 
     def _is_another_row(self, entry: Signature, finding: Finding) -> bool:
-        """A row that differs is the old one, edited, only if it stands in that one's place."""
+        """Tell another row of a table from the old one, edited, which stands in the old place."""
         old, new = entry.fingerprint, finding.signature.fingerprint
         if finding.signature.defect.names:
             return False  # the message says which one it is
@@ -173,7 +173,7 @@ class Culprits:
 
 
 def is_retyped_header(entry: Signature, finding: Finding) -> bool:
-    """An error goes between a `def` and a part of it when its type comment comes or goes."""
+    """Tell whether a type comment came or went, which moves an error within a `def` line."""
     old, new = entry.fingerprint, finding.signature.fingerprint
     if finding.site.kind != "def" or old.format_1:
         return False

@@ -1,8 +1,8 @@
 """Matching one target's findings to its entries, one to one, from strict evidence to loose.
 
-`match` lists the passes; docs/matching.md explains them. To be paired, an entry and a finding
-must make the same complaint (complaints.py) about the same expression (culprits.py) in what is
-plausibly the same statement (edits.py, moves.py) and symbol (successors.py).
+`match` lists the passes; docs/internals/matching.md explains them. To be paired, an entry and a
+finding must make the same complaint (complaints.py) about the same expression (culprits.py) in what
+is plausibly the same statement (edits.py, moves.py) and symbol (successors.py).
 """
 
 from __future__ import annotations
@@ -85,7 +85,7 @@ class Passes:
             self.edited()
 
     def unchanged(self) -> None:
-        """The same message in the same statement. Its neighbours tell the original from a copy."""
+        """Pair equal messages in equal statements. Neighbours tell the original from a copy."""
         pairing = self.pairing
         pairing.by_key(lambda s: (_verbatim(s), s.fingerprint.expression, _sides(s)))
         pairing.by_key(lambda s: (_verbatim(s), _sides(s)), _is_format_1)
@@ -94,7 +94,7 @@ class Passes:
         pairing.by_key(_verbatim, self._still_there)  # more look-alikes than can be scored
 
     def redescribed(self) -> None:
-        """The same statement in the same symbol, with another message for the same defect."""
+        """Pair equal statements of one symbol that have another message for the same defect."""
         pairing = self.pairing
         pairing.by_key(
             lambda s: (s.identity, s.fingerprint.expression, _sides(s)), self._same_defect
@@ -115,12 +115,12 @@ class Passes:
         pairing.by_score(_kind_in_symbol, as_edited)
 
     def symbol_moved(self) -> None:
-        """An untouched symbol in another file, for choice one with a similar path."""
+        """Follow an untouched symbol to another file, preferably one with a similar path."""
         for names in _PATH_NAMES_COMPARED:
             self._moved_keeping(names)
 
     def symbol_renamed(self) -> None:
-        """A symbol is gone and a similar one has come: readdress its entries, and start over."""
+        """Give the entries of a vanished symbol to a similar new one, and start over."""
         pairing = self.pairing
         gone = by_home(entry for entry in pairing.entries.values() if self._moves.is_gone(entry))
         signatures = (finding.signature for finding in pairing.findings.values())
@@ -137,7 +137,7 @@ class Passes:
             self.in_place()
 
     def statement_moved(self) -> None:
-        """The same statement with the same defect anywhere else, for choice in the same file."""
+        """Follow a statement with its defect to any other place, preferably in the same file."""
         pairing, moved = self.pairing, self._with_same_defect(self._moves.moved)
         pairing.by_score(lambda s: (s.path, s.defect.key, s.fingerprint.statement), moved)
         pairing.by_score(lambda s: (s.message, s.fingerprint.statement), moved)
@@ -145,7 +145,7 @@ class Passes:
         pairing.by_key(lambda s: (s.message, s.fingerprint.statement), moved)  # as in `unchanged`
 
     def statement_reworked(self) -> None:
-        """A statement that both moved and changed, where the code shows the connection."""
+        """Follow a statement that both moved and changed, where the code shows the connection."""
         pairing, extracted = self.pairing, self._with_same_defect(self._moves.extracted)
         renamed = self._with_same_defect(self._moves.in_renamed_function)
         pairing.by_score(lambda s: (s.path, s.defect.key, s.fingerprint.shape), extracted)
@@ -153,7 +153,7 @@ class Passes:
         pairing.by_score(lambda s: (s.path, s.defect.key), renamed)
 
     def import_moved(self) -> None:
-        """What an import lacks is missing at any import in the file, however they are sorted."""
+        """Follow a failing import to any other import in its file, however they are sorted."""
 
         def is_about_import(entry: Signature, finding: Finding) -> bool:
             was_whole = not entry.fingerprint.expression
@@ -258,7 +258,7 @@ def _expression_in_row(signature: Signature) -> Hashable:
 
 
 def _expression_in_file(signature: Signature) -> Hashable:
-    """An error that has no expression gets a key that nothing else has."""
+    """Return a key for an error's expression. Without one, the key matches nothing else."""
     return (signature.path, signature.defect.key, signature.fingerprint.expression or object())
 
 

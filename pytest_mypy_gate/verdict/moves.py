@@ -52,7 +52,7 @@ class Moves:
         )
 
     def moved(self, entry: Signature, finding: Finding) -> float:
-        """The statements are equal."""
+        """Tell whether an equal statement is the entry's own, moved."""
         if entry.home == finding.signature.home and not self._edits.is_original(entry, finding):
             return 0
         if self._is_coincidence(entry, finding) or self._edits.fixed_in_place(entry, finding):
@@ -61,7 +61,7 @@ class Moves:
         return 1 + neighbours(old, new) + resemblance(old, new)
 
     def extracted(self, entry: Signature, finding: Finding) -> float:
-        """The entry's function now calls the one that the finding is in."""
+        """Tell whether the entry's function now calls the one that the finding is in."""
         if not self._edits.is_called_from_old_place(entry, finding):
             return 0
         alike = resemblance(entry.fingerprint, finding.signature.fingerprint)
@@ -70,7 +70,7 @@ class Moves:
         return 0 if self._edits.fixed_in_place(entry, finding) else 1 + alike
 
     def in_renamed_function(self, entry: Signature, finding: Finding) -> float:
-        """The entry's function is gone, and too much else changed for the bodies to look alike."""
+        """Tell whether the entry's function was renamed, although the bodies no longer match."""
         old, new = entry.fingerprint, finding.signature.fingerprint
         if new.outline or not self.is_fresh(finding.signature) or not self.is_gone(entry):
             return 0

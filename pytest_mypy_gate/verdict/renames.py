@@ -30,7 +30,7 @@ class Renames:
         return new in self._sources.modules and old not in self._sources.modules
 
     def definition(self, old: str, new: str, path: str) -> bool:
-        """A function or class, as seen from a file. Many modules may each have a `Config`."""
+        """Tell whether a function or class was renamed. Many modules may each have a `Config`."""
         if not self._sources.defining(new) or self._sources.mentions(path, old):
             return False
         if new in self._sources.named(path):
@@ -46,13 +46,13 @@ class Renames:
         return same_class and self.method(old.callee, new.callee, new.owner)
 
     def parameter(self, old: str, new: str, call: Defect, path: str) -> bool:
-        """A parameter of the function that is called, or a field of the class."""
+        """Tell whether a parameter of the called function, or a field of a class, was renamed."""
         symbol = f"{call.owner}.{call.callee}" if call.owner else call.callee
         is_local = self._sources.has(Home(path, symbol))
         return self._parameter(old, new, symbol, path if is_local else None)
 
     def variable(self, old: str, new: str, entry: Signature, finding: Finding) -> bool:
-        """A variable, parameter or attribute that the statement names, or what it defines."""
+        """Tell whether a name that the statement uses or defines was renamed."""
         statement = self._sources.statement(finding)
         was, now = entry.fingerprint, finding.signature.fingerprint
         is_mentioned = functools.partial(self._sources.mentions, finding.signature.path, old)

@@ -112,7 +112,7 @@ def _is_rewritten(old: Fingerprint, new: Fingerprint) -> bool:
 def _members_following(
     found: Mapping[Home, Home], gone: Iterable[Home], free: set[Home]
 ) -> dict[Home, Home]:
-    """Where one method shows what a class became, the others follow it, however edited."""
+    """Pair the other methods of a class, however edited, once one shows what the class became."""
     owners = {old.owner: new.owner for old, new in found.items() if old.name == new.name}
     following = {}
     for old in gone:

@@ -71,9 +71,9 @@ def of_packages(judged: Judgement, errors: Sequence[Error]) -> Iterator[str]:
     if not judged.baseline.records_packages:
         return
     named: set[str] = set()
-    for target, outcome in judged.by_target.items():
+    for target, result in judged.by_target.items():
         files = _files(errors, target)
-        named.update(str(package) for package in outcome.differences if package.users & files)
+        named.update(str(package) for package in result.differences if package.users & files)
     if named:
         yield (
             "The files concerned use packages that differ from the baseline's:"
@@ -84,11 +84,11 @@ def of_packages(judged: Judgement, errors: Sequence[Error]) -> Iterator[str]:
 
 def doubts_environment(judged: Judgement, tally: Tally) -> bool:
     """Tell whether errors seem to have gone because of what is installed, and not by a fix."""
-    for target, outcome in judged.by_target.items():
-        if any(map(outcome.lost_types.reason, outcome.unchecked)):
+    for target, result in judged.by_target.items():
+        if any(map(result.lost_types.reason, result.unchecked)):
             return True
         new, fixed = _files(tally.new, target), _files(tally.fixed, target)
-        for package in outcome.differences:
+        for package in result.differences:
             if package.recorded and package.users & new and package.users & fixed:
                 return True
     return bool(_older_packages(judged, tally))

@@ -25,7 +25,9 @@ _STUBS_HINT = re.compile(r"pip install ([\w.-]+)")
 def weaknesses(runs: Sequence[Run], errors: Sequence[Error]) -> Iterator[str]:
     errors = [error for error in errors if error.code != TYPE_IGNORE]
     unresolved = [error for error in errors if error.code in UNRESOLVED_IMPORT]
-    own = _OwnModules(file for run in runs for file in (*run.files, *run.silenced))
+    files = (file for run in runs for file in (*run.files, *run.silenced))
+    unmarked = (_MODULE.search(e.message) for e in unresolved if "py.typed" in e.message)
+    own = _OwnModules(files, {quoted[1] for quoted in unmarked if quoted})
     if len(unresolved) >= max(_FEWEST_UNRESOLVED, _LEAST_SHARE * len(errors)):
         yield (
             f"mypy checks little here: {len(unresolved)} of {len(errors)} errors are unresolved"
@@ -85,7 +87,9 @@ def _commonest(names: Iterable[str]) -> str:
 class _OwnModules:
     """The names under which the project's files could be imported, and from which folder."""
 
-    def __init__(self, files: Iterable[str]) -> None:
+    def __init__(self, files: Iterable[str], unmarked: Collection[str]) -> None:
+        """`unmarked` are the modules that mypy found installed, but without a py.typed."""
+        self._unmarked = unmarked
         paths = [PurePosixPath(file) for file in sorted(set(files))]
         packages = {path.parent for path in paths if path.stem == "__init__"}
         self._folders: dict[str, str] = {}
@@ -98,9 +102,17 @@ class _OwnModules:
         return self._folders.get(module)
 
     def cures(self, modules: Iterable[str]) -> Iterator[str]:
-        by_folder = defaultdict(list)
+        by_folder, markers = defaultdict(list), set()
         for module in sorted(set(modules) & self._folders.keys()):
-            by_folder[self._folders[module]].append(module)
+            if module in self._unmarked:
+                markers.add(str(PurePosixPath(self._folders[module], _top(module), "py.typed")))
+            else:
+                by_folder[self._folders[module]].append(module)
+        if markers:
+            yield (
+                "mypy takes the project's own packages for untyped. Add the empty file"
+                f" {abridged(sorted(markers))}, and run `mypy-gate update`."
+            )
         if by_folder:
             names = abridged(sorted(module for found in by_folder.values() for module in found))
             yield (

@@ -28,7 +28,7 @@ class NeedsExactRun(Exception):
 
 
 class Gate(NamedTuple):
-    """What one attempt at a command works with."""
+    """The settings, request and context of one attempt at a command."""
 
     settings: Settings
     request: Request

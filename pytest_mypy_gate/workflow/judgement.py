@@ -28,7 +28,7 @@ from pytest_mypy_gate.workflow.selection import Selection
 
 
 class TargetJudgement(NamedTuple):
-    """What one complete target comes to."""
+    """The verdict on one complete target, with the entries that it could not check."""
 
     verdict: Verdict  # its `fixed` holds nothing that is unchecked
     unchecked: Mapping[Entry, str]  # with the reason
@@ -71,7 +71,7 @@ def confirm(judged: Judgement) -> None:
 
 
 class _Sight:
-    """Which entries mypy was in a position to report again."""
+    """A test of whether mypy was in a position to report an entry again."""
 
     def __init__(self, settings: Settings, baseline: Baseline, found: Survey) -> None:
         self._settings, self._baseline = settings, baseline

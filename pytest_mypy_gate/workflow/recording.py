@@ -16,7 +16,7 @@ from pytest_mypy_gate.settings.model import Settings
 from pytest_mypy_gate.system.processes import Supervisor
 from pytest_mypy_gate.verdict import merge
 from pytest_mypy_gate.verdict.across import Tally
-from pytest_mypy_gate.workflow import recorded, reporting
+from pytest_mypy_gate.workflow import explanations, recorded, reporting
 from pytest_mypy_gate.workflow.gate import Gate
 from pytest_mypy_gate.workflow.judgement import Judgement, judgement
 from pytest_mypy_gate.workflow.revisions import Revision
@@ -51,9 +51,11 @@ def _with_settings(revision: Revision, judged: Judgement, settings: Settings) ->
     if old.settings is None:
         is_due = new != old  # an older release's file is not rewritten just for this
     else:
+        brought = compare.codes_brought_by(explanations.changed_settings(old, settings), settings)
         is_due = judged.selection.is_whole and not any(
-            set(result.verdict.new).difference(revision.added_for(target))
+            brought is None or finding.signature.code in brought
             for target, result in judged.by_target.items()
+            for finding in set(result.verdict.new).difference(revision.added_for(target))
         )
     if not (is_due and new.releases):
         return revision
@@ -63,13 +65,13 @@ def _with_settings(revision: Revision, judged: Judgement, settings: Settings) ->
 def _left(gate: Gate, judged: Judgement, revision: Revision) -> Tally:
     """Return how the errors stand against the new baseline."""
     new, known, unchecked = {}, {}, {}
-    for target, outcome in judged.by_target.items():
+    for target, result in judged.by_target.items():
         edit = revision.edits.get(target)
         added, dropped = (set(edit.new), set(edit.fixed)) if edit else (set(), set())
-        new[target] = [finding for finding in outcome.verdict.new if finding not in added]
-        known[target] = [finding for _, finding in outcome.verdict.known]
-        known[target] += [finding for finding in outcome.verdict.new if finding in added]
-        unchecked[target] = [entry for entry in outcome.unchecked if entry not in dropped]
+        new[target] = [finding for finding in result.verdict.new if finding not in added]
+        known[target] = [finding for _, finding in result.verdict.known]
+        known[target] += [finding for finding in result.verdict.new if finding in added]
+        unchecked[target] = [entry for entry in result.unchecked if entry not in dropped]
     return Tally(
         merge.of_findings(new),
         merge.of_findings(known),

@@ -44,10 +44,10 @@ def verdict_only(gate: Gate, judged: Judgement) -> Report:
 def tally(gate: Gate, judged: Judgement) -> Tally:
     by_target = judged.by_target.items()
     return Tally(
-        new=merge.of_findings({target: outcome.verdict.new for target, outcome in by_target}),
+        new=merge.of_findings({target: result.verdict.new for target, result in by_target}),
         known=merge.of_findings({t: [f for _, f in o.verdict.known] for t, o in by_target}),
-        fixed=reportable(gate, judged, {t: outcome.verdict.fixed for t, outcome in by_target}),
-        unchecked=reportable(gate, judged, {t: outcome.unchecked for t, outcome in by_target}),
+        fixed=reportable(gate, judged, {t: result.verdict.fixed for t, result in by_target}),
+        unchecked=reportable(gate, judged, {t: result.unchecked for t, result in by_target}),
     )
 
 

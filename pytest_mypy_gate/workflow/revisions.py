@@ -29,9 +29,7 @@ def updated(judged: Judgement, has_every_target: bool, codes: Collection[str]) -
     """Accept the selected errors. With `codes`, entries and errors of others are left alone."""
     selection, old = judged.selection, judged.baseline
     _refuse_empty_places(judged)
-    edits = {
-        target: _all_within(selection, outcome) for target, outcome in judged.by_target.items()
-    }
+    edits = {target: _all_within(selection, result) for target, result in judged.by_target.items()}
     if codes:
         edits = {target: _of_codes(codes, edit) for target, edit in edits.items()}
     is_everything = selection.is_whole and not codes
@@ -57,11 +55,9 @@ def pruned(judged: Judgement) -> Revision:
         return Revision(old, edits)
 
     def packages_of(recorded: Collection[Package], run: Run) -> list[Package]:
-        outcome = judged.by_target[run.target]
-        holds_here = (
-            judged.selection.is_whole and not outcome.verdict.new and not outcome.lost_types
-        )
-        if holds_here and outcome.verdict.fixed:
+        result = judged.by_target[run.target]
+        holds_here = judged.selection.is_whole and not result.verdict.new and not result.lost_types
+        if holds_here and result.verdict.fixed:
             return packages.imported(run)
         return packages.with_new_names(recorded, run)
 
@@ -70,17 +66,17 @@ def pruned(judged: Judgement) -> Revision:
 
 def adopted(judged: Judgement, covered: Collection[Finding]) -> Revision:
     edits = {}
-    for target, outcome in judged.by_target.items():
-        accepted = tuple(finding for finding in outcome.verdict.new if finding in covered)
-        edits[target] = Verdict(outcome.verdict.known, accepted, fixed=())
+    for target, result in judged.by_target.items():
+        accepted = tuple(finding for finding in result.verdict.new if finding in covered)
+        edits[target] = Verdict(result.verdict.known, accepted, fixed=())
     new = _revised(judged, edits)
     return Revision(_with_packages(new, judged, edits, packages.with_new_names), edits)
 
 
-def _all_within(selection: Selection, outcome: TargetJudgement) -> Verdict:
+def _all_within(selection: Selection, result: TargetJudgement) -> Verdict:
     """Take everything in the selected paths. Of a single line, take only its new errors."""
-    known, new = outcome.verdict.known, outcome.verdict.new
-    gone = (*outcome.verdict.fixed, *outcome.unchecked)
+    known, new = result.verdict.known, result.verdict.new
+    gone = (*result.verdict.fixed, *result.unchecked)
     if not selection.places:
         return Verdict(known, new, gone)
     return Verdict(
@@ -98,14 +94,14 @@ def _of_codes(codes: Collection[str], edit: Verdict) -> Verdict:
     )
 
 
-def _sure_edits(outcome: TargetJudgement) -> Verdict:
+def _sure_edits(result: TargetJudgement) -> Verdict:
     """Return the edits that are safe. Where types are lost, messages say `Any`, and are left."""
-    known = outcome.verdict.known
-    if outcome.lost_types:
+    known = result.verdict.known
+    if result.lost_types:
         known = tuple(
-            (entry, found) for entry, found in known if not outcome.lost_types.reason(entry)
+            (entry, found) for entry, found in known if not result.lost_types.reason(entry)
         )
-    return Verdict(known, (), outcome.verdict.fixed)
+    return Verdict(known, (), result.verdict.fixed)
 
 
 def _refuse_empty_places(judged: Judgement) -> None:

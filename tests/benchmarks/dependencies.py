@@ -20,10 +20,17 @@ from harness import Project, interpreters
 
 from pytest_mypy_gate.environments.checkers import user_cache
 from pytest_mypy_gate.environments.interpreters import installed_releases
+from pytest_mypy_gate.environments.releases import NEWER_CODES
 
-PACKAGES = ["flask==3.0.3", "httpx==0.27.2", "imageio==2.35.1"]
+PACKAGES = ["flask==3.0.3", "httpx==0.27.2", "nibabel==5.2.1"]
 VERSIONS = ["3.8", "3.12"]
 UV = [sys.executable, "-m", "uv"]
+# The gate gives an old release's error the code that it has today.
+FORMER = {code.name: code.former_code for code in NEWER_CODES if code.former_code}
+
+
+def place(path, line, code):
+    return path, line, FORMER.get(code, code)
 
 
 def declared(requirement):
@@ -43,12 +50,14 @@ def plain_errors(project, version, needs, release):
     out = project.run(*command, "--cache-dir", os.devnull, expect=1).stdout
     rows = (row for row in map(json.loads, out.splitlines()) if row["severity"] == "error")
     releases = installed_releases(str(packages / "bin/python"))
-    return {(row["file"], row["line"], row["code"]) for row in rows}, releases
+    return {place(row["file"], row["line"], row["code"]) for row in rows}, releases
 
 
 def gate_errors(project, version, env):
     report = project.report("--python", version, "--exact", env=env)
-    errors = {(e["path"], e["line"], e["code"]) for e in report["known_errors"] + report["new"]}
+    errors = {
+        place(e["path"], e["line"], e["code"]) for e in report["known_errors"] + report["new"]
+    }
     return errors, report["targets"][0]["mypy"]
 
 

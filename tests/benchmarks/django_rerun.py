@@ -7,16 +7,12 @@ from pathlib import Path
 from common import scratch, timed
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-import django_site
-from harness import REPOSITORY, Project, install
+from guide import installed_site
+from harness import REPOSITORY
 
 if __name__ == "__main__":
     with scratch() as folder:
-        project = Project(Path(folder))
-        django_site.lay_out(project)
-        gate = (
-            install(project, "--compile-bytecode", REPOSITORY, *django_site.PACKAGES) / "mypy-gate"
-        )
+        project, gate = installed_site(Path(folder, "site"), REPOSITORY)
         flags = (["--no-cache"], [])
         times = [[timed([gate, "check", *f], project.root).wall for f in flags] for _ in range(5)]
     print(f"a rerun takes {statistics.median(b / a for a, b in times):.3f} of a cold run")

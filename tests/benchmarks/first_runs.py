@@ -65,7 +65,7 @@ def main_module(root):
 
 
 def own_command(root, printed):
-    """Say whether `init` found the project's mypy command. A plain search tells if it may have one."""
+    """Say whether `init` found the project's mypy command. A text search tells if it has one."""
     found = re.findall(r"^Found (\S+):", printed, re.M)
     if found:
         return f"{'adopted' if 'That command is adopted' in printed else 'found'}, at {found}"

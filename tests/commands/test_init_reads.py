@@ -106,3 +106,17 @@ def test_a_bare_clone_gets_its_dependencies_and_a_library_is_told_of_them(shop, 
         shop.gate("init", env=index.variables())
     assert own_table(shop.root)["dependencies"] == {}
     assert len(shop.entries()) == 2
+
+
+def test_members_that_are_not_installed_come_to_see_each_other(empty):
+    describe(empty, 'requires-python = "==3.12.*"\n[tool.uv.workspace]\nmembers = ["api", "core"]')
+    sources = "[tool.uv.sources]\ncore = { workspace = true }"
+    for name, rest in (("core", ""), ("api", f'dependencies = ["core"]\n{sources}')):
+        empty.write(f"{name}/pyproject.toml", f'[project]\nname = "{name}"\nversion = "1"\n{rest}')
+    empty.write("core/src/core/__init__.py", "def stock() -> None: ...\n")
+    empty.write("api/src/api/__init__.py", "import core\ncore.stock(1)\n")
+    out = empty.gate("init").stdout
+    assert "checks.root" not in out
+    assert "Add the empty file core/src/core/py.typed," in out
+    empty.write("core/src/core/py.typed", "")
+    assert [error["code"] for error in empty.report()["new"]] == ["call-arg"]

@@ -30,9 +30,11 @@ def test_codes_add_up_and_combine_with_paths(tightened):
     assert (places(report["added"]), report["removed"]) == ([("app/c.py", 1), ("app/c.py", 3)], [])
 
 
-def test_once_all_is_recorded_the_settings_explain_nothing(tightened):
-    tightened.gate("update", "--code=no-untyped-def", "--code=name-defined")
+def test_once_their_errors_are_recorded_the_settings_explain_nothing(tightened):
+    tightened.gate("update", "--code=name-defined")
+    assert "differ" in tightened.gate("check", expect=1).stdout
     tightened.write("app/d.py", "other\n")
+    tightened.gate("update", "--code=no-untyped-def")
     assert "differ" not in tightened.gate("check", expect=1).stdout
 
 

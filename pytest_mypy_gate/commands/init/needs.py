@@ -44,13 +44,14 @@ def of_project(root: Path, members: Iterable[str]) -> Needs:
     for_checking = [line for table in (extras, groups) for some in table.values() for line in some]
     stubs = filter(_STUBS.fullmatch, _names([*for_checking, *_lines(checking_files)]))
     own = {normalised(table_of(folder, "project").get("name", "")) for folder in projects}
-    names = sorted({*_names(for_running), *stubs} - own)
+    needed = {*_names(for_running), *stubs}
     check = Check("", root, mypy_config.find_config(root))
     python = interpreters.interpreter(check, versions.CURRENT, root, root)
     installed = interpreters.installed_releases(python) if python else {}
     chosen = tuple(relative(file, root) for file in (*running_files, *checking_files))
     table = Dependencies(tuple(extras), tuple(groups), chosen)
-    return Needs(tuple(names), tuple(name for name in names if name not in installed), table)
+    # A member that another one imports is missing like any package, until it is installed.
+    return Needs(tuple(sorted(needed - own)), tuple(sorted(needed - installed.keys())), table)
 
 
 def is_for_running(file: str) -> bool:

@@ -10,6 +10,7 @@ from typing import Dict, Optional, Sequence
 from pytest_mypy_gate.commands.init import declared, layout, needs
 from pytest_mypy_gate.commands.init.draft import Draft, Members
 from pytest_mypy_gate.common import versions
+from pytest_mypy_gate.common.paths import Places
 from pytest_mypy_gate.common.prose import abridged
 from pytest_mypy_gate.environments import uv
 from pytest_mypy_gate.settings import mypy_config, mypy_options
@@ -36,6 +37,7 @@ def propose(
     draft = _with_command(draft, words, root)
     if workspace.members:
         draft = _with_members(draft, workspace, of_members)
+        draft = draft._replace(checks_root=not all(map(Places(workspace.members).holds, files)))
     return _with_dependencies(_with_src(draft, root, files), root)
 
 

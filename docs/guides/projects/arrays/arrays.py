@@ -1,0 +1,3 @@
+import numpy
+
+joined = numpy.concat([[1], [2]])

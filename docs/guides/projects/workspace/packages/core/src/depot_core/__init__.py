@@ -1,0 +1,2 @@
+def stock(item: str) -> int:
+    return len(item) / 2
