@@ -62,7 +62,7 @@ class Answer(NamedTuple):
     outside_imports: Mapping[str, tuple[str, ...]]
     skips_unannotated: tuple[str, ...]
     origins: Mapping[Message, tuple[Origin, ...]]
-    not_found: tuple[str, ...]  # the top-level modules among those that mypy could not find
+    not_found: tuple[str, ...]
     packages: tuple[Package, ...]
     untyped: tuple[str, ...]
     lacking: Mapping[str, tuple[str, ...]]

@@ -37,6 +37,7 @@ class Rebaser:
             silenced={path(file): reason for file, reason in answer.silenced.items()},
             imports={path(file): tuple(map(path, own)) for file, own in answer.imports.items()},
             outside_imports={path(file): names for file, names in answer.outside_imports.items()},
+            not_found=answer.not_found,
             skips_unannotated=tuple(map(path, answer.skips_unannotated)),
             origins={
                 error._replace(path=path(error.path)): tuple(
@@ -87,6 +88,7 @@ def joined(runs: Sequence[Run]) -> Run:
         silenced={p: why for run in runs for p, why in run.silenced.items() if p not in files},
         imports=_united(run.imports for run in runs),
         outside_imports=_united(run.outside_imports for run in runs),
+        not_found=tuple(sorted({module for run in runs for module in run.not_found})),
         skips_unannotated=tuple(sorted({file for run in runs for file in run.skips_unannotated})),
         origins={error: some for run in runs for error, some in run.origins.items()},
         packages=tuple(sorted({package for run in runs for package in run.packages})),

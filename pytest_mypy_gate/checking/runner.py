@@ -247,7 +247,8 @@ class Runner:
     def _about_packages(self, question: Question, answer: Answer) -> str | None:
         if question.packages and self._questions.resolver:
             return self._questions.resolver.needs.unread_lock()
-        return interpreters.warning(question.interpreter, answer.not_found, self._settings.root)
+        top_level = [module for module in answer.not_found if "." not in module]
+        return interpreters.warning(question.interpreter, top_level, self._settings.root)
 
     def _failed(self, task: _Task, release: str, failure: Failure) -> _Result:
         return _Result(task, Run(task.target, release, self._rebaser.failure(task.check, failure)))

@@ -62,6 +62,7 @@ class Run(NamedTuple):
     # File -> the modules that it imports from outside the project and the standard library,
     # whether or not mypy found them.
     outside_imports: Mapping[str, tuple[str, ...]] = {}
+    not_found: tuple[str, ...] = ()  # those among them that it did not find
     skips_unannotated: tuple[str, ...] = ()  # the files without `check_untyped_defs`
     origins: Mapping[Message, tuple[Origin, ...]] = {}  # only if they were asked for
     packages: tuple[Package, ...] = ()

@@ -53,8 +53,8 @@ class Summary:
         return {path: names for path, names in self._outside.items() if names}
 
     def not_found(self) -> tuple[str, ...]:
-        tops = {name.partition(".")[0] for name in self._imported()}
-        return tuple(sorted(name for name in tops if self._graph.leads_to(name) == NOT_FOUND))
+        names = {*self._imported(), *(name.partition(".")[0] for name in self._imported())}
+        return tuple(sorted(name for name in names if self._graph.leads_to(name) == NOT_FOUND))
 
     def packages(self) -> dict[str, Package]:
         """Return the distributions that the project imports types from, by .dist-info folder."""

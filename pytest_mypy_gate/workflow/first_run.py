@@ -11,7 +11,6 @@ from typing import Collection, Iterable, Iterator, Sequence
 from pytest_mypy_gate.common.prose import abridged
 from pytest_mypy_gate.common.runs import Run
 from pytest_mypy_gate.verdict.merge import Error
-from pytest_mypy_gate.verdict.packages import untyped_imports
 from pytest_mypy_gate.verdict.unchecked import TYPE_IGNORE, UNRESOLVED_IMPORT
 
 # Most projects have an untyped dependency or two. Beyond both of these, the setup is at fault.
@@ -26,8 +25,9 @@ def weaknesses(runs: Sequence[Run], errors: Sequence[Error]) -> Iterator[str]:
     errors = [error for error in errors if error.code != TYPE_IGNORE]
     unresolved = [error for error in errors if error.code in UNRESOLVED_IMPORT]
     files = (file for run in runs for file in (*run.files, *run.silenced))
-    unmarked = (_MODULE.search(e.message) for e in unresolved if "py.typed" in e.message)
-    own = _OwnModules(files, {quoted[1] for quoted in unmarked if quoted})
+    quoted = (_MODULE.search(error.message) for error in unresolved if "py.typed" in error.message)
+    unmarked = {module[1] for module in quoted if module}
+    own = _OwnModules(files, unmarked)
     if len(unresolved) >= max(_FEWEST_UNRESOLVED, _LEAST_SHARE * len(errors)):
         yield (
             f"mypy checks little here: {len(unresolved)} of {len(errors)} errors are unresolved"
@@ -36,8 +36,7 @@ def weaknesses(runs: Sequence[Run], errors: Sequence[Error]) -> Iterator[str]:
         yield from _cures(unresolved, own)
         return
     # With `ignore_missing_imports` there are no errors to go by.
-    untyped = (modules for run in runs for modules in untyped_imports(run).values())
-    yield from own.cures(itertools.chain.from_iterable(untyped))
+    yield from own.cures(unmarked.union(*(run.not_found for run in runs)))
 
 
 def _cures(unresolved: Sequence[Error], own: _OwnModules) -> Iterator[str]:

@@ -119,4 +119,6 @@ def test_members_that_are_not_installed_come_to_see_each_other(empty):
     assert "checks.root" not in out
     assert "Add the empty file core/src/core/py.typed," in out
     empty.write("core/src/core/py.typed", "")
-    assert [error["code"] for error in empty.report()["new"]] == ["call-arg"]
+    empty.baseline.unlink()
+    report = empty.report(command="update")
+    assert ([error["code"] for error in report["added"]], report["warnings"]) == (["call-arg"], [])
