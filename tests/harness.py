@@ -121,7 +121,8 @@ class Project:
 
     def commit(self, message="change", **options):
         if not (self.root / ".git").exists():
-            self.git("init", "-q", "-b", "main")
+            self.git("init", "-q")
+            self.git("symbolic-ref", "HEAD", "refs/heads/main")  # git 2.25 has no `init -b`
         self.git("add", "-A")
         self.git("commit", "-qm", message, **options)
 

@@ -27,7 +27,8 @@ def test_entries_outside_a_sparse_checkout_are_unchecked(project):
     project.write("app/other/c.py", "")
     project.gate("update")
     project.commit()
-    project.git("sparse-checkout", "set", "--cone", "app/other")
+    project.git("sparse-checkout", "init", "--cone")
+    project.git("sparse-checkout", "set", "app/other")
     assert_kept(project)
 
 
@@ -134,6 +135,7 @@ def test_a_partial_clone_fetches_the_base_in_one_go(project, tmp_path):
             project.write(f"app/m{number}.py", f"{text} = {number}\n")
         project.commit()
     project.git("config", "uploadpack.allowFilter", "true")
+    project.git("config", "uploadpack.allowAnySHA1InWant", "true")  # for git before 2.26
     clone(project, "--filter=blob:none").gate(
         "check", "--base=HEAD^", env={"GIT_TRACE": tmp_path / "trace"}
     )
