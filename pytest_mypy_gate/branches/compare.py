@@ -75,9 +75,11 @@ def with_merge_base(gate: Gate) -> Comparison:
     if gate.request.base is not None:
         report = against_base._replace(baseline="", has_baseline=True, fail_on_fixed=False)
         return Comparison(report, report, branch.commit)
-    return Comparison(
-        _with_todays_file(against_base, known, tally_today), against_base, branch.commit
-    )
+    report = _with_todays_file(against_base, known, tally_today)
+    if known.name and report.new and not request.allow_revealed:
+        advice = f"Judged against {known.name}, so `mypy-gate update` excuses nothing."
+        report = report._replace(advice=(*report.advice, advice))
+    return Comparison(report, against_base, branch.commit)
 
 
 def _branch(gate: Gate) -> Branch:
@@ -146,9 +148,4 @@ def _with_todays_file(report: Report, known: Known, tally_today: Tally) -> Repor
         )
     fixed = tally_today.fixed if report.status != "incomplete" else ()
     report = report._replace(fixed=fixed, warnings=tuple(warnings))
-    if not known.name:
-        return report
-    advice = list(report.advice)
-    if report.new and not report.allows_new:
-        advice.append(f"Judged against {known.name}, so `mypy-gate update` excuses nothing.")
-    return report._replace(has_baseline=True, advice=tuple(advice))
+    return report._replace(has_baseline=True) if known.name else report

@@ -46,6 +46,8 @@ def allowed(report: Report) -> Report:
         reasons.append(f"the total rises by {rise}")
     if reasons:
         advice = f"--allow-revealed does not apply: {'; '.join(reasons)}."
+        if any(error.revealed and not error.accepted for error in report.new):
+            advice += " `mypy-gate update` records revealed errors."
         return report._replace(advice=(*report.advice, advice))
     return report._replace(allows_new=bool(report.new) and report.status != "incomplete")
 

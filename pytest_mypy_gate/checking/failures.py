@@ -96,4 +96,4 @@ def _or_exclude(blockers: tuple[Message, ...]) -> str:
     if not blockers or not blockers[0].path.endswith(MODULE_SUFFIXES):
         return " and run again"
     pattern = json.dumps(re.escape(blockers[0].path) + "$", ensure_ascii=False)
-    return f", or leave the file out with `exclude = [{pattern}]` in [tool.mypy]"
+    return f" or, if nothing imports it, leave it out with `exclude = [{pattern}]` in [tool.mypy]"

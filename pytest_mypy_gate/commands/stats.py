@@ -26,6 +26,8 @@ _MOST_CAUSES = 10
 
 def main(args: Namespace) -> int:
     settings = shell.settings_here()
+    if not (settings.root / settings.baseline).exists():
+        Console().notice(f"there is no {settings.baseline}. `mypy-gate init` records one.")
     counted = debt(settings, args.history or bool(args.html and git.top(settings.root)))
     if args.html:
         page = stats_page.render(counted, settings.root.name, _causes(settings, counted))

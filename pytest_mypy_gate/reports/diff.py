@@ -97,7 +97,8 @@ def _totals(report: Report) -> tuple[int, int]:
 
 def _summary(report: Report, base: str) -> str:
     before, after = _totals(report)
-    kinds = ", ".join(f"{len(errors)} {kind}" for kind, errors in _kinds(report).items())
+    fixed, new, accepted, revealed = (f"{len(e)} {kind}" for kind, e in _kinds(report).items())
+    kinds = f"{fixed}, {new}" + (f", of which {accepted} and {revealed}" if report.new else "")
     how = f"{report.describe(report.targets)}{'' if report.exact else ', quick'}"
     totals = f"{count(before, 'error')} at {short(base)}, {after} now ({after - before:+})"
     return f"{totals}: {kinds} ({how})"

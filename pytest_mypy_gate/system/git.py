@@ -103,6 +103,8 @@ def merge_base(root: Path, ref: str, flag: str) -> str:
 
 
 def _how_to_fetch(ref: str, flag: str, is_shallow: bool) -> str:
+    if re.search(r"[~^]", ref):  # an ancestor, such as HEAD^1, is no branch to fetch
+        return f"This clone is too shallow. {_DEEPEN}" if is_shallow else "There is no such commit."
     branch = re.sub(r"^origin/", "", ref)
     refspec = shlex.quote(f"+refs/heads/{branch}:refs/remotes/origin/{branch}")
     use = f"use {flag} {shlex.quote(f'origin/{branch}')}"

@@ -66,7 +66,7 @@ def of_typed_paths(runs: Sequence[Run], paths: Iterable[str]) -> Iterator[str]:
             yield f"{path} is not checked, because {why}."
 
 
-def of_packages(judged: Judgement, errors: Sequence[Error]) -> Iterator[str]:
+def of_packages(judged: Judgement, errors: Sequence[Error], has_new: bool) -> Iterator[str]:
     """Name the packages that differ, if a file with one of these errors uses them."""
     if not judged.baseline.records_packages:
         return
@@ -75,10 +75,10 @@ def of_packages(judged: Judgement, errors: Sequence[Error]) -> Iterator[str]:
         files = _files(errors, target)
         named.update(str(package) for package in result.differences if package.users & files)
     if named:
+        blame = " `mypy-gate check --base REF` shows whether the branch is to blame."
         yield (
             "The files concerned use packages that differ from the baseline's:"
-            f" {'; '.join(sorted(named))}."
-            " `mypy-gate check --base REF` shows whether the branch is to blame."
+            f" {'; '.join(sorted(named))}.{blame if has_new else ''}"
         )
 
 

@@ -70,7 +70,7 @@ def assemble(
     if gate.request.base is None:  # a base commit has today's packages, and no file to advise on
         changed = (*change.added, *change.removed) if change else ()
         to_explain = (*tally.new, *tally.fixed, *tally.unchecked, *changed)
-        warnings += explanations.of_packages(judged, to_explain)
+        warnings += explanations.of_packages(judged, to_explain, has_new=bool(tally.new))
         advice += explanations.of_ignores(baseline, tally)
         advice += explanations.to_sync(judged, tally)
         changed_settings = explanations.changed_settings(baseline, gate.settings)

@@ -23,9 +23,8 @@ def annotated(project):
 
 
 def test_recorded_errors_on_untouched_lines_pass_as_warnings(annotated):
-    assert (
-        "1 new error not in today's baseline" in annotated.gate("check", *ALLOWING, expect=1).stdout
-    )
+    refusal = annotated.gate("check", *ALLOWING, expect=1).stdout
+    assert refusal.endswith("today's baseline. `mypy-gate update` records revealed errors.\n")
     annotated.gate("update")
     (error,) = annotated.report(AT_MAIN)["new"]
     assert (error["line"], error["revealed"], error["accepted"]) == (2, True, True)
@@ -78,7 +77,7 @@ def test_diff_says_what_the_branch_did_also_after_it_has_pruned(annotated):
     assert places(diff["new"]) == [("app/b.py", 2), ("app/c <b>.py", 2)]
     assert places(diff["accepted"]) == places(diff["revealed"]) == [("app/b.py", 2)]
     assert (
-        "3 now (+1): 1 fixed, 2 new, 1 accepted, 1 revealed"
+        "3 now (+1): 1 fixed, 2 new, of which 1 accepted and 1 revealed"
         in annotated.gate("diff", "main").stdout
     )
     assert (

@@ -43,7 +43,8 @@ def test_a_refusal_names_the_option_and_the_command_that_helps(empty, tmp_path):
     empty.commit()
     empty.git("clone", "-q", "--depth=1", "--no-single-branch", empty.root.as_uri(), tmp_path / "c")
     clone = Project(tmp_path / "c")
-    with pytest.raises(GateError, match="git fetch --unshallow"):
-        git.merge_base(clone.root, "origin/main", "--base")
+    for ref in ("origin/main", "HEAD^1"):
+        with pytest.raises(GateError, match="`git fetch --unshallow`"):
+            git.merge_base(clone.root, ref, "--base")
     clone.git("fetch", "--unshallow")
     assert git.merge_base(clone.root, "origin/main", "--base") == first
