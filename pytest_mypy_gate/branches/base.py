@@ -20,7 +20,7 @@ from pytest_mypy_gate.common.errors import GateError
 from pytest_mypy_gate.common.files import read_if_present
 from pytest_mypy_gate.common.prose import abridged
 from pytest_mypy_gate.common.targets import Target
-from pytest_mypy_gate.environments import interpreters
+from pytest_mypy_gate.environments import interpreters, requirements
 from pytest_mypy_gate.settings import mypy_config
 from pytest_mypy_gate.settings.model import Check, Settings
 from pytest_mypy_gate.settings.plan import Plan
@@ -44,7 +44,7 @@ def known_at(branch: Branch, gate: Gate, plans: Iterable[Plan]) -> Known:
     with Supervisor().locked(folder / "lock"):
         try:
             with base_copy.made(branch.checkout, branch.commit, folder / "tree") as copy:
-                return _known_in(copy, gate, list(plans))
+                return _known_in(copy, branch, gate, list(plans))
         except SourcesChanged:
             raise
         except GateError as error:
@@ -76,13 +76,13 @@ def _is_import_root(folder: Path) -> bool:
     return not (folder / "__init__.py").exists() and any(map(Path.exists, projects))
 
 
-def _known_in(copy: Copy, gate: Gate, plans: list[Plan]) -> Known:
-    today, root = gate.settings, copy.counterpart(gate.settings.root)
+def _known_in(copy: Copy, branch: Branch, gate: Gate, plans: list[Plan]) -> Known:
+    today, root = gate.settings, copy.counterpart(branch.place_at_base(gate.settings.root))
     if not root.is_dir():
         return Known(Baseline())
     _link_neighbours(today, copy)
     settings = base_settings.fitted(base_settings.load(today, root, read_if_present), today)
-    import_roots = tuple(str(copy.counterpart(Path(r))) for r in today.top_level.import_roots)
+    import_roots = tuple(str(copy.counterpart(r)) for r in _import_roots(branch, today))
     settings = settings.with_each_check(lambda check: _in_copy(check, copy, import_roots))
     # An entry that one of the two commits leaves out excuses nothing, so the base has them all.
     settings = settings._replace(
@@ -99,6 +99,16 @@ def _known_in(copy: Copy, gate: Gate, plans: list[Plan]) -> Known:
     read = {path for run in found.runs for path in (*run.files, *run.silenced)}
     caveats = _caveats([path for path in sorted(read) if copy.is_generated(root / path)])
     return Known(revise(Baseline(), verdicts, found.releases), "", tuple(caveats), found.exact)
+
+
+def _import_roots(branch: Branch, today: Settings) -> Iterator[Path]:
+    """Yield where the base had the members that mypy would otherwise look for in today's places."""
+    yield from (branch.place_at_base(Path(root)) for root in today.top_level.import_roots)
+    for member in requirements.workspace_members(today.root) if today.dependencies else ():
+        old_places = {
+            root: branch.place_at_base(root) for root in requirements.import_roots(member)
+        }
+        yield from (old for root, old in old_places.items() if old != root)
 
 
 def _plan(base: Settings, plans: list[Plan]) -> Plan:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import fnmatch
 import os
 from pathlib import Path
-from typing import Collection
+from typing import Collection, Mapping
 
 from pytest_mypy_gate.common.errors import GateError
 from pytest_mypy_gate.common.files import read_if_present
-from pytest_mypy_gate.common.paths import Places, relative
+from pytest_mypy_gate.common.paths import Places, relative, with_parents
 from pytest_mypy_gate.environments import requirements
 from pytest_mypy_gate.settings import checks, mypy_config, project
-from pytest_mypy_gate.settings.model import DEFAULT_BASELINE, Check, Settings
+from pytest_mypy_gate.settings.model import DEFAULT_BASELINE, Check, Dependencies, Settings
 from pytest_mypy_gate.settings.toml import Reader, read_table
 
 
@@ -27,33 +28,57 @@ def load(today: Settings, root: Path, read: Reader) -> Settings:
         settings = project.from_table(root, today.table, _lending(today, root, read), may_lack=True)
         settings = settings.with_each_check(lambda check: _with_a_config(check, today, root))
     settings = settings.with_each_check(lambda check: _with_environments(check, today))
-    try:
-        if settings.dependencies:
-            requirements.of_project(today.root, settings.dependencies)
-    except GateError:  # they name a group or a file that is gone
-        settings = settings._replace(dependencies=today.dependencies)
-    return settings._replace(provision=today.provision, jobs=today.jobs, timeout=today.timeout)
+    return settings._replace(
+        dependencies=_with_todays_packages(settings.dependencies, today),
+        provision=today.provision,
+        jobs=today.jobs,
+        timeout=today.timeout,
+    )
 
 
-def fitted(base: Settings, today: Settings, todays_files: Collection[str] = ()) -> Settings:
-    """Leave out the sources that do not exist. Where some are gone, `todays_files` stand in.
+def fitted(
+    base: Settings,
+    today: Settings,
+    todays_files: Collection[str] = (),
+    moved: Mapping[str, str] = {},
+) -> Settings:
+    """Leave out the sources that do not exist, and follow those that went elsewhere.
 
-    So after `app` has moved to `src/app`, the base's options still apply to it.
+    `moved` has the old path of each module that git saw move. Where sources are just gone,
+    `todays_files` stand in. So after `app` has become `src/app`, the base's options still apply.
     """
-    present = [_present_sources(check) for check in base.checks]
+    named = [(check, _named_sources(check)) for check in base.checks]
     covered = Places(
         [
             relative(check.folder / path, base.root)
-            for check, paths in zip(base.checks, present)
-            for path in (check.paths if paths is None else paths)
+            for check, patterns in named
+            for path in _present(patterns, check.folder)
         ]
     )
-    moved = [file for file in todays_files if not covered.holds(file)]
-    found = (
-        check if paths is None else _with_sources(check, paths, moved, today)
-        for check, paths in zip(base.checks, present)
-    )
+    found: list[Check | None] = []
+    for check, patterns in named:
+        is_whole = all(_code_at(pattern, check.folder) for pattern in patterns or ["."])
+        added = [new for new, old in moved.items() if _takes(check, patterns, base.root / old)]
+        added += [] if is_whole else filter(_places_like(check, today).holds, todays_files)
+        added = [file for file in dict.fromkeys(added) if not covered.holds(file)]
+        present = _present(patterns, check.folder)
+        found.append(
+            check if is_whole and not added else _with_sources(check, present, added, today)
+        )
     return base._replace(checks=tuple(filter(None, found)))
+
+
+def _with_todays_packages(base: Dependencies | None, today: Settings) -> Dependencies | None:
+    """Join both tables: today's code needs its packages, and dropping some must hide nothing."""
+    if base is None:
+        return today.dependencies
+    both = zip(base, today.dependencies or Dependencies())
+    joined = Dependencies(*(tuple(dict.fromkeys([*now, *old])) for old, now in both))
+    try:
+        requirements.of_project(today.root, joined)
+    except GateError:  # the base names a group or a file that is gone
+        return today.dependencies
+    return joined
 
 
 def _lending(today: Settings, root: Path, read: Reader) -> Reader:
@@ -91,18 +116,27 @@ def _with_environments(check: Check, today: Settings) -> Check:
     return check._replace(environments=found)
 
 
-def _present_sources(check: Check) -> list[str] | None:
-    """Return those of a check's sources that exist, or None if all do."""
-    patterns = list(check.paths)
-    if not (check.paths or check.discover):
-        files = mypy_config.listed("files", check.config)
-        patterns = [mypy_config.with_variables(pattern, check) for pattern in files]
-        for kind in ("packages", "modules"):
-            patterns += [_path_of(name, check) for name in mypy_config.listed(kind, check.config)]
-    matches = [_code_at(pattern, check.folder) for pattern in patterns]
-    if not patterns:
-        return None if _code_at(".", check.folder) else []
-    return None if all(matches) else [path for some in matches for path in some]
+def _named_sources(check: Check) -> list[str]:
+    """Return the paths and patterns that a check names. With none, it takes its whole folder."""
+    if check.paths or check.discover:
+        return list(check.paths)
+    files = mypy_config.listed("files", check.config)
+    patterns = [mypy_config.with_variables(pattern, check) for pattern in files]
+    for kind in ("packages", "modules"):
+        patterns += [_path_of(name, check) for name in mypy_config.listed(kind, check.config)]
+    return patterns
+
+
+def _present(patterns: list[str], folder: Path) -> list[str]:
+    return [path for pattern in patterns for path in _code_at(pattern, folder)]
+
+
+def _takes(check: Check, patterns: list[str], file: Path) -> bool:
+    """Tell whether a check's patterns would take a file, which need not exist."""
+    path = relative(file, check.folder)
+    spelled = (relative(check.folder / pattern, check.folder) for pattern in patterns)
+    is_named = any(fnmatch.filter(with_parents(path), pattern) for pattern in spelled)
+    return is_named and not mypy_config.excludes(check, path)
 
 
 def _code_at(pattern: str, folder: Path) -> list[str]:
@@ -126,14 +160,22 @@ def _mypy_path(check: Check) -> list[str]:
     return [mypy_config.with_variables(item, check) for item in items]
 
 
+def _checks_like(check: Check, today: Settings) -> list[Check]:
+    """Return today's checks of the same table, or all if that is gone."""
+    table = check.name.partition(" (")[0]
+    return [c for c in today.checks if c.name.partition(" (")[0] == table] or list(today.checks)
+
+
+def _places_like(check: Check, today: Settings) -> Places:
+    return Places([place for c in _checks_like(check, today) for place in c.places(today.root)])
+
+
 def _with_sources(
     check: Check, present: list[str], moved: Collection[str], today: Settings
 ) -> Check | None:
-    """Give a check its remaining sources, and the moved ones of today's checks of its table."""
-    table = check.name.partition(" (")[0]
-    alike = [c for c in today.checks if c.name.partition(" (")[0] == table] or list(today.checks)
-    theirs = Places([place for as_edited in alike for place in as_edited.places(today.root)])
-    added = [relative(today.root / file, check.folder) for file in moved if theirs.holds(file)]
+    """Give a check its remaining sources, and the moved ones."""
+    alike = _checks_like(check, today)
+    added = [relative(today.root / file, check.folder) for file in moved]
     paths = (*present, *(path for path in added if not path.startswith("../")))
     if not paths:
         return None

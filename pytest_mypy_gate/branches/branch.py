@@ -7,8 +7,10 @@ import functools
 import os
 from pathlib import Path
 
+from pytest_mypy_gate.branches import moves
 from pytest_mypy_gate.common.files import decode, read_if_present
 from pytest_mypy_gate.common.paths import relative, with_parents
+from pytest_mypy_gate.settings.checks import has_code
 from pytest_mypy_gate.system import git
 
 
@@ -19,6 +21,10 @@ class Branch:
         self.base_name = f"merge base {self.commit:.12}"
         self.checkout = git.top(root) or root
         self._changed = git.changed_since(self.checkout, self.commit)
+        renamed = {new: old for new, old in self._changed.items() if old and old != new}
+        self._moves = moves.find(
+            renamed, lambda folder: not has_code(self.checkout / folder), self._is_new_folder
+        )
         self.read_at_base = functools.lru_cache(None)(self._read_at_base)
         self._kept_lines = functools.lru_cache(None)(self._compare)
 
@@ -35,23 +41,41 @@ class Branch:
 
     def path_at_base(self, file: Path) -> str:
         """Return a settings file's path in the base. It is another only if its folder moved."""
-        path = relative(file, self.checkout)
-        old_path = self._changed.get(path)
-        return old_path if old_path and old_path != path and self._is_in_new_folder(file) else path
+        return relative(self.place_at_base(file.parent) / file.name, self.checkout)
+
+    def place_at_base(self, path: Path) -> Path:
+        """Return where a file or folder of the checkout was before the branch moved it."""
+        return self.checkout / self._moves.at_base(relative(path, self.checkout))
+
+    def moved_modules(self, root: Path) -> dict[str, str]:
+        """Return the old path of each of a project's modules that moved, by its new one."""
+        files = (self.checkout / path for path in self._changed if path.endswith((".py", ".pyi")))
+        old_root = self.place_at_base(root)
+        paths = {
+            relative(file, root): relative(self.place_at_base(file), old_root)
+            for file in files
+            if file.exists()
+        }
+        return {new: old for new, old in paths.items() if new != old}
+
+    def read_for_todays_code(self, file: Path) -> str | None:
+        """Return a settings file of the base, with the names of what moved as they are today."""
+        text = self.read_at_base(file)
+        return text and self._moves.respelled(text, read_if_present(file) or "")
 
     def _read_at_base(self, file: Path) -> str | None:
         """Return a settings file as the base had it. One that git ignores is today's."""
-        spellings = (relative(path, self.checkout) for path in (file, os.path.realpath(file)))
+        path = self.path_at_base(file)
+        spellings = [path, *(relative(p, self.checkout) for p in (file, os.path.realpath(file)))]
         if self._changed.keys().isdisjoint(spellings):
             return read_if_present(file)
-        path = self.path_at_base(file)
         data = git.file_at(self.checkout, self.commit, path)
-        if data is None and file.name == "pyproject.toml" and self._is_in_new_folder(file):
+        folder = relative(file.parent, self.checkout)
+        if data is None and file.name == "pyproject.toml" and self._is_new_folder(folder):
             return ""  # a new member is a project, with no settings of its own
         return None if data is None else decode(data, f"{path} at the {self.base_name}")
 
-    def _is_in_new_folder(self, file: Path) -> bool:
-        folder = relative(file.parent, self.checkout)
+    def _is_new_folder(self, folder: str) -> bool:
         return folder != "." and not git.has_path(self.checkout, self.commit, folder)
 
     def _compare(self, path: str, text: str) -> list[range]:

@@ -37,7 +37,7 @@ def with_merge_base(gate: Gate) -> Comparison:
     today = _todays_baseline(gate)
     earlier = _base_settings(branch, gate.settings)
     known = None if request.base is not None else _recorded_at(branch, gate, today)
-    platforms = (known.baseline if known else today).named_platforms
+    platforms = known.baseline.named_platforms if known else _platforms(branch, gate, today)
     if known is None:
         gate = _with_members_from_source(gate, branch, platforms)
         plans = [gate.plan(platforms)]
@@ -50,7 +50,7 @@ def with_merge_base(gate: Gate) -> Comparison:
     selection = Selection.of(request, gate.settings.root, known.baseline)
     found = gate.survey(gate.plan(platforms), selection)
     second = earlier.settings and second_check.run(
-        earlier.settings, gate, platforms, found, selection
+        earlier.settings, gate, platforms, found, selection, branch
     )
 
     def judge(baseline: Baseline) -> Judgement:
@@ -109,9 +109,19 @@ def _recorded_at(branch: Branch, gate: Gate, today: Baseline) -> Known | None:
     return Known(today, "", (f"The {branch.base_name} has no baseline, so today's is used.",))
 
 
+def _platforms(branch: Branch, gate: Gate, today: Baseline) -> tuple[str, ...]:
+    """Return the platforms of both baselines, so that a branch cannot drop one from its own."""
+    try:
+        known = base_baseline.known_at(branch, gate.settings, today)
+    except GateError:  # --base can do without
+        known = None
+    at_base = known.baseline.named_platforms if known else ()
+    return tuple(dict.fromkeys([*at_base, *today.named_platforms]))
+
+
 def _base_settings(branch: Branch, today: Settings) -> _BaseSettings:
     try:
-        settings = base_settings.load(today, today.root, branch.read_at_base)
+        settings = base_settings.load(today, today.root, branch.read_for_todays_code)
     except GateError as error:  # no branch is to blame for that, and one has to mend it
         warning = f"The settings of the {branch.base_name} cannot be read: {error}"
         return _BaseSettings(None, (), (warning,))

@@ -21,10 +21,10 @@ def marked(
     not_accepted = {key for error in unrecorded for key in _keys(error)}
 
     def is_revealed(error: Error) -> bool:
-        # A faulty expression counts with all its lines, but a definition not with its body.
-        last = (
-            error.line if error.source.startswith(_DEFINITIONS) else max(error.end_line, error.line)
-        )
+        # A faulty expression counts with all its lines, and a definition with its header's.
+        last = max(error.end_line, error.line)
+        if error.source.startswith(_DEFINITIONS):
+            last = found.sources.outline(error.path).last_line_of_statement(error.line)
         text = found.sources.read(error.path) or ""
         return branch.left_alone(gate.settings.root / error.path, text, error.line, last)
 

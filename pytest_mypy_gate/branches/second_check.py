@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pytest_mypy_gate.baseline.model import Baseline
 from pytest_mypy_gate.branches import base_settings
+from pytest_mypy_gate.branches.branch import Branch
 from pytest_mypy_gate.checking.survey import Survey, survey
 from pytest_mypy_gate.common import targets
 from pytest_mypy_gate.common.errors import GateError
@@ -44,10 +45,15 @@ def plan_of(base: Settings, gate: Gate, platforms: tuple[str, ...]) -> Plan:
 
 
 def run(
-    base: Settings, gate: Gate, platforms: tuple[str, ...], first: Survey, selection: Selection
+    base: Settings,
+    gate: Gate,
+    platforms: tuple[str, ...],
+    first: Survey,
+    selection: Selection,
+    branch: Branch,
 ) -> SecondCheck:
     files = sorted({file for run in first.runs for file in (*run.files, *run.silenced)})
-    settings = base_settings.fitted(base, gate.settings, files)
+    settings = base_settings.fitted(base, gate.settings, files, branch.moved_modules(base.root))
     roots = gate.settings.top_level.import_roots
     settings = settings.with_each_check(lambda check: check._replace(import_roots=roots))
     context = gate.context._replace(cache=gate.context.cache / "base" / "settings")

@@ -17,7 +17,7 @@ from pytest_mypy_gate.common.errors import GateError
 from pytest_mypy_gate.editor import command_line, diagnostics, verdict
 from pytest_mypy_gate.editor.command_line import CommandLine
 from pytest_mypy_gate.editor.verdict import Shown
-from pytest_mypy_gate.settings import project
+from pytest_mypy_gate.settings import mypy_config, project
 from pytest_mypy_gate.system import streams
 from pytest_mypy_gate.system.signals import terminate_like_interrupt
 
@@ -64,8 +64,14 @@ def _run(words: list[str]) -> int:
 
 
 def _project_of(path: Path) -> Path | None:
-    root = project.find_root(path if path.is_dir() else path.parent)
-    return root if project.has_adopted_the_gate(root) else None
+    """Return the nearest project with a gate, which may check one without that lies inside it."""
+    start = (path if path.is_dir() else path.parent).resolve()
+    for folder in (start, *start.parents):
+        if project.has_adopted_the_gate(folder):
+            return folder
+        if mypy_config.is_repository(folder):
+            break
+    return None
 
 
 def _of_project(root: Path, paths: list[str], asked: CommandLine) -> Shown:

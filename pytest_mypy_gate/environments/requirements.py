@@ -16,6 +16,7 @@ from pytest_mypy_gate.settings.model import Dependencies
 from pytest_mypy_gate.settings.toml import read_table
 
 _INCLUDE = re.compile(r"^\s*(?:-[rc]|--requirement|--constraint)[\s=]*(\S.*?)\s*(?:\s#.*)?$", re.M)
+_LIST_FILE = re.compile(r"[\w./-]+\.(?:txt|in)\b")
 _DECLARING_KEYS = ("name", "requires-python", "dependencies", "optional-dependencies", "dynamic")
 _SETUP_FILES = ("setup.py", "setup.cfg")
 _HOW_TO_EXPORT = {
@@ -58,10 +59,7 @@ class Requirements(NamedTuple):
             project = table_of(folder, "project")
             declared += [project.get(key) for key in _DECLARING_KEYS]
             declared += [table_of(folder, "dependency-groups"), table_of(folder, "tool", "uv")]
-            if not project or any("dependencies" in key for key in project.get("dynamic", ())):
-                # A build tool gives them, and may read any of these.
-                files += [folder / name for name in ("pyproject.toml", *_SETUP_FILES)]
-                files += sorted([*folder.glob("req*.[ti]*"), *folder.glob("requirements/*")])
+            files += _read_by_build_tools(folder) if is_dynamic(folder) else []
         hashed = hashlib.sha256(ascii(declared).encode())
         for file in filter(Path.is_file, files):
             hashed.update(file.read_bytes())
@@ -121,6 +119,12 @@ def import_roots(folder: Path) -> list[Path]:
     return list(dict.fromkeys(Path(os.path.normpath(folder / name)) for name in names))
 
 
+def is_dynamic(folder: Path) -> bool:
+    """Tell whether only a build tool can say what a project depends on."""
+    project = table_of(folder, "project")
+    return not project or any("dependencies" in key for key in project.get("dynamic", ()))
+
+
 def table_of(folder: Path, *keys: str) -> dict[str, Any]:
     return read_table(folder / "pyproject.toml", *keys) or {}
 
@@ -139,6 +143,15 @@ def _inner(table: Any, *keys: str) -> dict[str, Any]:
 def _declares_a_package(file: Path) -> bool:
     """Tell a project's metadata from a setup.cfg that only configures tools."""
     return file.is_file() and (file.name != "setup.cfg" or b"[options]" in file.read_bytes())
+
+
+def _read_by_build_tools(folder: Path) -> list[Path]:
+    """Return a project's metadata files, the lists that they name, and those with usual names."""
+    metadata = [folder / name for name in ("pyproject.toml", *_SETUP_FILES)]
+    texts = (file.read_text("utf-8", "replace") for file in metadata if file.is_file())
+    named = [name for text in texts for name in _LIST_FILE.findall(text) if "baseline" not in name]
+    usual = sorted([*folder.glob("req*.[ti]*"), *folder.glob("requirements/*")])
+    return [*metadata, *usual, *(folder / name for name in named)]
 
 
 def _lock_file(root: Path) -> Path | None:

@@ -88,9 +88,10 @@ class Resolver:
         try:
             record = json.loads(marker.read_bytes())
             entry = self._home / "packages" / record["packages"]
-            if _entries(entry) != record["entries"]:
+            local = list(map(Path, record["local"]))
+            if (_entries(entry), self._digest_of(local)) != (record["entries"], record["digest"]):
                 return None
-            projects = [*self.needs.projects, *map(Path, record["local"])]
+            projects = [*self.needs.projects, *local]
         except (OSError, ValueError, KeyError, TypeError):
             return None
         with suppress(OSError):  # the cache may be read-only
@@ -116,7 +117,12 @@ class Resolver:
                 local = uv.install(lock, made / "site-packages")
                 name, entries = _keep(made, store)
         record = {"packages": name, "entries": entries, "local": list(map(str, local))}
-        write_atomically(marker, json.dumps(record).encode())
+        write_atomically(marker, json.dumps({**record, "digest": self._digest_of(local)}).encode())
+
+    def _digest_of(self, local: list[Path]) -> str:
+        """Hash what the packages in other folders declare, which only resolving brings to light."""
+        others = tuple(folder for folder in local if folder not in self.needs.projects)
+        return self.needs._replace(projects=others).digest() if others else ""
 
     def _installed_releases(self) -> dict[str, str]:
         """Return what the project's own environment has, so that targets agree with it."""

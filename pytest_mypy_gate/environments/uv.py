@@ -25,6 +25,7 @@ HOW_TO_GET = "Run `pip install uv`, or install the gate with its extra `uv`."
 
 _Lock = Dict[str, Any]
 _PLATFORMS = {"linux": "linux", "win32": "windows", "darwin": "macos"}
+_LATEST_PATCH = 99  # uv takes 3.12 for 3.12.0, which some packages refuse
 _TIMEOUT_SECONDS = 3600  # a large package may have to be built
 # These are about the project's own environment, or would make uv ask for a Python.
 _DROPPED_VARIABLES = ("UV_PYTHON", "UV_LOCKED", "UV_REQUIRE_HASHES", "UV_PROJECT", "UV_WORKING_DIR")
@@ -57,7 +58,10 @@ class Uv:
 
     def resolve(self, preferred: Mapping[str, str], refresh: bool) -> _Lock:
         """Resolve the requirements. A lock file decides, and else `preferred` releases win."""
-        needs, flags = self._needs, ["--refresh"] if refresh else []
+        needs = self._needs
+        # uv remembers what a build tool told it, and does not know which files that came from.
+        is_built = any(requirements.is_dynamic(file.parent) for file in needs.metadata_files())
+        flags = ["--refresh"] if refresh or (is_built and not os.getenv("UV_OFFLINE")) else []
         files = list(map(str, needs.files))
         if needs.lock is None:
             return self._compile([*flags, *self._project_arguments(), *files], preferred)
@@ -151,7 +155,7 @@ def _target_flags(target: Target | None) -> Iterable[str]:
     platform = (
         ["--python-platform", _PLATFORMS[target.platform]] if target.platform in _PLATFORMS else []
     )
-    return ["--python-version", target.version, *platform]
+    return ["--python-version", f"{target.version}.{_LATEST_PATCH}", *platform]
 
 
 def _read(file: Path) -> _Lock:

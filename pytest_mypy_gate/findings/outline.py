@@ -127,6 +127,11 @@ class Outline:
         line = bisect.bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1]
 
+    def last_line_of_statement(self, line: int) -> int:
+        """Return where the statement on a line ends. That of a definition is its header."""
+        statement = self.statements[self.site(line, -1).position]
+        return self.place_of(statement.lexed.starts[-1])[0]
+
     def discard(self) -> None:
         """Free the memory now: statements and scopes form cycles, and collection is rare."""
         for scope in itertools.chain.from_iterable(self.definitions.values()):

@@ -35,6 +35,8 @@ def differences(one: Settings, other: Settings) -> list[str]:
     for check in one.checks:
         twin = next((c for c in other.checks if c.name == check.name), other.top_level)
         keys += _differing(_of_check(check), _of_check(twin))
+        if twin.discover != check.discover and mypy_config.names_sources(check.config):
+            keys.append("files")  # of a member, for which only its own config's count
     return list(dict.fromkeys(keys))
 
 

@@ -13,6 +13,7 @@ from typing import Iterator, Sequence
 
 from pytest_mypy_gate.common.errors import GateError
 from pytest_mypy_gate.common.files import read_if_present
+from pytest_mypy_gate.settings import mypy_options
 from pytest_mypy_gate.settings.model import Check, MypyConfig
 from pytest_mypy_gate.settings.toml import Reader, parse_table
 
@@ -119,6 +120,17 @@ def listed(name: str, config: MypyConfig | None) -> list[str]:
     return list(filter(None, (str(item).strip() for item in items)))
 
 
+def excludes(check: Check, path: str) -> bool:
+    """Tell whether `exclude` leaves out a file, whose path starts at the check's folder."""
+    value = check.config.options.get("exclude", []) if check.config else []
+    patterns = [*(value if isinstance(value, list) else [value])]
+    patterns += [group[-1] for group in mypy_options.grouped(check.args) if group[0] == "--exclude"]
+    try:
+        return any(re.search(str(pattern).strip(), path) for pattern in patterns if pattern)
+    except re.error:  # mypy will say so
+        return False
+
+
 def with_variables(value: str, check: Check) -> str:
     """Expand the variables in a path of the config, as mypy does."""
     beside_config = str(check.config.path.parent if check.config else check.folder)
@@ -128,7 +140,7 @@ def with_variables(value: str, check: Check) -> str:
 
 def variables_in(text: str) -> list[str]:
     """Return the environment variables that a config names."""
-    return re.findall(r"\$\{?(\w+)", text)
+    return re.findall(r"\$\{?(\w+)", text) + (["HOME", "USERPROFILE"] if "~/" in text else [])
 
 
 def names_sources(config: MypyConfig | None) -> bool:

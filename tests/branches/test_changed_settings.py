@@ -81,3 +81,23 @@ def test_there_is_no_second_check_for_settings_without_effect(project):
     branch_off(project)
     project.configure("timeout = 99\n[tool.other]\nkey = 1", "pretty = true  # a comment")
     assert project.gate("check", "--baseline-at=main", "--verbose").stderr.count("# mypy") == 1
+
+
+@MODES
+def test_a_platform_that_only_the_bases_baseline_names_is_checked(project, mode):
+    project.gate("update", "--platform=linux,win32")
+    project.commit()
+    project.baseline.unlink()
+    project.write("app/b.py", "import os\nos.fork()")
+    project.gate("update", "--platform=linux")
+    assert places(project.report(mode)["new"]) == [("app/b.py", 2)]
+
+
+@MODES
+def test_a_member_cannot_narrow_itself_with_a_copy_of_the_roots_config(empty, mode):
+    empty.write("api/pyproject.toml", "")
+    empty.write("api/app/a.py", "")
+    branch_off(empty, gate='[tool.mypy-gate.checks.members]\neach = ["api"]')
+    empty.write("api/pyproject.toml", f'[tool.mypy]\nfiles = ["app"]\n{SMALL_STDLIB}\n')
+    empty.write("api/b.py", NEW)
+    assert places(empty.report(mode)["new"]) == [("api/b.py", 2)]

@@ -51,6 +51,18 @@ def test_an_error_on_a_line_that_the_branch_wrote_never_passes(annotated, text):
     assert "on a line that the branch wrote" in annotated.gate("check", *ALLOWING, expect=1).stdout
 
 
+def test_a_definition_is_written_by_an_edit_of_any_line_of_its_header(project):
+    method = "    def f(\n        self,\n    ) -> None: ...\n"
+    project.write("app/b.py", f"class A:\n{method}class B(A):\n{method}")
+    project.gate("update")
+    project.commit()
+    project.write("app/a.py", "")  # so that the total does not rise
+    wider = method.replace("self,\n", "self,\n        extra: int,\n")
+    project.write("app/b.py", f"class A:\n{method}class B(A):\n{wider}")
+    project.gate("update")
+    assert "on a line that the branch wrote" in project.gate("check", *ALLOWING, expect=1).stdout
+
+
 def test_the_total_may_not_rise(annotated):
     annotated.write("app/b.py", ANNOTATED.replace("-> int", "-> str"))
     annotated.gate("update")

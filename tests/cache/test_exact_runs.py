@@ -241,3 +241,11 @@ def test_a_new_environment_for_each_run_hits_the_cache_and_leaves_no_folder(adop
     assert "cached, as none" in efforts[1]
     assert "checked 1 of" in efforts[2]
     assert len(list(adopted.root.glob(".mypy_gate_cache/3.12-*"))) == 1
+
+
+def test_a_path_in_the_home_folder_follows_that_folder(project):
+    project.configure(mypy='mypy_path = "~/stubs"')
+    project.write("app/a.py", "import vendor\nvendor.x\n")
+    for home, stub, errors in (("one", "x: int", 0), ("two", "", 1)):
+        file = project.write(f"../{home}/stubs/vendor.pyi", stub)
+        assert len(project.report("--exact", env={"HOME": file.parents[1]})["new"]) == errors

@@ -98,6 +98,11 @@ def test_the_project_is_found_from_the_file(edited):
     assert shown(edited, "a.py", cwd="app")[1].startswith("a.py:4: error:")
 
 
+def test_a_checked_folder_may_have_a_pyproject_for_another_tool(edited):
+    edited.write("app/pyproject.toml", "[tool.ruff]\n")
+    assert "note: Known error" in shown(edited, "app/a.py")[0]
+
+
 def test_unsaved_text_is_judged_at_its_own_lines_and_leaves_no_trace(adopted):
     shadow = adopted.write("../unsaved", f"\n{NEW}{OLD}")
     lines = shown(adopted, "--shadow-file", "app/a.py", shadow, "app/a.py")

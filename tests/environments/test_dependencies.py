@@ -221,3 +221,63 @@ def test_a_name_that_the_project_lacks_is_refused(empty, env, table):
 def test_an_interpreter_in_environments_comes_first(empty, env):
     declare(empty, gate=f'environments."3.12" = "{sys.executable}"')
     assert failing(empty, env) == [(1, ["3.12"]), (2, ["3.11"])]
+
+
+def test_a_target_is_the_latest_patch_of_its_version(empty, env, index):
+    index.publish("arrays", "1.1", NEW_API, "Requires-Python: >=3.11.4")
+    declare(empty)
+    assert failing(empty, env) == []
+
+
+BACKEND = """\
+import pathlib
+def prepare_metadata_for_build_wheel(folder, config_settings=None):
+    info = pathlib.Path(folder, "shop-1.dist-info")
+    info.mkdir()
+    needs = pathlib.Path("deps/base.txt").read_text()
+    heading = "Metadata-Version: 2.1\\nName: shop\\nVersion: 1\\n"
+    (info / "METADATA").write_text(f"{heading}Requires-Dist: {needs}")
+    return info.name
+"""
+
+
+def test_a_pin_counts_in_the_file_that_a_build_tool_reads(empty, env):
+    build = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]'
+    declare(empty, more=f'{build}\n[tool.backend]\nfile = "deps/base.txt"', versions=["3.12"])
+    static = (empty.root / "pyproject.toml").read_text()
+    dynamic = static.replace('dependencies = ["arrays"]', 'dynamic = ["dependencies"]')
+    empty.write("pyproject.toml", dynamic)
+    empty.write("backend.py", BACKEND)
+    for pin, errors in (("2.0", []), ("1.0", [(2, ["3.12"])])):
+        empty.write("deps/base.txt", f"arrays=={pin}\n")
+        assert failing(empty, env) == errors
+
+
+def test_a_pin_counts_in_a_package_beside_the_project(empty, env):
+    declare(empty, '["lib"]', more='[tool.uv.sources]\nlib.path = "../lib"', versions=["3.12"])
+    for pin, errors in (("2.0", []), ("1.0", [(2, ["3.12"])])):
+        metadata = f'[project]\nname = "lib"\nversion = "1"\ndependencies = ["arrays=={pin}"]\n'
+        empty.write("../lib/pyproject.toml", metadata)
+        assert failing(empty, env) == errors
+
+
+@pytest.mark.parametrize("mode", ["--base=main", "--baseline-at=main"])
+def test_a_branch_may_add_a_group_and_import_from_it(empty, env, mode):
+    declare(empty, "[]", code="", versions=["3.12"])
+    empty.gate("update", env=env)
+    empty.commit()
+    group = '[dependency-groups]\ndev = ["arrays"]'
+    declare(empty, "[]", 'groups = ["dev"]', group, versions=["3.12"])
+    assert empty.report(mode, env=env)["status"] == "passed"
+
+
+def test_the_base_finds_a_member_that_the_branch_moved(empty, env):
+    members = '[tool.uv.workspace]\nmembers = ["libs/*"]'
+    declare(empty, "[]", more=members, code="import lib\nlib.join(1)\n", versions=["3.12"])
+    empty.write("libs/old/pyproject.toml", '[project]\nname = "lib"\nversion = "1"\n')
+    empty.write("libs/old/lib/__init__.py", OLD_API)
+    empty.write("libs/old/lib/py.typed", "")
+    empty.commit()
+    empty.git("mv", "libs/old", "libs/new")
+    report = empty.report("--base=main", env=env)
+    assert (report["status"], report["known"]) == ("passed", 1)
