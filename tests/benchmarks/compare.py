@@ -31,6 +31,8 @@ def main():
             "pytest-mypy": output(project, "pytest --mypy --mypy-report-style=mypy"),
         }
     for tool, text in outputs.items():
+        if ": error" not in text:
+            raise SystemExit(f"{tool} reported nothing. Is it installed?")
         right = 0
         for name, (_, after) in CASES.items():
             found = re.findall(rf"\b({PACKAGES[name]}/\S+?):(\d+): error", text)
