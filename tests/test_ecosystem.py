@@ -35,6 +35,7 @@ def published(tmp_path):
     return copy
 
 
+@pytest.mark.stdlib
 def test_current_libraries_check_on_every_release_beside_other_pytest_plugins(project, published):
     python = interpreters().get("3.12") or pytest.skip("needs Python 3.12")
     others = [

@@ -20,8 +20,8 @@ def test_closed_streams_leave_the_verdict_in_the_exit_status(project):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
-def test_output_that_cannot_be_written_is_no_answer(project):
-    message = shell(project, "stats >/dev/full", expect=2).stderr
+def test_output_that_cannot_be_written_is_no_answer(adopted):
+    message = shell(adopted, "stats >/dev/full", expect=2).stderr
     assert message == "mypy-gate: [Errno 28] No space left on device\n"
 
 
