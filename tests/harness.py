@@ -11,9 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
 from forked import forked_gate
 
 from pytest_mypy_gate.environments.checkers import choose
+from pytest_mypy_gate.environments.releases import is_before
 
 REPOSITORY = Path(__file__).parent.parent
 GATE = [sys.executable, "-m", "pytest_mypy_gate"]
@@ -33,10 +35,16 @@ _AMBIENT = (
     "TOX_ENV_DIR",  # with it, all sessions would share one pytest cache
     "GIT_",
     "MYPYPATH",
+    "VIRTUAL_ENV",
+    "PYTHONUNBUFFERED",
     "NO_COLOR",
     "PY_COLORS",
 )
 SMALL_STDLIB = f'custom_typeshed_dir = "{REPOSITORY / "tests/typeshed"}"'
+# For tests that rest on what current mypy does: its parser, its cache or its hints.
+CURRENT_MYPY = pytest.mark.skipif(
+    is_before(choose("3.12", provision=True).release, "2.4"), reason="needs mypy 2.4"
+)
 
 
 def environment(**extra):

@@ -68,6 +68,8 @@ def main() -> None:
     # This file is the only evidence of a finished run that the gate accepts.
     with open(job.reply_file, "wb") as output:
         output.write(store.encode(protocol.Reply(outcome)))
+    sys.stdout.flush()
+    sys.stderr.flush()  # a crash's traceback is for the log
     os._exit(0)  # freeing mypy's objects would take seconds
 
 

@@ -87,8 +87,8 @@ def _inner_statements(statement: Any) -> Iterator[Any]:
         yield statement.func
     elif isinstance(statement, nodes.OverloadedFuncDef):
         yield from filter(None, (*statement.items, statement.impl))
-    for block in filter(None, _blocks(statement)):
-        yield from block.body
+    for block in _blocks(statement):
+        yield from block.body if block else ()
 
 
 def _blocks(statement: Any) -> list[Any]:

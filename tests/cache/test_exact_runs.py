@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from generated import TARGETS, errors_in, plain_errors
-from harness import GATE, OLD
+from harness import CURRENT_MYPY, GATE, OLD
 
 HEAD = """\
 import abc, enum, functools
@@ -169,6 +169,7 @@ def test_pytest_passes_the_kind_of_run_on(adopted):
     assert ", quick)" not in adopted.pytest("--mypy-gate-exact").stdout
 
 
+@CURRENT_MYPY
 def test_ci_writes_no_module_cache(project):
     project.gate("update", env={"CI": "true"})
     assert not list(project.root.glob(".mypy_gate_cache/*/mypy"))
@@ -176,6 +177,7 @@ def test_ci_writes_no_module_cache(project):
 
 
 @pytest.mark.stdlib
+@CURRENT_MYPY
 def test_an_exact_run_decides_before_a_quick_one_blames_an_old_line(project):
     project.write(
         "app/opts.py", "import typing\nclass Opts(typing.TypedDict):\n    z: int\n    a: int\n"

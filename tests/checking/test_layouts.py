@@ -6,7 +6,7 @@ import site
 import sys
 
 import pytest
-from harness import GATE, NEW, OLD, annotations, places
+from harness import CURRENT_MYPY, GATE, NEW, OLD, annotations, places
 
 from pytest_mypy_gate.system import console
 
@@ -44,6 +44,7 @@ def test_checks_share_one_baseline_one_verdict_and_one_annotation(project):
     assert project.baseline.read_bytes() == recorded
 
 
+@CURRENT_MYPY
 def test_a_check_has_its_own_args_and_versions_and_its_failure_names_it(project):
     project.configure(
         "[tool.mypy-gate.checks.core]\n"

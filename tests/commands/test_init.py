@@ -1,7 +1,7 @@
 """`mypy-gate init` on the layouts and leftovers that real projects have."""
 
 import pytest
-from harness import NEW, OLD, places
+from harness import CURRENT_MYPY, NEW, OLD, places
 
 from pytest_mypy_gate.settings.project import own_table
 
@@ -107,6 +107,7 @@ def test_a_file_with_an_ordinary_error_is_not_left_out_with_the_one_that_stops_m
 
 
 @pytest.mark.parametrize("is_imported", [False, True])
+@CURRENT_MYPY
 def test_newer_syntax_costs_an_old_version_only_if_other_code_imports_it(fresh, is_imported):
     fresh.write("app/modern.py", FROM_310 + OLD)
     fresh.write("app/b.py", "import app.modern\n" if is_imported else "")

@@ -4,12 +4,15 @@ Starting mypy costs more than checking a case, so each side of all the cases is 
 a package per case. Each is then recorded and judged alone.
 """
 
+import sys
+
 import pytest
 from casebook import CASES, MYPY, PACKAGES, lay_out, lay_out_all, marked, renamed
 from harness import Project, places
 
 from pytest_mypy_gate.baseline import format
 from pytest_mypy_gate.baseline.model import Baseline
+from pytest_mypy_gate.environments.releases import is_before
 from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.settings import project as settings_of
 from pytest_mypy_gate.verdict import merge
@@ -57,6 +60,9 @@ def updated(baseline, found):
 
 @pytest.mark.parametrize("name", CASES)
 def test_exactly_the_marked_errors_are_new(surveys, name):
+    has_old_parser = is_before(surveys[0].runs[0].release, "2.4") and sys.version_info < (3, 12)
+    if has_old_parser and name == "a format string becomes an f-string":
+        pytest.xfail("see docs/limits.md")
     before, after = (part(surveyed, PACKAGES[name]) for surveyed in surveys)
     baseline = updated(Baseline(), before)
     [(target, verdict)] = judged(baseline, after).items()

@@ -42,6 +42,7 @@ class Obstacle(NamedTuple):
         paths = {error.path for error in errors if error.code == "syntax"}
         paths = paths or {error.path for error in errors if error.code in ("", "misc")}
         words = set(re.split(r"""[\s'":]+""", self.failure.cause))  # as for a wrong encoding
+        words |= {word[len("./") :] for word in words if word.startswith("./")}
         return [file for file in self.files if file in paths or file in words]
 
 
