@@ -12,6 +12,7 @@ from harness import Project, places
 
 from pytest_mypy_gate.baseline import format
 from pytest_mypy_gate.baseline.model import Baseline
+from pytest_mypy_gate.environments.checkers import choose
 from pytest_mypy_gate.environments.releases import is_before
 from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.settings import project as settings_of
@@ -60,7 +61,9 @@ def updated(baseline, found):
 
 @pytest.mark.parametrize("name", CASES)
 def test_exactly_the_marked_errors_are_new(surveys, name):
-    has_old_parser = is_before(surveys[0].runs[0].release, "2.4") and sys.version_info < (3, 12)
+    has_old_parser = is_before(
+        choose("3.12", provision=True).release, "2.4"
+    ) and sys.version_info < (3, 12)
     if has_old_parser and name == "a format string becomes an f-string":
         pytest.xfail("see docs/limits.md")
     before, after = (part(surveyed, PACKAGES[name]) for surveyed in surveys)
