@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import Counter, defaultdict
-from typing import Callable, Iterator, Mapping, NamedTuple
+from typing import Callable, Iterator, Mapping, NamedTuple, Tuple
 
 from pytest_mypy_gate.common.paths import with_parents
 from pytest_mypy_gate.settings.model import DEFAULT_BASELINE
@@ -13,6 +13,9 @@ from pytest_mypy_gate.settings.model import DEFAULT_BASELINE
 _NAME = re.compile(r"[\w./*-]+")  # a path, a pattern or a module, as a settings file spells it
 _PROJECT_FILES = {"pyproject.toml", DEFAULT_BASELINE}
 _PART = re.compile(r"[\w*]+")
+_PREFIXES = ("mypy", "MYPY_CONFIG_FILE_DIR")  # as in the section [mypy-app.old]
+
+_Parts = Tuple[str, ...]  # of a name, whether slashes or dots join them
 
 
 class Moves(NamedTuple):
@@ -33,13 +36,13 @@ class Moves(NamedTuple):
         """
         before, now = set(_NAME.findall(base_text)), set(_NAME.findall(todays_text))
         new_names = {_parts(name): name for name in sorted(now - before)}
-        renames = sorted({_differing_ends(old, new) for new, old in self.old_paths.items()})
+        renames = dict(pair for new, old in self.old_paths.items() for pair in _spellings(old, new))
 
         def follow(match: re.Match[str]) -> str:
             candidates = () if match[0] in now else _renamed(_parts(match[0]), renames)
             return next((new_names[parts] for parts in candidates if parts in new_names), match[0])
 
-        return _NAME.sub(follow, base_text) if renames and new_names else base_text
+        return _NAME.sub(follow, base_text)
 
 
 def find(
@@ -62,22 +65,22 @@ def find(
     return Moves({**renamed, **{new: old for new, old in folders.items() if is_new(new)}})
 
 
-def _parts(name: str) -> tuple[str, ...]:
+def _parts(name: str) -> _Parts:
     return tuple(_PART.findall(re.sub(r"\.pyi?$", "", name)))
 
 
-def _differing_ends(old: str, new: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Drop the folders that two paths start with, since a setting may leave them out."""
+def _spellings(old: str, new: str) -> Iterator[tuple[_Parts, _Parts]]:
+    """Yield two paths, and again without each folder that both start with: `src` is in no name."""
     one, other = _parts(old), _parts(new)
+    yield one, other
     while len(one) > 1 and len(other) > 1 and one[0] == other[0]:
         one, other = one[1:], other[1:]
-    return one, other
+        yield one, other
 
 
-def _renamed(
-    parts: tuple[str, ...], renames: list[tuple[tuple[str, ...], tuple[str, ...]]]
-) -> Iterator[tuple[str, ...]]:
-    for old, new in renames:
-        for start in range(len(parts) if old else 0):
-            if parts[start : start + len(old)] == old:
-                yield parts[:start] + new + parts[start + len(old) :]
+def _renamed(parts: _Parts, renames: Mapping[_Parts, _Parts]) -> Iterator[_Parts]:
+    """Yield what a name becomes if it starts with something that moved."""
+    for start in (0, 1) if parts and parts[0] in _PREFIXES else (0,):
+        for end in range(len(parts), start, -1):
+            if parts[start:end] in renames:
+                yield parts[:start] + renames[parts[start:end]] + parts[end:]

@@ -120,3 +120,13 @@ def test_respelling_writes_only_names_of_todays_file_for_those_that_it_lacks(old
     assert all(a == b or (a in now and b not in now) for a, b in zip(after, before))
     if old != new:
         assert moved.respelled(".".join(old), ".".join(new)) == ".".join(new)
+
+
+@pytest.mark.parametrize(
+    ("name", "follows"),
+    [("app.{}.*", True), ("[mypy-app.{}]", True), ("./src/app/{}.py", True), ("lib.{}", False)],
+)
+def test_a_name_follows_only_its_own_module(name, follows):
+    moved = moves.Moves({"src/app/core.py": "src/app/utils.py"})
+    old, new = name.format("utils"), name.format("core")
+    assert moved.respelled(old, new) == (new if follows else old)
