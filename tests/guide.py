@@ -16,7 +16,7 @@ GUIDES = REPOSITORY / "docs/guides"
 _BLOCK = re.compile(r"^```(diff|console)\n(.*?)^```", re.M | re.S)
 _COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
 _VARIES = re.compile(r"\b[0-9a-f]{7,12}\b|\d+\.\d\ds\b")  # a commit, or pytest's time
-_ONLY_ONCE = re.compile(r"^.*\(once\)\n", re.M)  # an install into the user cache
+_PROGRESS = re.compile(r"^.*(\(once\)|done after \d+ s)\n", re.M)  # an install, or a slow run
 
 
 def copy_of(name, root):
@@ -67,4 +67,4 @@ def _apply(diff, project):
 def _output(command, project):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     shell = project.start("sh", "-c", f"exec 2>&1; {command}", env={"PATH": path, "COLUMNS": 80})
-    return _ONLY_ONCE.sub("", shell.communicate(timeout=600)[0])
+    return _PROGRESS.sub("", shell.communicate(timeout=600)[0])

@@ -36,6 +36,7 @@ def main(args: Namespace) -> int:
         subset = report.subset(error)
         only = f"  ({subset} only)" if subset else ""
         print(inert(text.one_line(error) + only))
+    sys.stdout.flush()  # so that a log has the count last
     for line in (*report.omissions(), count(len(errors), "known error")):
         print(inert(line), file=sys.stderr)
     return 0
