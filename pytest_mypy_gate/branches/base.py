@@ -105,10 +105,10 @@ def _import_roots(branch: Branch, today: Settings) -> Iterator[Path]:
     """Yield where the base had the members that mypy would otherwise look for in today's places."""
     yield from (branch.place_at_base(Path(root)) for root in today.top_level.import_roots)
     for member in requirements.workspace_members(today.root) if today.dependencies else ():
-        old_places = {
-            root: branch.place_at_base(root) for root in requirements.import_roots(member)
-        }
-        yield from (old for root, old in old_places.items() if old != root)
+        for root in requirements.import_roots(member):
+            old_root = branch.place_at_base(root)
+            if old_root != root:
+                yield old_root
 
 
 def _plan(base: Settings, plans: list[Plan]) -> Plan:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import fnmatch
 import os
 from pathlib import Path
-from typing import Collection, Mapping
+from typing import Collection, Mapping, NamedTuple
 
 from pytest_mypy_gate.common.errors import GateError
 from pytest_mypy_gate.common.files import read_if_present
@@ -14,6 +14,14 @@ from pytest_mypy_gate.environments import requirements
 from pytest_mypy_gate.settings import checks, mypy_config, project
 from pytest_mypy_gate.settings.model import DEFAULT_BASELINE, Check, Dependencies, Settings
 from pytest_mypy_gate.settings.toml import Reader, read_table
+
+
+class _Sources(NamedTuple):
+    """The sources that a check names, set against the disk."""
+
+    patterns: list[str]
+    present: list[str]  # the paths that they match
+    is_whole: bool  # none of them is gone
 
 
 def load(today: Settings, root: Path, read: Reader) -> Settings:
@@ -47,24 +55,24 @@ def fitted(
     `moved` has the old path of each module that git saw move. Where sources are just gone,
     `todays_files` stand in. So after `app` has become `src/app`, the base's options still apply.
     """
-    named = [(check, _named_sources(check)) for check in base.checks]
+    sources = [_sources(check) for check in base.checks]
     covered = Places(
         [
             relative(check.folder / path, base.root)
-            for check, patterns in named
-            for path in _present(patterns, check.folder)
+            for check, own in zip(base.checks, sources)
+            for path in own.present
         ]
     )
     found: list[Check | None] = []
-    for check, patterns in named:
-        is_whole = all(_code_at(pattern, check.folder) for pattern in patterns or ["."])
-        added = [new for new, old in moved.items() if _takes(check, patterns, base.root / old)]
-        added += [] if is_whole else filter(_places_like(check, today).holds, todays_files)
+    for check, own in zip(base.checks, sources):
+        added = [new for new, old in moved.items() if _takes(check, own.patterns, base.root / old)]
+        if not own.is_whole:
+            added += filter(_places_like(check, today).holds, todays_files)
         added = [file for file in dict.fromkeys(added) if not covered.holds(file)]
-        present = _present(patterns, check.folder)
-        found.append(
-            check if is_whole and not added else _with_sources(check, present, added, today)
-        )
+        if own.is_whole and not added:
+            found.append(check)
+        else:
+            found.append(_with_sources(check, own.present, added, today))
     return base._replace(checks=tuple(filter(None, found)))
 
 
@@ -127,8 +135,11 @@ def _named_sources(check: Check) -> list[str]:
     return patterns
 
 
-def _present(patterns: list[str], folder: Path) -> list[str]:
-    return [path for pattern in patterns for path in _code_at(pattern, folder)]
+def _sources(check: Check) -> _Sources:
+    patterns = _named_sources(check)
+    matches = [_code_at(pattern, check.folder) for pattern in patterns]
+    is_whole = all(matches) if patterns else bool(_code_at(".", check.folder))
+    return _Sources(patterns, [path for some in matches for path in some], is_whole)
 
 
 def _takes(check: Check, patterns: list[str], file: Path) -> bool:

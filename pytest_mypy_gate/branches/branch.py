@@ -12,6 +12,7 @@ from pytest_mypy_gate.common.files import decode, read_if_present
 from pytest_mypy_gate.common.paths import relative, with_parents
 from pytest_mypy_gate.settings.checks import has_code
 from pytest_mypy_gate.system import git
+from pytest_mypy_gate.system.source_tree import MODULE_SUFFIXES
 
 
 class Branch:
@@ -49,7 +50,7 @@ class Branch:
 
     def moved_modules(self, root: Path) -> dict[str, str]:
         """Return the old path of each of a project's modules that moved, by its new one."""
-        files = (self.checkout / path for path in self._changed if path.endswith((".py", ".pyi")))
+        files = (self.checkout / path for path in self._changed if path.endswith(MODULE_SUFFIXES))
         old_root = self.place_at_base(root)
         paths = {
             relative(file, root): relative(self.place_at_base(file), old_root)

@@ -122,7 +122,8 @@ class Resolver:
     def _digest_of(self, local: list[Path]) -> str:
         """Hash what the packages in other folders declare, which only resolving brings to light."""
         others = tuple(folder for folder in local if folder not in self.needs.projects)
-        return self.needs._replace(projects=others).digest() if others else ""
+        # The marker's name covers the lock file, which may be large.
+        return self.needs._replace(projects=others, lock=None).digest() if others else ""
 
     def _installed_releases(self) -> dict[str, str]:
         """Return what the project's own environment has, so that targets agree with it."""
