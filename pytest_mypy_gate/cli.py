@@ -12,10 +12,9 @@ from argparse import Namespace
 from typing import Sequence
 
 from pytest_mypy_gate import arguments
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.prose import inert
-from pytest_mypy_gate.system import streams
-from pytest_mypy_gate.system.signals import Terminated, terminate_like_interrupt
+from pytest_mypy_gate.util import GateError, inert
+from pytest_mypy_gate.util.console import restart_in_utf8_mode, writable
+from pytest_mypy_gate.util.processes import Terminated, terminate_like_interrupt
 
 _COULD_NOT_CHECK = 2
 _KILLED_BY = 128  # plus the signal's number, as in a shell
@@ -23,9 +22,9 @@ _KILLED_BY = 128  # plus the signal's number, as in a shell
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
-        streams.restart_in_utf8_mode(__name__)
+        restart_in_utf8_mode(__name__)
     atexit.register(gc.freeze)  # Python's last search for garbage is a twentieth of a cached run
-    with streams.writable():
+    with writable():
         args = arguments.parser().parse_args(argv)
         try:
             with terminate_like_interrupt():
@@ -47,5 +46,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(args: Namespace) -> int:
     """Import the one command that is needed, and run it. `import` is in commands/import_.py."""
     name = f"{args.command}_" if keyword.iskeyword(args.command) else args.command
-    status: int = importlib.import_module(f"pytest_mypy_gate.commands.{name}").main(args)
+    package = "" if name == "init" else "commands."
+    status: int = importlib.import_module(f"pytest_mypy_gate.{package}{name}").main(args)
     return status

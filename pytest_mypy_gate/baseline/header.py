@@ -10,12 +10,10 @@ from collections import defaultdict
 from typing import Iterator, Sequence
 from urllib.parse import quote, unquote
 
-from pytest_mypy_gate.baseline import only
-from pytest_mypy_gate.baseline.model import FORMAT, Baseline
-from pytest_mypy_gate.common import versions
-from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.baseline import FORMAT, Baseline, only
 from pytest_mypy_gate.common.runs import Package
-from pytest_mypy_gate.common.targets import Target, ordered
+from pytest_mypy_gate.util import GateError, versions
+from pytest_mypy_gate.util.targets import Target, ordered
 
 _TITLE = re.compile(r"# mypy-gate baseline, format (?P<format>\d{1,9})")
 # A reader of format 1 takes any other `# Python 3.` line for damage, and not for a newer format.

@@ -7,13 +7,24 @@ import re
 import sys
 from urllib.parse import quote, unquote
 
-from pytest_mypy_gate.baseline import only
-from pytest_mypy_gate.baseline.model import Entry
-from pytest_mypy_gate.common.targets import Target
-from pytest_mypy_gate.findings import model
-from pytest_mypy_gate.findings.model import Fingerprint, Signature
+from pytest_mypy_gate.baseline import Entry, only
+from pytest_mypy_gate.findings import (
+    EXPRESSION_LENGTH,
+    NEIGHBOUR_LENGTH,
+    OUTLINE_SIZE,
+    ROOT_LENGTH,
+    ROW_LENGTH,
+    SHAPE_LENGTH,
+    SLOT_LENGTH,
+    STATEMENT_LENGTH,
+    VOCABULARY_SIZE,
+    WORDS_SIZE,
+    Fingerprint,
+    Signature,
+)
 from pytest_mypy_gate.findings.sketch import PIECE_LENGTH, shrunk
 from pytest_mypy_gate.findings.wording import normalise
+from pytest_mypy_gate.util.targets import Target
 
 _ENTRY = re.compile(
     r"(?P<path>[^:]+): (?P<symbol>[^ ]+) \[(?P<code>[^] ]+)\] (?P<message>.*) "
@@ -33,16 +44,16 @@ def _sketch(name: str, size: int) -> str:
 
 
 _FORMAT_2 = re.compile(
-    _hash("statement", model.STATEMENT_LENGTH)
-    + _hash("shape", model.SHAPE_LENGTH)
-    + _hash("before", model.NEIGHBOUR_LENGTH)
-    + _hash("after", model.NEIGHBOUR_LENGTH)
-    + rf"(?:{_hash('expression', model.EXPRESSION_LENGTH)}"
-    + rf"{_hash('root', model.ROOT_LENGTH)}{_hash('slot', model.SLOT_LENGTH)}"
-    + rf"{_hash('row', model.ROW_LENGTH)}?)?"
-    + rf"\.{_sketch('words', model.WORDS_SIZE)}"
-    + rf"\.{_sketch('outline', model.OUTLINE_SIZE)}"
-    + rf"\.{_sketch('vocabulary', model.VOCABULARY_SIZE)}",
+    _hash("statement", STATEMENT_LENGTH)
+    + _hash("shape", SHAPE_LENGTH)
+    + _hash("before", NEIGHBOUR_LENGTH)
+    + _hash("after", NEIGHBOUR_LENGTH)
+    + rf"(?:{_hash('expression', EXPRESSION_LENGTH)}"
+    + rf"{_hash('root', ROOT_LENGTH)}{_hash('slot', SLOT_LENGTH)}"
+    + rf"{_hash('row', ROW_LENGTH)}?)?"
+    + rf"\.{_sketch('words', WORDS_SIZE)}"
+    + rf"\.{_sketch('outline', OUTLINE_SIZE)}"
+    + rf"\.{_sketch('vocabulary', VOCABULARY_SIZE)}",
     re.A,
 )
 _FORMAT_1 = re.compile(r"[\w-]{8}(?:\.[\w-]{4}){3}(?:\.(?:[\w-]{2}){0,12}){3}", re.A)
@@ -97,17 +108,17 @@ def _parse_hashes(text: str) -> Fingerprint:
         raise ValueError(text)
     statement, shape, before, after, words, outline, vocabulary = text.split(".")
     return Fingerprint(
-        statement=statement[: model.STATEMENT_LENGTH],
-        shape=shape[: model.SHAPE_LENGTH],
+        statement=statement[:STATEMENT_LENGTH],
+        shape=shape[:SHAPE_LENGTH],
         before=before,
         after=after,
         expression="",
         root="",
         slot="",
         row="",
-        words=shrunk(words, model.WORDS_SIZE),
-        outline=shrunk(outline, model.OUTLINE_SIZE),
-        vocabulary=shrunk(vocabulary, model.VOCABULARY_SIZE),
+        words=shrunk(words, WORDS_SIZE),
+        outline=shrunk(outline, OUTLINE_SIZE),
+        vocabulary=shrunk(vocabulary, VOCABULARY_SIZE),
         format_1=text,
     )
 

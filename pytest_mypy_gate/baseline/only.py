@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import functools
 
-from pytest_mypy_gate.common import versions
-from pytest_mypy_gate.common.targets import PLATFORM_PATTERN, Target, blocks
+from pytest_mypy_gate.util import versions
+from pytest_mypy_gate.util.targets import PLATFORM_PATTERN, Target, blocks
 
 _VERSIONS = rf"{versions.PATTERN}(?:,{versions.PATTERN})*"
 PLATFORMS = rf"{PLATFORM_PATTERN}(?:,{PLATFORM_PATTERN})*"

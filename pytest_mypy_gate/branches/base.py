@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Iterable, Iterator
 
-from pytest_mypy_gate.baseline.model import Baseline
+from pytest_mypy_gate.baseline import Baseline
 from pytest_mypy_gate.branches import base_copy, base_settings
 from pytest_mypy_gate.branches.base_baseline import Known
 from pytest_mypy_gate.branches.base_copy import Copy
@@ -15,19 +15,15 @@ from pytest_mypy_gate.branches.branch import Branch
 from pytest_mypy_gate.cache.model import Redirect
 from pytest_mypy_gate.cache.snapshot import Snapshot, SourcesChanged
 from pytest_mypy_gate.checking.survey import Survey, survey
-from pytest_mypy_gate.common import targets
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.files import read_if_present
-from pytest_mypy_gate.common.prose import abridged
-from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.environments import interpreters, requirements
-from pytest_mypy_gate.settings import mypy_config
-from pytest_mypy_gate.settings.model import Check, Settings
-from pytest_mypy_gate.settings.plan import Plan
-from pytest_mypy_gate.system import git
-from pytest_mypy_gate.system.processes import Supervisor
-from pytest_mypy_gate.verdict.judge import Verdict
-from pytest_mypy_gate.verdict.revise import revise
+from pytest_mypy_gate.matching import Verdict
+from pytest_mypy_gate.matching.revise import revise
+from pytest_mypy_gate.settings import Check, Settings, mypy_config
+from pytest_mypy_gate.settings.checks import Plan
+from pytest_mypy_gate.util import GateError, abridged, git, targets
+from pytest_mypy_gate.util.files import read_if_present
+from pytest_mypy_gate.util.processes import Supervisor
+from pytest_mypy_gate.util.targets import Target
 from pytest_mypy_gate.workflow.gate import Gate
 
 _NEIGHBOUR = re.compile(r"(?:\.\./)+([\w-][\w.-]*)")  # as in mypy_path = "../libs"

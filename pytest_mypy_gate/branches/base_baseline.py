@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pytest_mypy_gate.baseline import format
-from pytest_mypy_gate.baseline.model import Baseline
+from pytest_mypy_gate.baseline import Baseline, store
 from pytest_mypy_gate.branches.branch import Branch
-from pytest_mypy_gate.common.files import decode
-from pytest_mypy_gate.settings.model import DEFAULT_BASELINE, Settings
-from pytest_mypy_gate.settings.toml import read_table
-from pytest_mypy_gate.system import git
-from pytest_mypy_gate.verdict.unchecked import TYPE_IGNORE
+from pytest_mypy_gate.gate.unchecked import TYPE_IGNORE
+from pytest_mypy_gate.settings import DEFAULT_BASELINE, Settings
+from pytest_mypy_gate.util import git
+from pytest_mypy_gate.util.files import decode, read_table
 from pytest_mypy_gate.workflow import recorded
 
 
@@ -34,7 +32,7 @@ def known_at(branch: Branch, settings: Settings, today: Baseline) -> Known | Non
     if data is None:
         return None
     name = f"{file} at the {branch.base_name}"
-    baseline = format.parse(decode(data, name), name, recorded.assumed_platform(settings.platforms))
+    baseline = store.parse(decode(data, name), name, recorded.assumed_platform(settings.platforms))
     if not settings.track_ignores or table.get("track_ignores"):
         return Known(baseline, name)
     entries = [entry for entry in baseline.entries if entry.signature.code != TYPE_IGNORE]

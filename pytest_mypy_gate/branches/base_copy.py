@@ -9,11 +9,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.paths import relative
-from pytest_mypy_gate.system import git, source_tree
+from pytest_mypy_gate.util import GateError, git
+from pytest_mypy_gate.util.paths import (
+    MODULE_SUFFIXES,
+    is_environment,
+    is_searched,
+    relative,
+    source_files,
+)
 
-_MODULE_FILES = (*source_tree.MODULE_SUFFIXES, "py.typed")
+_MODULE_FILES = (*MODULE_SUFFIXES, "py.typed")
 
 
 class Copy(NamedTuple):
@@ -93,11 +98,11 @@ def _add_ignored(path: str, checkout: Path, tree: Path) -> Iterator[Path]:
         if checkout in target.parents and (tree / target.relative_to(checkout)).exists():
             target = tree / target.relative_to(checkout)  # or it would lead to today's code
         _link(target, destination)
-    elif source_tree.is_environment(source):
+    elif is_environment(source):
         _link(source, destination)
     elif source.is_dir():
-        if source_tree.is_searched(source.name):
-            for module in source_tree.files(source, _MODULE_FILES):
+        if is_searched(source.name):
+            for module in source_files(source, _MODULE_FILES):
                 yield from _copy(module, destination / module.relative_to(source))
     elif source.name.endswith(_MODULE_FILES):
         yield from _copy(source, destination)

@@ -7,13 +7,19 @@ import os
 from pathlib import Path
 from typing import Collection, Mapping, NamedTuple
 
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.files import read_if_present
-from pytest_mypy_gate.common.paths import Places, relative, with_parents
 from pytest_mypy_gate.environments import requirements
-from pytest_mypy_gate.settings import checks, mypy_config, project
-from pytest_mypy_gate.settings.model import DEFAULT_BASELINE, Check, Dependencies, Settings
-from pytest_mypy_gate.settings.toml import Reader, read_table
+from pytest_mypy_gate.settings import (
+    DEFAULT_BASELINE,
+    Check,
+    Dependencies,
+    Settings,
+    checks,
+    mypy_config,
+    project,
+)
+from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.files import Reader, read_if_present, read_table
+from pytest_mypy_gate.util.paths import Places, relative, with_parents
 
 
 class _Sources(NamedTuple):

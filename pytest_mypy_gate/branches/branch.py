@@ -8,11 +8,10 @@ import os
 from pathlib import Path
 
 from pytest_mypy_gate.branches import moves
-from pytest_mypy_gate.common.files import decode, read_if_present
-from pytest_mypy_gate.common.paths import relative, with_parents
 from pytest_mypy_gate.settings.checks import has_code
-from pytest_mypy_gate.system import git
-from pytest_mypy_gate.system.source_tree import MODULE_SUFFIXES
+from pytest_mypy_gate.util import git
+from pytest_mypy_gate.util.files import decode, read_if_present
+from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, relative, with_parents
 
 
 class Branch:

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from typing import Iterator, NamedTuple
 
-from pytest_mypy_gate.baseline.model import Baseline
+from pytest_mypy_gate.baseline import Baseline
 from pytest_mypy_gate.branches import base, base_baseline, base_settings, revealed, second_check
 from pytest_mypy_gate.branches.base_baseline import Known
 from pytest_mypy_gate.branches.branch import Branch
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.prose import abridged, count
-from pytest_mypy_gate.reports.model import Report
-from pytest_mypy_gate.settings import compare, mypy_config
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.verdict.across import Tally
+from pytest_mypy_gate.matching.merge import Tally
+from pytest_mypy_gate.reports import Report
+from pytest_mypy_gate.settings import Settings, compare, mypy_config
+from pytest_mypy_gate.util import GateError, abridged, count
 from pytest_mypy_gate.workflow import recorded, reporting
 from pytest_mypy_gate.workflow.gate import Gate, NeedsExactRun
 from pytest_mypy_gate.workflow.judgement import Judgement, confirm, judgement

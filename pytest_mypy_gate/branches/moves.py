@@ -7,8 +7,8 @@ import re
 from collections import Counter, defaultdict
 from typing import Callable, Iterator, Mapping, NamedTuple, Tuple
 
-from pytest_mypy_gate.common.paths import with_parents
-from pytest_mypy_gate.settings.model import DEFAULT_BASELINE
+from pytest_mypy_gate.settings import DEFAULT_BASELINE
+from pytest_mypy_gate.util.paths import with_parents
 
 _NAME = re.compile(r"[\w./*-]+")  # a path, a pattern or a module, as a settings file spells it
 _PROJECT_FILES = {"pyproject.toml", DEFAULT_BASELINE}

@@ -6,9 +6,9 @@ from typing import Iterable
 
 from pytest_mypy_gate.branches.branch import Branch
 from pytest_mypy_gate.checking.survey import Survey
-from pytest_mypy_gate.common.prose import count
-from pytest_mypy_gate.reports.model import Report
-from pytest_mypy_gate.verdict.merge import Error
+from pytest_mypy_gate.matching.merge import Error
+from pytest_mypy_gate.reports import Report
+from pytest_mypy_gate.util import count
 from pytest_mypy_gate.workflow.gate import Gate
 
 _DEFINITIONS = ("def ", "async def ", "class ", "@")

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pytest_mypy_gate.baseline.model import Baseline
+from pytest_mypy_gate.baseline import Baseline
 from pytest_mypy_gate.branches import base_settings
 from pytest_mypy_gate.branches.branch import Branch
 from pytest_mypy_gate.checking.survey import Survey, survey
-from pytest_mypy_gate.common import targets
-from pytest_mypy_gate.common.errors import GateError
 from pytest_mypy_gate.common.runs import Run
-from pytest_mypy_gate.findings.model import Finding
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.settings.plan import Plan, plan
-from pytest_mypy_gate.verdict.judge import Verdict
+from pytest_mypy_gate.findings import Finding
+from pytest_mypy_gate.matching import Verdict
+from pytest_mypy_gate.settings import Settings
+from pytest_mypy_gate.settings.checks import Plan, plan
+from pytest_mypy_gate.util import GateError, targets
 from pytest_mypy_gate.workflow.gate import Gate
 from pytest_mypy_gate.workflow.judgement import Judgement, TargetJudgement, judgement
 from pytest_mypy_gate.workflow.selection import Selection

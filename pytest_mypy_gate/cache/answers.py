@@ -12,8 +12,7 @@ from pytest_mypy_gate.cache.last_exact import LastExact
 from pytest_mypy_gate.cache.model import Answer, Question
 from pytest_mypy_gate.cache.snapshot import Snapshot
 from pytest_mypy_gate.common.runs import Message
-from pytest_mypy_gate.settings import mypy_config
-from pytest_mypy_gate.settings.model import Check
+from pytest_mypy_gate.settings import Check, mypy_config
 
 # Besides those that the config names, and those that a plugin reads.
 _VARIABLES = ("MYPYPATH", "MYPY_NUM_WORKERS", "PYTHONPATH", "PYTHONNOUSERSITE", "PYTHONUSERBASE")

@@ -15,8 +15,8 @@ from collections import defaultdict
 from typing import Callable, Collection, Iterable, Mapping, NamedTuple, Optional
 
 from pytest_mypy_gate.cache.inputs import PREFIX, Inputs, digest, under_our_prefix, with_our_prefix
-from pytest_mypy_gate.common.graphs import reachable, reverse
 from pytest_mypy_gate.common.runs import Message
+from pytest_mypy_gate.util.graphs import reachable, reverse
 
 Read = Callable[[str], Optional[bytes]]
 

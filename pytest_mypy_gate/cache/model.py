@@ -9,7 +9,7 @@ from typing import Mapping, NamedTuple, NewType, Tuple
 
 from pytest_mypy_gate.cache.inputs import Inputs
 from pytest_mypy_gate.common.runs import Message, Origin, Package
-from pytest_mypy_gate.common.targets import Target
+from pytest_mypy_gate.util.targets import Target
 
 
 class Redirect(NamedTuple):

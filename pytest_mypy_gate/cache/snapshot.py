@@ -13,7 +13,7 @@ from typing import Collection, Mapping
 
 from pytest_mypy_gate.cache import inputs
 from pytest_mypy_gate.cache.inputs import ABSENT, Input, Inputs, Kind, digest
-from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.util import GateError
 
 
 class SourcesChanged(GateError):

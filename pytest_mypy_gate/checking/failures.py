@@ -7,10 +7,10 @@ import json
 import re
 
 from pytest_mypy_gate.cache.model import Question
-from pytest_mypy_gate.common import versions
 from pytest_mypy_gate.common.runs import Failure, Message
 from pytest_mypy_gate.launcher.protocol import End, Unfinished
-from pytest_mypy_gate.system.source_tree import MODULE_SUFFIXES
+from pytest_mypy_gate.util import versions
+from pytest_mypy_gate.util.paths import MODULE_SUFFIXES
 
 _TOO_NEW = re.compile(r"only supported in Python|requires Python|you likely need|Python 3\.\d+ ")
 _MAKE_ROOM = "Make room on it. .mypy_gate_cache is safe to delete."

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Callable, Iterable, Mapping, Sequence, TypeVar
 
 from pytest_mypy_gate.cache.model import Answer
-from pytest_mypy_gate.common.paths import relative
 from pytest_mypy_gate.common.runs import Failure, Message, Run
-from pytest_mypy_gate.common.targets import Target
-from pytest_mypy_gate.settings.model import Check
+from pytest_mypy_gate.settings import Check
+from pytest_mypy_gate.util.paths import relative
+from pytest_mypy_gate.util.targets import Target
 
 T = TypeVar("T", str, int)
 

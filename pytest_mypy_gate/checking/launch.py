@@ -12,7 +12,7 @@ from pytest_mypy_gate.cache import store
 from pytest_mypy_gate.cache.model import Answer
 from pytest_mypy_gate.cache.snapshot import SourcesChanged
 from pytest_mypy_gate.launcher.protocol import End, Job, Outcome, Reply, Unfinished
-from pytest_mypy_gate.system.processes import Supervisor, child_environment
+from pytest_mypy_gate.util.processes import Supervisor, child_environment
 
 _LAUNCHER = Path(__file__).parent.parent / "launcher" / "start.py"
 _FAULTS = (signal.SIGABRT, signal.SIGSEGV)  # crashes, not kills from outside

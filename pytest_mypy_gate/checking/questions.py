@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pytest_mypy_gate.cache.model import Question, Redirect
-from pytest_mypy_gate.common.paths import relative
-from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.environments import checkers, interpreters
 from pytest_mypy_gate.environments.checkers import Checker
-from pytest_mypy_gate.settings import mypy_config
-from pytest_mypy_gate.settings.model import Check, Settings
-from pytest_mypy_gate.system import git
-from pytest_mypy_gate.system.console import Console
+from pytest_mypy_gate.settings import Check, Settings, mypy_config
+from pytest_mypy_gate.util import git
+from pytest_mypy_gate.util.console import Console
+from pytest_mypy_gate.util.paths import relative
+from pytest_mypy_gate.util.targets import Target
 
 if TYPE_CHECKING:
     from pytest_mypy_gate.environments.resolved import Resolver

@@ -12,18 +12,17 @@ from pytest_mypy_gate.cache.snapshot import Snapshot, SourcesChanged
 from pytest_mypy_gate.checking import failures, gather, launch
 from pytest_mypy_gate.checking.mode import Mode
 from pytest_mypy_gate.checking.questions import Questions, as_command
-from pytest_mypy_gate.common import targets
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.paths import relative
 from pytest_mypy_gate.common.runs import Failure, Run
-from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.environments import checkers, interpreters, provision, releases
 from pytest_mypy_gate.environments.checkers import Checker
 from pytest_mypy_gate.launcher.protocol import End, Job, Outcome
-from pytest_mypy_gate.settings.model import Check, Settings
-from pytest_mypy_gate.settings.plan import Plan
-from pytest_mypy_gate.system.console import Console
-from pytest_mypy_gate.system.processes import Supervisor, usable_cores
+from pytest_mypy_gate.settings import Check, Settings
+from pytest_mypy_gate.settings.checks import Plan
+from pytest_mypy_gate.util import GateError, targets
+from pytest_mypy_gate.util.console import Console
+from pytest_mypy_gate.util.paths import relative
+from pytest_mypy_gate.util.processes import Supervisor, usable_cores
+from pytest_mypy_gate.util.targets import Target
 
 _POLL_SECONDS = 0.1  # on Windows, Ctrl-C cannot interrupt a wait that has no limit
 

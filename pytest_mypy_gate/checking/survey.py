@@ -11,12 +11,12 @@ from pytest_mypy_gate.cache import store
 from pytest_mypy_gate.checking import typed_paths
 from pytest_mypy_gate.checking.runner import Context, Runner
 from pytest_mypy_gate.common.runs import Run
-from pytest_mypy_gate.common.targets import Target
+from pytest_mypy_gate.findings import Finding
 from pytest_mypy_gate.findings.locate import Locator, Sites
-from pytest_mypy_gate.findings.model import Finding
 from pytest_mypy_gate.findings.sources import Sources
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.settings.plan import Plan
+from pytest_mypy_gate.settings import Settings
+from pytest_mypy_gate.settings.checks import Plan
+from pytest_mypy_gate.util.targets import Target
 
 
 class Survey(NamedTuple):

@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import Callable, Iterable, NamedTuple, Sequence
 
 from pytest_mypy_gate.checking import failures, gather
-from pytest_mypy_gate.common.paths import Places, relative
 from pytest_mypy_gate.common.runs import Run
-from pytest_mypy_gate.settings import mypy_config
-from pytest_mypy_gate.settings.model import Check, Settings
-from pytest_mypy_gate.settings.plan import Plan
-from pytest_mypy_gate.system import source_tree
+from pytest_mypy_gate.settings import Check, Settings, mypy_config
+from pytest_mypy_gate.settings.checks import Plan
+from pytest_mypy_gate.util.paths import Places, relative, source_files
 
 
 class Answered(NamedTuple):
@@ -139,7 +137,7 @@ class _Typed:
     def _files_at(self, path: str) -> set[str]:
         if not Path(self._root, path).is_dir():
             return {path}
-        return {relative(file, self._root) for file in source_tree.files(self._root / path)}
+        return {relative(file, self._root) for file in source_files(self._root / path)}
 
 
 def _options(check: Check) -> Check:

@@ -7,14 +7,12 @@ from pathlib import Path
 from typing import Sequence
 
 from pytest_mypy_gate.commands import shell
-from pytest_mypy_gate.common import targets
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.files import read_text
-from pytest_mypy_gate.reports import json_report
+from pytest_mypy_gate.reports import Report, json_report
 from pytest_mypy_gate.reports.combine import combine
-from pytest_mypy_gate.reports.model import Report
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.settings.plan import plan
+from pytest_mypy_gate.settings import Settings
+from pytest_mypy_gate.settings.checks import plan
+from pytest_mypy_gate.util import GateError, targets
+from pytest_mypy_gate.util.files import read_text
 from pytest_mypy_gate.workflow import recorded, reporting
 
 

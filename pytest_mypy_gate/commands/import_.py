@@ -5,11 +5,11 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
-from pytest_mypy_gate.baseline import legacy
+from pytest_mypy_gate.baseline import mypy_baseline
 from pytest_mypy_gate.commands import shell
-from pytest_mypy_gate.common.files import read_text
-from pytest_mypy_gate.common.prose import count
-from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.reports import Report
+from pytest_mypy_gate.util import count
+from pytest_mypy_gate.util.files import read_text
 from pytest_mypy_gate.workflow import recording, revisions
 from pytest_mypy_gate.workflow.gate import Gate
 from pytest_mypy_gate.workflow.judgement import Judgement
@@ -22,10 +22,10 @@ def main(args: Namespace) -> int:
 
 
 def adopt(gate: Gate, file: Path) -> Report:
-    counts = legacy.parse(read_text(file), str(file))
+    counts = mypy_baseline.parse(read_text(file), str(file))
 
     def revise(judged: Judgement) -> revisions.Revision:
-        return revisions.adopted(judged, legacy.covered(counts, judged.survey.findings))
+        return revisions.adopted(judged, mypy_baseline.covered(counts, judged.survey.findings))
 
     report = recording.record(gate, revise)
     if report.change is None:

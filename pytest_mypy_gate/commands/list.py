@@ -7,11 +7,9 @@ from argparse import Namespace
 
 from pytest_mypy_gate.commands import shell
 from pytest_mypy_gate.commands.check import against_baseline
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.prose import count, inert
-from pytest_mypy_gate.reports import json_report, text
-from pytest_mypy_gate.reports.model import Report
-from pytest_mypy_gate.settings.model import Settings
+from pytest_mypy_gate.reports import Report, json_report, text
+from pytest_mypy_gate.settings import Settings
+from pytest_mypy_gate.util import GateError, count, inert
 from pytest_mypy_gate.workflow import gate, reporting
 from pytest_mypy_gate.workflow.causes import trace
 from pytest_mypy_gate.workflow.request import Request

@@ -5,17 +5,14 @@ from __future__ import annotations
 from argparse import Namespace
 
 from pytest_mypy_gate.commands import shell
-from pytest_mypy_gate.common import targets
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.prose import inert
-from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.environments import checkers, provision, requirements
 from pytest_mypy_gate.environments.resolved import Resolver
-from pytest_mypy_gate.settings import mypy_config
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.settings.plan import Plan, plan
-from pytest_mypy_gate.system.console import Console
-from pytest_mypy_gate.system.processes import Supervisor
+from pytest_mypy_gate.settings import Settings, mypy_config
+from pytest_mypy_gate.settings.checks import Plan, plan
+from pytest_mypy_gate.util import GateError, inert, targets
+from pytest_mypy_gate.util.console import Console
+from pytest_mypy_gate.util.processes import Supervisor
+from pytest_mypy_gate.util.targets import Target
 from pytest_mypy_gate.workflow import recorded
 
 

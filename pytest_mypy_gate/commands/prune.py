@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from pytest_mypy_gate.commands import shell
-from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.reports import Report
 from pytest_mypy_gate.workflow import recording, revisions
 from pytest_mypy_gate.workflow.gate import Gate
 from pytest_mypy_gate.workflow.judgement import Judgement, confirm

@@ -7,12 +7,10 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Callable
 
-from pytest_mypy_gate.common.prose import inert
-from pytest_mypy_gate.reports import text
-from pytest_mypy_gate.reports.model import Report
-from pytest_mypy_gate.settings import project
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.system.console import wants_colour
+from pytest_mypy_gate.reports import Report, text
+from pytest_mypy_gate.settings import Settings, project
+from pytest_mypy_gate.util import inert
+from pytest_mypy_gate.util.console import wants_colour
 from pytest_mypy_gate.workflow import gate
 from pytest_mypy_gate.workflow.publish import Publisher, append_step_summary
 from pytest_mypy_gate.workflow.request import Request

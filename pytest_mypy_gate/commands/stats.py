@@ -7,16 +7,15 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Sequence
 
-from pytest_mypy_gate.baseline import format
+from pytest_mypy_gate.baseline import store
 from pytest_mypy_gate.commands import shell
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.files import decode
+from pytest_mypy_gate.gate.causes import Cause
 from pytest_mypy_gate.reports import stats, stats_page
 from pytest_mypy_gate.reports.stats import Debt, Point, measure
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.system import git
-from pytest_mypy_gate.system.console import Console
-from pytest_mypy_gate.verdict.causes import Cause
+from pytest_mypy_gate.settings import Settings
+from pytest_mypy_gate.util import GateError, git
+from pytest_mypy_gate.util.console import Console
+from pytest_mypy_gate.util.files import decode
 from pytest_mypy_gate.workflow import gate, recorded
 from pytest_mypy_gate.workflow.causes import trace
 from pytest_mypy_gate.workflow.request import Request
@@ -61,7 +60,7 @@ def debt(settings: Settings, with_history: bool) -> Debt:
     points, unreadable = [], []
     for commit, date, data in git.file_history(settings.root, settings.baseline):
         try:
-            earlier = format.parse(decode(data, commit), commit)
+            earlier = store.parse(decode(data, commit), commit)
         except GateError:
             unreadable.append(commit)
         else:

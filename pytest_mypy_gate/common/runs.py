@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Mapping, NamedTuple
 
-from pytest_mypy_gate.common.targets import Target
+from pytest_mypy_gate.util.targets import Target
 
 NOT_REPORTED = "mypy only follows an import into it"  # one reason in `Run.silenced`
 

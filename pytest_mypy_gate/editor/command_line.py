@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 from typing import Mapping, NamedTuple, Sequence
 
-from pytest_mypy_gate.common.files import read_if_present
 from pytest_mypy_gate.settings import mypy_config, mypy_options
+from pytest_mypy_gate.util.files import read_if_present
 
 # With one of these, the question is not about the files of a project.
 _FOR_MYPY_ITSELF = (

@@ -6,9 +6,9 @@ import json
 import os
 from typing import Iterator, NamedTuple, Sequence
 
-from pytest_mypy_gate.common.prose import count, inert
 from pytest_mypy_gate.editor.command_line import Display
-from pytest_mypy_gate.verdict.merge import Error
+from pytest_mypy_gate.matching.merge import Error
+from pytest_mypy_gate.util import count, inert
 
 
 class Diagnostic(NamedTuple):

@@ -13,13 +13,13 @@ from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Sequence
 
-from pytest_mypy_gate.common.errors import GateError
 from pytest_mypy_gate.editor import command_line, diagnostics, verdict
 from pytest_mypy_gate.editor.command_line import CommandLine
 from pytest_mypy_gate.editor.verdict import Shown
 from pytest_mypy_gate.settings import mypy_config, project
-from pytest_mypy_gate.system import streams
-from pytest_mypy_gate.system.signals import terminate_like_interrupt
+from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.console import restart_in_utf8_mode, writable
+from pytest_mypy_gate.util.processes import terminate_like_interrupt
 
 _PREVENTED = 2  # mypy's status when it could not check
 # As the `mypy` command does, this keeps the working folder off the import path.
@@ -30,11 +30,11 @@ _PLAIN_MYPY = (
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
-        streams.restart_in_utf8_mode(__name__)
+        restart_in_utf8_mode(__name__)
     words = list(sys.argv[1:] if argv is None else argv)
     atexit.register(gc.freeze)  # or Python's last search for garbage keeps the editor waiting
     try:
-        with terminate_like_interrupt(), streams.writable():
+        with terminate_like_interrupt(), writable():
             return _run(words)
     except (KeyboardInterrupt, BrokenPipeError):  # the editor has moved on
         return _PREVENTED

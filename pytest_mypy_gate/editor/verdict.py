@@ -16,12 +16,12 @@ from pytest_mypy_gate.cache.inputs import digest
 from pytest_mypy_gate.cache.snapshot import read_bytes
 from pytest_mypy_gate.checking import typed_paths
 from pytest_mypy_gate.checking.survey import survey
-from pytest_mypy_gate.common.paths import Places, is_under, relative
 from pytest_mypy_gate.common.runs import NOT_REPORTED
 from pytest_mypy_gate.editor.diagnostics import Diagnostic, of_error, of_failure
-from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.matching.merge import Error
+from pytest_mypy_gate.reports import Report
 from pytest_mypy_gate.settings import project
-from pytest_mypy_gate.verdict.merge import Error
+from pytest_mypy_gate.util.paths import Places, is_under, relative
 from pytest_mypy_gate.workflow import gate, recorded, reporting
 from pytest_mypy_gate.workflow.judgement import judgement
 from pytest_mypy_gate.workflow.request import Request

@@ -11,9 +11,8 @@ import sysconfig
 from pathlib import Path
 from typing import NamedTuple
 
-from pytest_mypy_gate.common import versions
-from pytest_mypy_gate.common.errors import GateError
 from pytest_mypy_gate.environments import releases
+from pytest_mypy_gate.util import GateError, versions
 
 
 class Checker(NamedTuple):

@@ -14,8 +14,8 @@ import sysconfig
 from pathlib import Path
 from typing import Any, Iterator
 
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.settings.toml import as_toml, read_table
+from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.files import as_toml, read_table
 
 _DROPPED_VARIABLES = (
     *("PIP_PREFIX", "PIP_REQUIREMENT", "PIP_ROOT", "PIP_TARGET"),

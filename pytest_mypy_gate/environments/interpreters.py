@@ -11,11 +11,9 @@ import sys
 from pathlib import Path
 from typing import Collection, NoReturn
 
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.names import normalised
-from pytest_mypy_gate.common.paths import relative
-from pytest_mypy_gate.settings import mypy_config
-from pytest_mypy_gate.settings.model import Check
+from pytest_mypy_gate.settings import Check, mypy_config
+from pytest_mypy_gate.util import GateError, normalised
+from pytest_mypy_gate.util.paths import relative
 
 _HOW_TO_NAME = 'name it in [tool.mypy-gate.environments], like "3.12" = "{}"'
 

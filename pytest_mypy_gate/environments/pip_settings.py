@@ -7,8 +7,8 @@ import os
 import sys
 from pathlib import Path
 
-from pytest_mypy_gate.common.errors import GateError
 from pytest_mypy_gate.environments import installers
+from pytest_mypy_gate.util import GateError
 
 _FOR_UV = {
     "index-url": "UV_INDEX_URL",

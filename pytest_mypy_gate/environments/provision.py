@@ -9,11 +9,11 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.files import write_atomically
 from pytest_mypy_gate.environments import installers
 from pytest_mypy_gate.environments.checkers import Checker
-from pytest_mypy_gate.system.processes import Supervisor
+from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.files import write_atomically
+from pytest_mypy_gate.util.processes import Supervisor
 
 _MANIFEST = "mypy-gate-manifest.json"
 _TIMEOUT_SECONDS = 900

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from pytest_mypy_gate.common import versions
+from pytest_mypy_gate.util import versions
 
 OLDEST_SUPPORTED = "1.11"  # the first with `--output json`
 

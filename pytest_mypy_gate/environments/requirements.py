@@ -9,11 +9,9 @@ import re
 from pathlib import Path
 from typing import Any, Iterable, Iterator, NamedTuple
 
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.names import normalised
-from pytest_mypy_gate.settings import mypy_config
-from pytest_mypy_gate.settings.model import Dependencies
-from pytest_mypy_gate.settings.toml import read_table
+from pytest_mypy_gate.settings import Dependencies, mypy_config
+from pytest_mypy_gate.util import GateError, normalised
+from pytest_mypy_gate.util.files import read_table
 
 _INCLUDE = re.compile(r"^\s*(?:-[rc]|--requirement|--constraint)[\s=]*(\S.*?)\s*(?:\s#.*)?$", re.M)
 _LIST_FILE = re.compile(r"[\w./-]+\.(?:txt|in)\b")

@@ -17,14 +17,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Callable, NamedTuple
 
-from pytest_mypy_gate.common import versions
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.files import write_atomically
-from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.environments import checkers, interpreters, requirements
 from pytest_mypy_gate.environments.requirements import Requirements
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.system.processes import Supervisor
+from pytest_mypy_gate.settings import Settings
+from pytest_mypy_gate.util import GateError, versions
+from pytest_mypy_gate.util.files import write_atomically
+from pytest_mypy_gate.util.processes import Supervisor
+from pytest_mypy_gate.util.targets import Target
 
 _UNUSED_SECONDS = 30 * 24 * 3600  # after which an entry is removed
 

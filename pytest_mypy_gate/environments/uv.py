@@ -12,14 +12,12 @@ import sys
 from pathlib import Path
 from typing import Any, Dict, Iterable, Mapping, Sequence
 
-from pytest_mypy_gate.common import versions
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.names import normalised
-from pytest_mypy_gate.common.targets import HOST_PLATFORM, Target
 from pytest_mypy_gate.environments import pip_settings, requirements
 from pytest_mypy_gate.environments.requirements import Requirements, table_of
-from pytest_mypy_gate.settings.toml import as_toml, read_table
-from pytest_mypy_gate.system.processes import Supervisor
+from pytest_mypy_gate.util import GateError, normalised, versions
+from pytest_mypy_gate.util.files import as_toml, read_table
+from pytest_mypy_gate.util.processes import Supervisor
+from pytest_mypy_gate.util.targets import HOST_PLATFORM, Target
 
 HOW_TO_GET = "Run `pip install uv`, or install the gate with its extra `uv`."
 

@@ -12,7 +12,7 @@ from collections import defaultdict
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from pytest_mypy_gate.findings import model
+from pytest_mypy_gate.findings import EXPRESSION_LENGTH, ROOT_LENGTH, ROW_LENGTH, SLOT_LENGTH
 from pytest_mypy_gate.findings.brackets import SEPARATORS, Brackets, is_atom
 from pytest_mypy_gate.findings.lexer import (
     BUILTINS,
@@ -112,7 +112,7 @@ class Expressions:
             last,
             words=frozenset(filter(None, map(word, counted))),
             is_item=not OPENERS.isdisjoint(slot),
-            digest=_hash(counted, model.EXPRESSION_LENGTH),
+            digest=_hash(counted, EXPRESSION_LENGTH),
             root=root_hash(next(filter(None, roots), "")),
             slot=_slot_hash(slot),
             row=self._row(first, last),
@@ -123,7 +123,7 @@ class Expressions:
             before = self._tokens[max(row.start, first - _MOST_TOKENS) : first]
             after = self._tokens[last + 1 : min(row.stop, last + _MOST_TOKENS)]
             if not LAYOUT.issuperset(before + after):
-                return _hash([*before, "_", *after], model.ROW_LENGTH)
+                return _hash([*before, "_", *after], ROW_LENGTH)
         return ""
 
     def _is_start(self, index: int) -> bool:
@@ -164,12 +164,12 @@ def root_at(tokens: list[str], index: int) -> str:
 
 @lru_cache(1 << 14)
 def root_hash(root: str) -> str:
-    return short_hash(root, model.ROOT_LENGTH)
+    return short_hash(root, ROOT_LENGTH)
 
 
 @lru_cache(1 << 10)
 def _slot_hash(slot: str) -> str:
-    return short_hash(slot, model.SLOT_LENGTH)
+    return short_hash(slot, SLOT_LENGTH)
 
 
 def _hash(tokens: list[str], length: int) -> str:

@@ -8,9 +8,8 @@ from contextlib import closing
 from typing import Any, Callable, Collection, Dict, Iterable, Iterator
 
 from pytest_mypy_gate.common.runs import Message, Run
-from pytest_mypy_gate.findings import ignores
+from pytest_mypy_gate.findings import MODULE, Finding, Signature, Site, ignores
 from pytest_mypy_gate.findings.defects import EVERYTHING
-from pytest_mypy_gate.findings.model import MODULE, Finding, Signature, Site
 from pytest_mypy_gate.findings.outline import Outline
 from pytest_mypy_gate.findings.statements import WHOLE
 from pytest_mypy_gate.findings.wording import normalise, normalise_code

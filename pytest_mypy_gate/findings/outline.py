@@ -7,8 +7,17 @@ import itertools
 import re
 from typing import NamedTuple
 
-from pytest_mypy_gate.findings import lexer, model
-from pytest_mypy_gate.findings.model import MODULE, NO_NEIGHBOUR, Fingerprint, Site
+from pytest_mypy_gate.findings import (
+    MODULE,
+    NO_NEIGHBOUR,
+    OUTLINE_SIZE,
+    SHAPE_LENGTH,
+    STATEMENT_LENGTH,
+    VOCABULARY_SIZE,
+    Fingerprint,
+    Site,
+    lexer,
+)
 from pytest_mypy_gate.findings.sketch import short_hash, sketch
 from pytest_mypy_gate.findings.statements import (
     DIGEST_LENGTH,
@@ -106,8 +115,8 @@ class Outline:
         words = (word for statement in self.statements for word in statement.words)
         digest = short_hash(MODULE, DIGEST_LENGTH)
         fingerprint = Fingerprint(
-            statement=digest[: model.STATEMENT_LENGTH],
-            shape=digest[: model.SHAPE_LENGTH],
+            statement=digest[:STATEMENT_LENGTH],
+            shape=digest[:SHAPE_LENGTH],
             before=NO_NEIGHBOUR,
             after=NO_NEIGHBOUR,
             expression="",
@@ -115,8 +124,8 @@ class Outline:
             slot="",
             row="",
             words="",
-            outline=sketch(shapes, model.OUTLINE_SIZE),
-            vocabulary=sketch(words, model.VOCABULARY_SIZE),
+            outline=sketch(shapes, OUTLINE_SIZE),
+            vocabulary=sketch(words, VOCABULARY_SIZE),
         )
         return site._replace(
             symbol=MODULE, position=0, kind=MODULE, digest=digest, fingerprint=fingerprint

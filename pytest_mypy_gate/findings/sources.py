@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from typing import Callable, Iterable
 
-from pytest_mypy_gate.findings.model import Finding, Home, Signature
+from pytest_mypy_gate.findings import Finding, Home, Signature
 from pytest_mypy_gate.findings.outline import Outline
 from pytest_mypy_gate.findings.statements import Scope, Statement
 

@@ -8,7 +8,18 @@ import sys
 from collections import defaultdict
 from functools import cached_property, lru_cache
 
-from pytest_mypy_gate.findings import lexer, model
+from pytest_mypy_gate.findings import (
+    NEIGHBOUR_LENGTH,
+    NO_NEIGHBOUR,
+    OUTLINE_SIZE,
+    SHAPE_LENGTH,
+    SHORT_VOCABULARY_SIZE,
+    STATEMENT_LENGTH,
+    VOCABULARY_SIZE,
+    WORDS_SIZE,
+    Fingerprint,
+    lexer,
+)
 from pytest_mypy_gate.findings.expressions import (
     LAYOUT,
     PREFIXES,
@@ -17,7 +28,6 @@ from pytest_mypy_gate.findings.expressions import (
     root_at,
     root_hash,
 )
-from pytest_mypy_gate.findings.model import NO_NEIGHBOUR, Fingerprint
 from pytest_mypy_gate.findings.sketch import piece, short_hash, shrunk, sketch
 
 HEADERS, IMPORTS = ("def", "class"), ("import", "from")
@@ -73,8 +83,8 @@ class Statement:
         self.digest = short_hash(" ".join(kept), DIGEST_LENGTH)
         self.shape = short_hash(" ".join(shape), _FULL_SHAPE_LENGTH)
         self.tokens, self.words = kept, frozenset(words)
-        shape_then_digest = self.shape[: model.SHAPE_LENGTH] + self.digest
-        self.as_neighbour = shape_then_digest[: model.NEIGHBOUR_LENGTH]
+        shape_then_digest = self.shape[:SHAPE_LENGTH] + self.digest
+        self.as_neighbour = shape_then_digest[:NEIGHBOUR_LENGTH]
 
     @cached_property
     def assigned(self) -> frozenset[str]:
@@ -105,15 +115,15 @@ class Statement:
     def fingerprint(self) -> Fingerprint:
         """The fingerprint of an error in the statement, less the hashes of an expression."""
         return Fingerprint(
-            statement=self.digest[: model.STATEMENT_LENGTH],
-            shape=sys.intern(self.shape[: model.SHAPE_LENGTH]),
+            statement=self.digest[:STATEMENT_LENGTH],
+            shape=sys.intern(self.shape[:SHAPE_LENGTH]),
             before=self.scope.neighbour(self.index - 1),
             after=self.scope.neighbour(self.index + 1),
             expression="",
             root="",
             slot="",
             row="",
-            words=sketch(self.words, model.WORDS_SIZE),
+            words=sketch(self.words, WORDS_SIZE),
             outline="",
             vocabulary=self.scope.short_vocabulary,
         )
@@ -164,7 +174,7 @@ class Scope:
 
     @cached_property
     def outline(self) -> str:
-        return sketch((statement.shape for statement in self.statements), model.OUTLINE_SIZE)
+        return sketch((statement.shape for statement in self.statements), OUTLINE_SIZE)
 
     @cached_property
     def vocabulary(self) -> str:
@@ -172,11 +182,11 @@ class Scope:
         body = (s.tokens for s in self.statements if s.kind not in HEADERS)
         rows = ([token for token in tokens if token != "."] for tokens in body)
         pairs = {f"{a} {b}" for row in rows for a, b in zip(row, row[1:])}
-        return sketch(pairs | self.words, model.VOCABULARY_SIZE)
+        return sketch(pairs | self.words, VOCABULARY_SIZE)
 
     @cached_property
     def short_vocabulary(self) -> str:
-        return shrunk(self.vocabulary, model.SHORT_VOCABULARY_SIZE)
+        return shrunk(self.vocabulary, SHORT_VOCABULARY_SIZE)
 
     def neighbour(self, index: int) -> str:
         is_inside = 0 <= index < len(self.statements)

@@ -16,10 +16,9 @@ import mypy
 from mypy.modulefinder import get_search_dirs
 
 from pytest_mypy_gate.cache.inputs import Input, Kind
-from pytest_mypy_gate.common import versions
-from pytest_mypy_gate.common.names import normalised
 from pytest_mypy_gate.common.runs import Package
 from pytest_mypy_gate.launcher.files import TrackedFiles
+from pytest_mypy_gate.util import normalised, versions
 
 # What `typing` gained in each Python 3 release. typing_extensions has it all on every target.
 _TYPING_SINCE = {

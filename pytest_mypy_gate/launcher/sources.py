@@ -11,7 +11,7 @@ from mypy.fscache import FileSystemCache
 from pytest_mypy_gate.cache import inputs
 from pytest_mypy_gate.cache.inputs import Input, Kind
 from pytest_mypy_gate.launcher.files import TrackedFiles
-from pytest_mypy_gate.system import source_tree
+from pytest_mypy_gate.util.paths import SIGNS_OF_AN_ENVIRONMENT, is_searched
 
 _RELATIVE_IMPORT = re.compile(rb"^[ \t]*from[ \t]*\.", re.M)
 
@@ -74,11 +74,11 @@ class Search(FileSystemCache):
         path = os.path.join(folder, name)
         if self._files.name_of(path) in self.left_out:
             return True
-        if not self.skips_generated or not source_tree.is_searched(name):
+        if not self.skips_generated or not is_searched(name):
             return False
         if not os.path.isdir(path):
             return False
-        if any(self._exists(path, sign) for sign in source_tree.SIGNS_OF_AN_ENVIRONMENT):
+        if any(self._exists(path, sign) for sign in SIGNS_OF_AN_ENVIRONMENT):
             return True
         if name not in ("build", "dist") or self._exists(path, "__init__.py"):
             return False

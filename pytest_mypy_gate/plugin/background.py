@@ -15,15 +15,12 @@ from pytest_mypy_gate.cache.snapshot import SourcesChanged
 from pytest_mypy_gate.commands.check import check
 from pytest_mypy_gate.commands.prune import prune
 from pytest_mypy_gate.commands.update import update
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.prose import inert
 from pytest_mypy_gate.plugin import file_times
 from pytest_mypy_gate.plugin.mailbox import POLL_SECONDS, Mailbox, Order, Rendered
-from pytest_mypy_gate.reports import text
-from pytest_mypy_gate.reports.model import Report
-from pytest_mypy_gate.settings import project
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.system.signals import terminate_like_interrupt
+from pytest_mypy_gate.reports import Report, text
+from pytest_mypy_gate.settings import Settings, project
+from pytest_mypy_gate.util import GateError, inert
+from pytest_mypy_gate.util.processes import terminate_like_interrupt
 from pytest_mypy_gate.workflow import gate
 from pytest_mypy_gate.workflow.publish import Publisher
 

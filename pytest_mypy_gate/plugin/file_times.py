@@ -7,14 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Dict, Tuple
 
-from pytest_mypy_gate.system import source_tree
+from pytest_mypy_gate.util.paths import source_files
 
 FileTimes = Dict[str, Tuple[int, int]]  # path from the root -> the times of its last changes
 
 
 def take(root: Path) -> FileTimes:
     found = {}
-    for file in source_tree.files(root):
+    for file in source_files(root):
         with suppress(OSError):
             status = file.stat()
             path = in_utf8(file.relative_to(root).as_posix())

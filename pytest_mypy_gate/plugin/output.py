@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from pytest_mypy_gate.common.errors import GateError
 from pytest_mypy_gate.plugin.mailbox import Rendered
-from pytest_mypy_gate.system.console import wants_colour
+from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.console import wants_colour
 
 
 class Output:

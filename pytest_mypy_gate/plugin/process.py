@@ -13,7 +13,7 @@ from subprocess import PIPE, Popen  # bound now, since a test may replace them
 from time import monotonic, sleep
 
 from pytest_mypy_gate.plugin.mailbox import POLL_SECONDS, Mailbox, Order, Rendered
-from pytest_mypy_gate.system.processes import child_environment, own_process_group
+from pytest_mypy_gate.util.processes import child_environment, own_process_group
 
 # The process forks, so that it is no child of pytest's for a test's os.wait() to find.
 # The working folder leaves sys.path, where a module of the user's could hide one that we need.

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from typing import Iterator, NamedTuple
 
-from pytest_mypy_gate.common.prose import count, inert
+from pytest_mypy_gate.gate.causes import Cause
 from pytest_mypy_gate.reports import json_report, markdown
-from pytest_mypy_gate.verdict.causes import Cause
+from pytest_mypy_gate.util import count, inert
 
 MOST_SHOWN = 20  # JSON has them all
 

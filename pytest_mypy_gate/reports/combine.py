@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from typing import Iterable, Mapping
 
-from pytest_mypy_gate.common import targets
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.prose import abridged
-from pytest_mypy_gate.common.targets import Target
-from pytest_mypy_gate.reports.model import Report
-from pytest_mypy_gate.verdict.across import Tally, TargetResult, settle
-from pytest_mypy_gate.verdict.merge import merge
+from pytest_mypy_gate.matching.merge import Tally, TargetResult, merge, settle
+from pytest_mypy_gate.reports import Report
+from pytest_mypy_gate.util import GateError, abridged, targets
+from pytest_mypy_gate.util.targets import Target
 
 
 def combine(reports: Mapping[str, Report], expected: Iterable[Target], blank: Report) -> Report:

@@ -8,11 +8,10 @@ from __future__ import annotations
 from collections import Counter
 from typing import Iterator, Sequence
 
-from pytest_mypy_gate.common.prose import count, inert
-from pytest_mypy_gate.reports import json_report, markdown, text
-from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.matching.merge import Error
+from pytest_mypy_gate.reports import Report, json_report, markdown, text
 from pytest_mypy_gate.reports.stats import short
-from pytest_mypy_gate.verdict.merge import Error
+from pytest_mypy_gate.util import count, inert
 
 _MOST_LISTED = 30  # of each kind, which keeps a comment within GitHub's limit; JSON has all
 _LONGEST_MESSAGE = 200

@@ -7,12 +7,10 @@ import json
 import re
 from typing import Any, Iterable, Iterator
 
-from pytest_mypy_gate.common import targets, versions
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.targets import Target
-from pytest_mypy_gate.reports.model import Report
-from pytest_mypy_gate.verdict.across import TargetResult
-from pytest_mypy_gate.verdict.merge import Error
+from pytest_mypy_gate.matching.merge import Error, TargetResult
+from pytest_mypy_gate.reports import Report
+from pytest_mypy_gate.util import GateError, targets, versions
+from pytest_mypy_gate.util.targets import Target
 
 FORMAT = 1
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from typing import Iterator
 
-from pytest_mypy_gate.common import targets
-from pytest_mypy_gate.common.prose import inert
-from pytest_mypy_gate.reports.model import Report
+from pytest_mypy_gate.matching.merge import Error
+from pytest_mypy_gate.reports import Report
 from pytest_mypy_gate.reports.text import located
-from pytest_mypy_gate.verdict.merge import Error
+from pytest_mypy_gate.util import inert, targets
 
 _CUT = "\n_Cut short to fit. The log has every new error._\n"
 

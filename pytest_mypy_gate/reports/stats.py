@@ -6,11 +6,10 @@ import posixpath
 from collections import Counter
 from typing import Iterable, Mapping, NamedTuple
 
-from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.common import targets
-from pytest_mypy_gate.common.prose import count, inert
+from pytest_mypy_gate.baseline import Baseline
+from pytest_mypy_gate.matching import merge
 from pytest_mypy_gate.reports.json_report import dumps
-from pytest_mypy_gate.verdict import merge
+from pytest_mypy_gate.util import count, inert, targets
 
 _MOST_FILES = 20  # in a table; JSON has them all
 _COMMIT_DIGITS = 10  # enough to be unique in all but the largest repositories

@@ -8,9 +8,9 @@ from datetime import datetime
 from html import escape
 from typing import Mapping, Sequence
 
-from pytest_mypy_gate.common.prose import inert
+from pytest_mypy_gate.gate.causes import Cause
 from pytest_mypy_gate.reports.stats import Debt, Point, short
-from pytest_mypy_gate.verdict.causes import Cause
+from pytest_mypy_gate.util import inert
 
 _WIDTH, _HEIGHT, _LEFT, _MARGIN = 900, 280, 56, 28
 _MOST_GRID_STEPS = 5

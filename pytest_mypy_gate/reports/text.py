@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Iterator, Sequence
 
-from pytest_mypy_gate.baseline.model import FORMAT
-from pytest_mypy_gate.common.prose import count, inert
-from pytest_mypy_gate.findings.model import MODULE
-from pytest_mypy_gate.reports.model import Change, Report
-from pytest_mypy_gate.verdict.merge import Error
+from pytest_mypy_gate.baseline import FORMAT
+from pytest_mypy_gate.findings import MODULE
+from pytest_mypy_gate.matching.merge import Error
+from pytest_mypy_gate.reports import Change, Report
+from pytest_mypy_gate.util import count, inert
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "31", "32", "33"
 _MOST_LISTED = 20  # of the errors that need no action, which must not bury those that do

@@ -1,1 +1,77 @@
-"""Where the project is, and how it wants to be checked."""
+"""Where the project is, and how it wants to be checked. Here are its settings, once valid."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Callable, Mapping, NamedTuple
+
+from pytest_mypy_gate.util.paths import relative
+
+DEFAULT_BASELINE = "mypy-gate-baseline.txt"
+
+
+class MypyConfig(NamedTuple):
+    """mypy's config file. mypy is shown this text, whatever is on disk."""
+
+    path: Path
+    text: str
+    options: Mapping[str, Any]  # those of the global section
+
+
+class Check(NamedTuple):
+    """One way of invoking mypy. A table with `each` gives one for every match."""
+
+    name: str  # for messages; empty where the project has no `checks`
+    folder: Path  # where mypy starts
+    config: MypyConfig | None = None
+    paths: tuple[str, ...] = ()  # from `folder`; none: what mypy's config names, else the folder
+    discover: bool = False  # check the folder, whatever files mypy's config names
+    is_match: bool = False  # of `each`, and so it may have nothing to check
+    args: tuple[str, ...] = ()
+    python_versions: tuple[str, ...] = ()  # none: the project's
+    platforms: tuple[str, ...] = ()  # none: the project's
+    environments: Mapping[str, str] = {}  # version -> interpreter
+    # Only a comparison with a base commit sets these two.
+    import_roots: tuple[str, ...] = ()  # folders that are searched before the installed packages
+    variables: Mapping[str, str] = {}  # environment variables, in place of the gate's own
+
+    def places(self, root: Path) -> list[str]:
+        """Return the paths, from the root, in which this check may find its sources."""
+        return [relative(self.folder / path, root) for path in self.paths or ["."]]
+
+
+class Dependencies(NamedTuple):
+    """[tool.mypy-gate.dependencies]: what a target installs besides the project's own needs."""
+
+    extras: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    requirements: tuple[str, ...] = ()
+
+
+class Settings(NamedTuple):
+    root: Path
+    checks: tuple[Check, ...]
+    top_level: Check  # for a typed path that belongs to no check
+    python_versions: tuple[str, ...]
+    platforms: tuple[str, ...] = ()  # none: the baseline's, else the host's
+    baseline: str = DEFAULT_BASELINE
+    ignore_codes: tuple[str, ...] = ()
+    fail_on_fixed: bool = False
+    track_ignores: bool = False
+    provision: bool = True
+    jobs: int | None = None
+    timeout: float = 1800
+    exact: bool | None = None  # None: it depends on where the gate runs
+    known_in_editor: bool = True
+    dependencies: Dependencies | None = None  # None: targets see the packages that are installed
+    table: Mapping[str, Any] = {}  # [tool.mypy-gate] as it was written
+    warnings: tuple[str, ...] = ()  # about settings that have no effect
+
+    def resolves_for(self, check: Check, version: str) -> bool:
+        """Tell whether a check gets a version's packages from `dependencies`."""
+        return self.dependencies is not None and version not in check.environments
+
+    def with_each_check(self, change: Callable[[Check], Check]) -> Settings:
+        return self._replace(
+            checks=tuple(map(change, self.checks)), top_level=change(self.top_level)
+        )

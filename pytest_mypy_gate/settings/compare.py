@@ -7,9 +7,8 @@ import re
 from collections import defaultdict
 from typing import Any, Dict, Iterable, Iterator, Mapping, NamedTuple
 
-from pytest_mypy_gate.settings import mypy_config, mypy_options
-from pytest_mypy_gate.settings.model import Check, MypyConfig, Settings
-from pytest_mypy_gate.settings.toml import parse_table
+from pytest_mypy_gate.settings import Check, MypyConfig, Settings, mypy_config, mypy_options
+from pytest_mypy_gate.util.files import parse_table
 
 _CHOOSING_KEYS = ("paths", "each", "python_versions", "platforms", "environments", "dependencies")
 _PLUGINS_SECTION = re.compile(r"(?!mypy$|mypy[-_])(.*mypy.*|.*-stubs)")  # as `pydantic-mypy`

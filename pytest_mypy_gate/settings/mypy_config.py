@@ -11,11 +11,9 @@ import re
 from pathlib import Path
 from typing import Iterator, Sequence
 
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.files import read_if_present
-from pytest_mypy_gate.settings import mypy_options
-from pytest_mypy_gate.settings.model import Check, MypyConfig
-from pytest_mypy_gate.settings.toml import Reader, parse_table
+from pytest_mypy_gate.settings import Check, MypyConfig, mypy_options
+from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.files import Reader, parse_table, read_if_present
 
 _OWN_FILES = ("mypy.ini", ".mypy.ini")
 _SHARED_FILES = ("pyproject.toml", "setup.cfg")

@@ -9,13 +9,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Collection, Iterable, Iterator, Mapping
 
-from pytest_mypy_gate.common import targets, versions
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.files import read_if_present
-from pytest_mypy_gate.common.paths import relative
-from pytest_mypy_gate.settings import checks, mypy_config, schema
-from pytest_mypy_gate.settings.model import DEFAULT_BASELINE, Check, Dependencies, Settings
-from pytest_mypy_gate.settings.toml import Reader, read_table
+from pytest_mypy_gate.settings import (
+    DEFAULT_BASELINE,
+    Check,
+    Dependencies,
+    Settings,
+    checks,
+    mypy_config,
+    schema,
+)
+from pytest_mypy_gate.util import GateError, targets, versions
+from pytest_mypy_gate.util.files import Reader, read_if_present, read_table
+from pytest_mypy_gate.util.paths import relative
 
 _ROOT_MARKERS = (
     *("pyproject.toml", DEFAULT_BASELINE, "mypy.ini", ".mypy.ini"),

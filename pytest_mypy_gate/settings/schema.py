@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, Callable, Mapping, NamedTuple
 
-from pytest_mypy_gate.common import targets, versions
-from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.util import GateError, targets, versions
 
 
 class _Key(NamedTuple):

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pytest_mypy_gate.checking.mode import Mode
-from pytest_mypy_gate.common import targets
-from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.gate import causes
+from pytest_mypy_gate.matching import merge
 from pytest_mypy_gate.reports.causes import Causes
-from pytest_mypy_gate.verdict import causes, merge
+from pytest_mypy_gate.util import GateError, targets
 from pytest_mypy_gate.workflow import recorded, reporting
 from pytest_mypy_gate.workflow.gate import Gate
 from pytest_mypy_gate.workflow.judgement import judgement

@@ -6,19 +6,16 @@ import shlex
 from collections import Counter, defaultdict
 from typing import Iterable, Iterator, Sequence
 
-from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.common import targets
-from pytest_mypy_gate.common.paths import Places, is_under
-from pytest_mypy_gate.common.prose import abridged, count
+from pytest_mypy_gate.baseline import Baseline
 from pytest_mypy_gate.common.runs import Run
-from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.environments import releases
 from pytest_mypy_gate.findings.ignores import DECORATOR_MESSAGE
-from pytest_mypy_gate.settings import compare
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.verdict.across import Tally
-from pytest_mypy_gate.verdict.merge import Error
-from pytest_mypy_gate.verdict.unchecked import TYPE_IGNORE
+from pytest_mypy_gate.gate.unchecked import TYPE_IGNORE
+from pytest_mypy_gate.matching.merge import Error, Tally
+from pytest_mypy_gate.settings import Settings, compare
+from pytest_mypy_gate.util import abridged, count, targets
+from pytest_mypy_gate.util.paths import Places, is_under
+from pytest_mypy_gate.util.targets import Target
 from pytest_mypy_gate.workflow.judgement import Judgement
 
 _OWN_PACKAGES = "To give each target its own packages, add [tool.mypy-gate.dependencies]."

@@ -8,10 +8,10 @@ from collections import Counter, defaultdict
 from pathlib import PurePosixPath
 from typing import Collection, Iterable, Iterator, Sequence
 
-from pytest_mypy_gate.common.prose import abridged
 from pytest_mypy_gate.common.runs import Run
-from pytest_mypy_gate.verdict.merge import Error
-from pytest_mypy_gate.verdict.unchecked import TYPE_IGNORE, UNRESOLVED_IMPORT
+from pytest_mypy_gate.gate.unchecked import TYPE_IGNORE, UNRESOLVED_IMPORT
+from pytest_mypy_gate.matching.merge import Error
+from pytest_mypy_gate.util import abridged
 
 # Most projects have an untyped dependency or two. Beyond both of these, the setup is at fault.
 _FEWEST_UNRESOLVED = 2

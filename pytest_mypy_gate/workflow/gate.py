@@ -11,10 +11,10 @@ from pytest_mypy_gate.cache.store import cache_folder
 from pytest_mypy_gate.checking import mode
 from pytest_mypy_gate.checking.runner import Context
 from pytest_mypy_gate.checking.survey import Survey, survey
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.settings.plan import Plan, plan
-from pytest_mypy_gate.system.console import Console
-from pytest_mypy_gate.system.processes import child_environment
+from pytest_mypy_gate.settings import Settings
+from pytest_mypy_gate.settings.checks import Plan, plan
+from pytest_mypy_gate.util.console import Console
+from pytest_mypy_gate.util.processes import child_environment
 from pytest_mypy_gate.workflow.request import Request
 from pytest_mypy_gate.workflow.selection import Selection
 

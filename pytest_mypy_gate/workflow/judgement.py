@@ -7,22 +7,17 @@ import os
 from pathlib import Path
 from typing import Callable, Mapping, NamedTuple
 
-from pytest_mypy_gate.baseline.model import Baseline, Entry
+from pytest_mypy_gate.baseline import Baseline, Entry
 from pytest_mypy_gate.checking.survey import Survey
-from pytest_mypy_gate.common.paths import Places
 from pytest_mypy_gate.common.runs import Run
-from pytest_mypy_gate.common.targets import Target
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.system import git
-from pytest_mypy_gate.verdict import packages
-from pytest_mypy_gate.verdict.judge import Verdict, judge
-from pytest_mypy_gate.verdict.packages import Difference
-from pytest_mypy_gate.verdict.unchecked import (
-    TYPE_IGNORE,
-    UNRESOLVED_IMPORT,
-    LostTypes,
-    unseen_files,
-)
+from pytest_mypy_gate.gate import packages
+from pytest_mypy_gate.gate.packages import Difference
+from pytest_mypy_gate.gate.unchecked import TYPE_IGNORE, UNRESOLVED_IMPORT, LostTypes, unseen_files
+from pytest_mypy_gate.matching import Verdict, judge
+from pytest_mypy_gate.settings import Settings
+from pytest_mypy_gate.util import git
+from pytest_mypy_gate.util.paths import Places
+from pytest_mypy_gate.util.targets import Target
 from pytest_mypy_gate.workflow.gate import NeedsExactRun
 from pytest_mypy_gate.workflow.selection import Selection
 

@@ -6,14 +6,10 @@ import os
 from pathlib import Path
 from typing import Callable, Sequence
 
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.files import write_atomically
-from pytest_mypy_gate.common.prose import inert
-from pytest_mypy_gate.reports import json_report, markdown, scanning, services, text
-from pytest_mypy_gate.reports.model import Report
-from pytest_mypy_gate.settings import project
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.system import git
+from pytest_mypy_gate.reports import Report, json_report, markdown, services, text
+from pytest_mypy_gate.settings import Settings, project
+from pytest_mypy_gate.util import GateError, git, inert
+from pytest_mypy_gate.util.files import write_atomically
 
 
 def _summed_up(annotate: Callable[[Report], str]) -> Callable[[Report], str]:
@@ -31,8 +27,8 @@ FORMATS: dict[str, Callable[[Report], str]] = {
     "json": json_report.render,
     "github": _summed_up(services.github),
     "azure": _summed_up(services.azure),
-    "gitlab": scanning.gitlab,
-    "sarif": scanning.sarif,
+    "gitlab": services.gitlab,
+    "sarif": services.sarif,
     "markdown": markdown.render,
 }
 DOCUMENTS = ("json", "gitlab", "sarif", "markdown")  # these share stdout with nothing

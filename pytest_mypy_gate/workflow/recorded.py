@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from pytest_mypy_gate.baseline import store
-from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.targets import HOST_PLATFORM
-from pytest_mypy_gate.settings.model import Settings
+from pytest_mypy_gate.baseline import Baseline, store
+from pytest_mypy_gate.settings import Settings
+from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.targets import HOST_PLATFORM
 
 
 def read(settings: Settings) -> Baseline:

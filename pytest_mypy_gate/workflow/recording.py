@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from typing import Callable, Iterator
 
-from pytest_mypy_gate.baseline import store
-from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.common import targets
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.targets import Target
-from pytest_mypy_gate.findings.model import Finding, Signature
-from pytest_mypy_gate.reports.model import Change, Report
-from pytest_mypy_gate.settings import compare
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.system.processes import Supervisor
-from pytest_mypy_gate.verdict import merge
-from pytest_mypy_gate.verdict.across import Tally
+from pytest_mypy_gate.baseline import Baseline, store
+from pytest_mypy_gate.findings import Finding, Signature
+from pytest_mypy_gate.matching import merge
+from pytest_mypy_gate.matching.merge import Tally
+from pytest_mypy_gate.reports import Change, Report
+from pytest_mypy_gate.settings import Settings, compare
+from pytest_mypy_gate.util import GateError, targets
+from pytest_mypy_gate.util.processes import Supervisor
+from pytest_mypy_gate.util.targets import Target
 from pytest_mypy_gate.workflow import explanations, recorded, reporting
 from pytest_mypy_gate.workflow.gate import Gate
 from pytest_mypy_gate.workflow.judgement import Judgement, judgement

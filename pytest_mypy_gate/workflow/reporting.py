@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from typing import Iterable, Mapping
 
-from pytest_mypy_gate.baseline.model import Baseline, Entry
+from pytest_mypy_gate.baseline import Baseline, Entry
 from pytest_mypy_gate.common.runs import Run
-from pytest_mypy_gate.common.targets import Target
-from pytest_mypy_gate.reports.model import Change, Report
-from pytest_mypy_gate.settings.model import Settings
-from pytest_mypy_gate.system import git
-from pytest_mypy_gate.verdict import merge
-from pytest_mypy_gate.verdict.across import Tally, TargetResult, settle
-from pytest_mypy_gate.verdict.merge import Error
+from pytest_mypy_gate.matching import merge
+from pytest_mypy_gate.matching.merge import Error, Tally, TargetResult, settle
+from pytest_mypy_gate.reports import Change, Report
+from pytest_mypy_gate.settings import Settings
+from pytest_mypy_gate.util import git
+from pytest_mypy_gate.util.targets import Target
 from pytest_mypy_gate.workflow import explanations, first_run
 from pytest_mypy_gate.workflow.gate import Gate
 from pytest_mypy_gate.workflow.judgement import Judgement

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Callable, Collection, Mapping, NamedTuple
 
-from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.baseline import Baseline
 from pytest_mypy_gate.common.runs import Package, Run
-from pytest_mypy_gate.common.targets import Target
-from pytest_mypy_gate.findings.model import Finding
-from pytest_mypy_gate.verdict import packages
-from pytest_mypy_gate.verdict.judge import Verdict
-from pytest_mypy_gate.verdict.revise import revise
+from pytest_mypy_gate.findings import Finding
+from pytest_mypy_gate.gate import packages
+from pytest_mypy_gate.matching import Verdict
+from pytest_mypy_gate.matching.revise import revise
+from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.targets import Target
 from pytest_mypy_gate.workflow.judgement import Judgement, TargetJudgement
 from pytest_mypy_gate.workflow.selection import Selection
 

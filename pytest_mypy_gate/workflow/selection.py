@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.paths import with_parents
+from pytest_mypy_gate.baseline import Baseline
+from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.paths import with_parents
 from pytest_mypy_gate.workflow.request import Request
 
 # A column may follow, as in a place that was pasted from a report.

@@ -7,11 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_mypy_gate.baseline import format, only
-from pytest_mypy_gate.baseline.model import Baseline
-from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.baseline import Baseline, only, store
 from pytest_mypy_gate.common.runs import Package
-from pytest_mypy_gate.common.targets import Target
+from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.targets import Target
 
 GRID = [Target(*cell) for cell in itertools.product(["3.8", "3.9", "3.10"], ["linux", "win32"])]
 FINGERPRINT = "pLyxCvzk.dTkj.RaRa.----.6r.-lBYGlelho.1k6r7kC6M1NzRae8hjnxpLpQ"
@@ -45,13 +44,13 @@ packages = st.builds(Package, words, words, st.lists(words, min_size=1, max_size
 def test_a_header_is_read_as_it_was_written_in_any_order_and_with_repeats(recorded, random):
     releases = {target: frozenset([f"1.{index % 4}"]) for index, target in enumerate(GRID)}
     baseline = Baseline(releases, comments=("# Package lines are the gate's",), packages=recorded)
-    lines = format.render(baseline).splitlines() * 2
+    lines = store.render(baseline).splitlines() * 2
     random.shuffle(lines)
-    assert format.parse("\r\n".join(lines), "baseline") == baseline
+    assert store.parse("\r\n".join(lines), "baseline") == baseline
 
 
 def test_both_sides_of_a_conflict_keep_their_packages():
-    baseline = format.parse(
+    baseline = store.parse(
         "# mypy-gate baseline, format 2\n# Target Python 3.8 on linux: mypy 1.14.1\n"
         "<<<<<<< ours\n# Package lib 2: types for lib\n"
         "||||||| base\n# Package lib 1: types for lib\n"
@@ -62,7 +61,7 @@ def test_both_sides_of_a_conflict_keep_their_packages():
 
 
 def test_format_1_is_for_the_assumed_platform_and_lends_each_versions_entries_to_others():
-    baseline = format.parse(FORMAT_1, "baseline", "darwin")
+    baseline = store.parse(FORMAT_1, "baseline", "darwin")
     assert set(baseline.releases) == {Target("3.8", "darwin"), Target("3.9", "darwin")}
     assert baseline.named_platforms == ()
     assert [len(baseline.entries_for(Target(v, "linux"))) for v in ("3.8", "3.9", "3.10")] == [
@@ -74,10 +73,10 @@ def test_format_1_is_for_the_assumed_platform_and_lends_each_versions_entries_to
 
 def test_a_merge_of_both_formats_adds_no_platform():
     newer = "# mypy-gate baseline, format 2\n# Target Python 3.8 on linux: mypy 1.14.1\n"
-    baseline = format.parse(newer + FORMAT_1, "baseline", "darwin")
+    baseline = store.parse(newer + FORMAT_1, "baseline", "darwin")
     assert (baseline.named_platforms, len(baseline.entries)) == (("linux",), 2)
 
 
 def test_a_damaged_target_line_is_not_taken_for_a_comment():
     with pytest.raises(GateError, match="header line is damaged"):
-        format.parse(FORMAT_1 + "# Target Python 3.10 on : mypy 2.5.0\n", "baseline")
+        store.parse(FORMAT_1 + "# Target Python 3.10 on : mypy 2.5.0\n", "baseline")

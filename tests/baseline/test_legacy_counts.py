@@ -1,10 +1,10 @@
 """Which of today's errors a mypy-baseline file covers."""
 
-from pytest_mypy_gate.baseline import legacy
+from pytest_mypy_gate.baseline import mypy_baseline
 from pytest_mypy_gate.common.runs import Message
-from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.findings.locate import describe
 from pytest_mypy_gate.findings.outline import Outline
+from pytest_mypy_gate.util.targets import Target
 
 
 def test_one_of_its_lines_covers_the_equal_messages_that_mypy_prints_as_one():
@@ -13,6 +13,6 @@ def test_one_of_its_lines_covers_the_equal_messages_that_mypy_prints_as_one():
         describe(Message("a.py", line, column, "misc", "Wrong"), outline.site(line, column))
         for line, column in [(1, 2), (1, 5), (2, 2)]
     ]
-    counts = legacy.parse("a.py:0: error: Wrong  [misc]\n", "old")
-    covered = legacy.covered(counts, {Target("3.12", "linux"): findings})
+    counts = mypy_baseline.parse("a.py:0: error: Wrong  [misc]\n", "old")
+    covered = mypy_baseline.covered(counts, {Target("3.12", "linux"): findings})
     assert covered == set(findings[:2])

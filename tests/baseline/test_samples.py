@@ -3,8 +3,7 @@
 import pytest
 from harness import REPOSITORY, interpreters
 
-from pytest_mypy_gate.baseline import format
-from pytest_mypy_gate.baseline.model import FORMAT
+from pytest_mypy_gate.baseline import FORMAT, store
 
 SAMPLES = REPOSITORY / "tests/samples"
 
@@ -22,7 +21,7 @@ def test_a_released_baseline_opens_whole(empty, sample):
 def test_todays_format_is_written_as_its_sample_was(empty):
     sample = SAMPLES / f"format-{FORMAT}"
     text = (sample / "baseline.txt").read_text("utf-8")
-    assert format.render(format.parse(text, "sample")) == text
+    assert store.render(store.parse(text, "sample")) == text
     empty.write("app/a: b.py", (sample / "source.txt").read_bytes())
     empty.gate("update", "--python", "3.8,3.12", "--platform", "linux")
     assert empty.entries() == [line for line in text.splitlines() if not line.startswith("#")]

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from common import GATE, lay_out, scratch, timed
 
-from pytest_mypy_gate.system.processes import usable_cores
+from pytest_mypy_gate.util.processes import usable_cores
 
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "test_busy.py"]
 STEP = "sum(range(1_000_000))"

@@ -17,9 +17,9 @@ from pytest_mypy_gate.checking.runner import Runner
 from pytest_mypy_gate.commands.check import check
 from pytest_mypy_gate.commands.update import update
 from pytest_mypy_gate.common.runs import Message, Run
-from pytest_mypy_gate.common.targets import HOST_PLATFORM, Target
 from pytest_mypy_gate.reports import text
 from pytest_mypy_gate.settings import project
+from pytest_mypy_gate.util.targets import HOST_PLATFORM, Target
 from pytest_mypy_gate.workflow import gate
 from pytest_mypy_gate.workflow.request import Request
 

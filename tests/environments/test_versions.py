@@ -5,8 +5,7 @@ import sys
 import pytest
 from harness import ALL, NEW, OLD
 
-from pytest_mypy_gate.common import versions
-from pytest_mypy_gate.common.errors import GateError
+from pytest_mypy_gate.util import GateError, versions
 
 
 @pytest.mark.stdlib

@@ -1,9 +1,9 @@
 """From a run's messages to findings."""
 
 from pytest_mypy_gate.common.runs import Message, Run
-from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.findings import locate
 from pytest_mypy_gate.findings.locate import Locator
+from pytest_mypy_gate.util.targets import Target
 
 RUN = Run(Target("3.12", "linux"), "2.5.0", messages=(Message("a.py", 1, 4, "misc", "Wrong"),))
 

@@ -6,8 +6,8 @@ import pytest
 from harness import NEW, places
 
 from pytest_mypy_gate.checking import mode
-from pytest_mypy_gate.common import versions
 from pytest_mypy_gate.environments import checkers, releases
+from pytest_mypy_gate.util import versions
 
 # Changes the installed mypy as it is imported, and leaves the provisioned ones alone.
 FUTURE = """

@@ -9,11 +9,9 @@ import subprocess
 import pytest
 from harness import GATE, NEW, Project, annotations, environment, places
 
-from pytest_mypy_gate.common.targets import Target
-from pytest_mypy_gate.reports import markdown
-from pytest_mypy_gate.reports.model import Report
-from pytest_mypy_gate.verdict.across import TargetResult
-from pytest_mypy_gate.verdict.merge import Error
+from pytest_mypy_gate.matching.merge import Error, TargetResult
+from pytest_mypy_gate.reports import Report, markdown
+from pytest_mypy_gate.util.targets import Target
 
 FILES = ["json", "sarif", "gitlab", "markdown", "azure", "github", "text"]
 

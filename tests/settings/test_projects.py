@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from pytest_mypy_gate.common.errors import GateError
-from pytest_mypy_gate.common.targets import Target
 from pytest_mypy_gate.settings import project as projects
-from pytest_mypy_gate.settings.plan import plan
+from pytest_mypy_gate.settings.checks import plan
+from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.targets import Target
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from harness import ALL, NEW, OLD, places
 
 from pytest_mypy_gate.settings.project import load
-from pytest_mypy_gate.system.processes import usable_cores
+from pytest_mypy_gate.util.processes import usable_cores
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,0 @@
-"""The values and small helpers that every other folder may use."""

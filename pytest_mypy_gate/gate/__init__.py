@@ -1,0 +1,1 @@
+"""The gate: `check`, `update`, `prune`, `import` and `combine`."""

@@ -1,0 +1,168 @@
+"""Grouping known errors by the one edit that would remove them."""
+
+from __future__ import annotations
+
+import heapq
+import re
+from collections import Counter, defaultdict
+from typing import Callable, Hashable, Iterator, Mapping, NamedTuple, Sequence
+
+from pytest_mypy_gate.common.runs import Origin
+from pytest_mypy_gate.findings.sketch import short_hash
+from pytest_mypy_gate.gate.unchecked import UNRESOLVED_IMPORT
+from pytest_mypy_gate.matching.merge import Error
+
+# Each kind of origin, with the title of its cause and the remedy.
+_KINDS = {
+    "variable": ('Variable "{name}" {has} "{type}"', ""),
+    "attribute": ('Attribute "{name}" {has} "{type}"', ""),
+    "parameter": ('Parameter "{name}" {has} "{type}"', ""),
+    "return": ('"{name}" is declared to return "{type}"', ""),
+    "field": (
+        'Class attributes are inferred as "{name}"',
+        "Annotate such fields with the type of their values, as with SQLAlchemy's Mapped[...].",
+    ),
+    "missing": ('Attribute "{name}" is used, but not declared', "Declare it in the class."),
+    "signature": ('Calls disagree with the signature of "{name}"', "Give it their parameters."),
+    "untyped": ('Function "{name}" has no annotations', "Annotate it."),
+    "base": ('Overrides disagree with "{name}"', "Give it a signature that they all fit."),
+    "undefined": ('Name "{name}" is not defined in this file', "Import or define it."),
+    "package": ('Package "{name}" has no types here', ""),
+    "generated": (
+        "This file looks generated",
+        "Generate stubs for it, or set `ignore_errors = true` for its module.",
+    ),
+}
+_FEWEST = 2  # one error is its own cause, unless a package has no types
+_SHARE_OF_A_GENERATED_FILE, _FEWEST_IN_A_GENERATED_FILE = 0.05, 5
+_GENERATED_NAME = re.compile(r"_pb2(_grpc)?\.pyi?$|(^|[/_])(generated|_?gen)[/_.]")
+_GENERATED_HEADING = re.compile(
+    r"generated (by|from|code|file|with)|(auto|@)-?generated|do not (edit|modify)", re.I
+)
+_HEADING_LENGTH = 1500
+_QUOTED_NAME = re.compile(r'"([\w.]+)"')
+_STUBS_HINT = re.compile(r"pip install ([\w.-]+)")
+_ID_LENGTH = 6
+
+
+class Cause(NamedTuple):
+    id: str  # stays the same while lines move
+    kind: str
+    path: str
+    line: int
+    title: str
+    remedy: str
+    errors: tuple[Error, ...]
+
+
+def group(
+    errors: Sequence[Error],
+    origins: Callable[[Error], Sequence[Origin]],
+    read: Callable[[str], str | None],
+) -> list[Cause]:
+    """Return the causes, the largest first. An error is in at most one."""
+    generated = _generated_files(errors, read)
+    candidates: dict[Hashable, dict[Error, Origin]] = defaultdict(dict)
+    distance: Counter[Hashable] = Counter()  # between equals, the likelier origin wins
+    for error in errors:
+        of_file = (
+            [Origin("generated", error.path, 1, error.path)] if error.path in generated else []
+        )
+        for rank, origin in enumerate(of_file or [*_by_message(error), *origins(error)]):
+            candidates[_key(origin)].setdefault(error, origin)
+            distance[_key(origin)] += rank
+    return [_cause(members) for members in _largest_first(candidates, distance)]
+
+
+def _largest_first(
+    candidates: Mapping[Hashable, dict[Error, Origin]], distance: Mapping[Hashable, int]
+) -> Iterator[dict[Error, Origin]]:
+    """Take the candidate with the most errors that are still free, again and again."""
+    heap = [(-len(c), distance[key], n, c) for n, (key, c) in enumerate(candidates.items())]
+    heapq.heapify(heap)
+    taken: set[Error] = set()
+    while heap:
+        _, far, number, members = heapq.heappop(heap)
+        free = {error: origin for error, origin in members.items() if error not in taken}
+        if len(free) < len(members):
+            heapq.heappush(heap, (-len(free), far, number, free))
+        elif len(free) >= _FEWEST or any(origin.kind == "package" for origin in free.values()):
+            taken.update(free)
+            yield free
+
+
+def _key(origin: Origin) -> Hashable:
+    """Return what makes two origins one cause. Packages and fields have several places."""
+    if origin.kind in ("package", "field"):
+        return (origin.kind, origin.name)
+    return (origin.kind, origin.path, origin.name, origin.kind != "undefined" and origin.line)
+
+
+def _by_message(error: Error) -> Iterator[Origin]:
+    """Yield the origin of an error about something that has no definition for mypy to know."""
+    name = _QUOTED_NAME.search(error.message)
+    if name and error.code in UNRESOLVED_IMPORT:
+        yield Origin("package", error.path, error.line, name[1].partition(".")[0])
+    elif name and error.code == "name-defined":
+        yield Origin("undefined", error.path, error.line, name[1])
+
+
+def _generated_files(errors: Sequence[Error], read: Callable[[str], str | None]) -> set[str]:
+    fewest = max(_FEWEST_IN_A_GENERATED_FILE, _SHARE_OF_A_GENERATED_FILE * len(errors))
+    large = (path for path, n in Counter(error.path for error in errors).items() if n >= fewest)
+    return {
+        path
+        for path in large
+        if _GENERATED_NAME.search(path) or _GENERATED_HEADING.search(_heading(read(path) or ""))
+    }
+
+
+def _heading(text: str) -> str:
+    """Return what stands above a file's first import or definition."""
+    return re.split(r"^(?:import|from|def|class) ", text[:_HEADING_LENGTH], maxsplit=1, flags=re.M)[
+        0
+    ]
+
+
+def _cause(members: Mapping[Error, Origin]) -> Cause:
+    origin = Counter(members.values()).most_common(1)[0][0]
+    errors = tuple(sorted(members))
+    title, remedy = _KINDS[origin.kind]
+    has = "is inferred as" if origin.is_inferred else "is declared as"
+    if origin.kind == "package":
+        remedy = _for_package(origin.name, errors)
+    home = "" if origin.kind in ("package", "field") else origin.path
+    symbol = (
+        errors[0].symbol
+        if origin.kind == "variable" and len({e.symbol for e in errors}) == 1
+        else ""
+    )
+    return Cause(
+        short_hash(f"{origin.kind} {home} {symbol} {origin.name}", _ID_LENGTH).replace("-", "x"),
+        origin.kind,
+        origin.path,
+        origin.line,
+        title.format(name=origin.name, type=origin.type, has=has),
+        remedy or _for_type(origin, errors),
+        errors,
+    )
+
+
+def _for_type(origin: Origin, errors: Sequence[Error]) -> str:
+    about_none = sum("None" in e.message or "Optional[" in e.message for e in errors)
+    if 2 * about_none > len(errors) and re.search(r"\| None$|^Optional\[", origin.type):
+        return "If it is never None where it is used, drop None from its type, or check it once."
+    if origin.is_inferred:
+        return "Annotate it with the type that its uses need."
+    return "Change that to the type that its uses need."
+
+
+def _for_package(name: str, errors: Sequence[Error]) -> str:
+    stubs = next(filter(None, (_STUBS_HINT.search(error.notes) for error in errors)), None)
+    if stubs:
+        return f"Install {stubs[1]}."
+    if any(error.code == "import-not-found" for error in errors):
+        return "Install it where mypy looks, or put its folder on `mypy_path`."
+    return (
+        f"Install stubs, or set `follow_untyped_imports` or `ignore_missing_imports` for {name}.*."
+    )

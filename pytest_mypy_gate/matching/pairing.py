@@ -1,0 +1,149 @@
+"""The one-to-one bookkeeping under the matching passes. Every step takes linear time."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from contextlib import contextmanager
+from typing import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, TypeVar
+
+from pytest_mypy_gate.findings import Finding, Signature
+
+A = TypeVar("A")
+B = TypeVar("B")
+Key = Callable[[Signature], Hashable]
+Score = Callable[[Signature, Finding], float]
+
+# In a long list of look-alikes, each is compared with this many on either side of its rank.
+_WINDOW = 20
+_NO_ENTRY = -1
+
+
+def _always(entry: Signature, finding: Finding) -> bool:
+    return True
+
+
+class Pairing:
+    """Entries and findings that still lack a partner, by their index, and the pairs so far."""
+
+    def __init__(self, entries: Sequence[Signature], findings: Sequence[Finding]) -> None:
+        # Sorted, so that the order of the input never decides a tie.
+        self.entries = {i: entries[i] for i in sorted(range(len(entries)), key=entries.__getitem__)}
+        order = sorted(range(len(findings)), key=lambda index: _reading_order(findings[index]))
+        self.findings = {index: findings[index] for index in order}
+        self.pairs: dict[int, int] = {}  # the entry of each finding
+        self._equal_messages = defaultdict(list)
+        if any(entry.fingerprint.format_1 for entry in entries):
+            for index, finding in self.findings.items():
+                self._equal_messages[_message_in_statement(finding)].append(index)
+
+    @property
+    def is_done(self) -> bool:
+        return not self.entries or not self.findings
+
+    def join(self, entry: int, finding: int) -> None:
+        old, found = self.entries.pop(entry).fingerprint, self.findings[finding]
+        self.share(entry, finding)
+        # Format 1 had one line for a statement's equal messages. An edit may have added some.
+        if old.format_1 and old.statement == found.signature.fingerprint.statement:
+            for other in self._equal_messages[_message_in_statement(found)]:
+                if other in self.findings:
+                    self.share(entry, other)
+
+    def share(self, entry: int, finding: int) -> None:
+        """Let an entry that is taken stand for one more finding."""
+        del self.findings[finding]
+        self.pairs[finding] = entry
+
+    @contextmanager
+    def within_symbols(self) -> Iterator[None]:
+        """Set aside, for speed, what has nothing left to pair with in its own symbol."""
+        entries, findings = self.entries, self.findings
+        shared = {(entry.path, entry.symbol) for entry in entries.values()}
+        self.findings = {
+            index: finding
+            for index, finding in findings.items()
+            if (finding.signature.path, finding.signature.symbol) in shared
+        }
+        shared = {(f.signature.path, f.signature.symbol) for f in self.findings.values()}
+        self.entries = {i: e for i, e in entries.items() if (e.path, e.symbol) in shared}
+        yield
+        for finding, entry in self.pairs.items():
+            entries.pop(entry, None)
+            findings.pop(finding, None)
+        self.entries, self.findings = entries, findings
+
+    def by_key(self, key: Key, allows: Callable[[Signature, Finding], object] = _always) -> None:
+        """Pair entries and findings whose keys are equal, in order."""
+        if self.is_done:
+            return
+        # Equal keys form chains of indices; a list per key would double the time of a large run.
+        first: dict[Hashable, int] = {}
+        following = {}
+        for entry, signature in reversed(self.entries.items()):
+            value = key(signature)
+            following[entry] = first.get(value, _NO_ENTRY)
+            first[value] = entry
+        for finding, found in list(self.findings.items()):
+            value = key(found.signature)
+            entry = first.get(value, _NO_ENTRY)
+            is_free = entry != _NO_ENTRY and finding in self.findings
+            if is_free and allows(self.entries[entry], found):
+                first[value] = following[entry]
+                self.join(entry, finding)
+
+    def by_score(self, key: Key, score: Score) -> None:
+        """Among those whose keys are equal, pair the best first. A score of 0 refuses."""
+        for entries, findings in self.groups(key):
+            free = [finding for finding in findings if finding in self.findings]
+            scores = {
+                (entry, finding): score(self.entries[entry], self.findings[finding])
+                for entry, finding in candidates(entries, free)
+            }
+            for entry, finding in best_first(scores):
+                if entry in self.entries and finding in self.findings:
+                    self.join(entry, finding)
+
+    def groups(self, key: Key) -> list[tuple[list[int], list[int]]]:
+        if self.is_done:
+            return []
+        return groups(
+            ((key(signature), index) for index, signature in self.entries.items()),
+            ((key(finding.signature), index) for index, finding in self.findings.items()),
+        )
+
+
+def groups(
+    left: Iterable[tuple[Hashable, A]], right: Iterable[tuple[Hashable, B]]
+) -> list[tuple[list[A], list[B]]]:
+    """Return the items of both sides for each key that both have."""
+    lefts, rights = defaultdict(list), defaultdict(list)
+    for key, a in left:
+        lefts[key].append(a)
+    for key, b in right:
+        if key in lefts:
+            rights[key].append(b)
+    return [(lefts[key], found) for key, found in rights.items()]
+
+
+def candidates(left: Sequence[A], right: Sequence[B]) -> Iterator[tuple[A, B]]:
+    """Yield all pairs of short lists; of long ones, those of similar rank, the nearest first."""
+    reach = max(_WINDOW, 2 * _WINDOW * _WINDOW // len(left), len(right) // len(left))
+    for distance in range(min(reach, len(right))):
+        for rank, a in enumerate(left):
+            middle = rank * len(right) // len(left)
+            for index in sorted({middle - distance, middle + distance}):
+                if 0 <= index < len(right):
+                    yield a, right[index]
+
+
+def best_first(scores: Mapping[tuple[A, B], float]) -> list[tuple[A, B]]:
+    """Return the pairs that score above 0, by falling score."""
+    return sorted((pair for pair in scores if scores[pair] > 0), key=lambda pair: -scores[pair])
+
+
+def _reading_order(finding: Finding) -> tuple[str, int, int, Finding]:
+    return (finding.signature.path, finding.line, finding.site.column, finding)
+
+
+def _message_in_statement(finding: Finding) -> Hashable:
+    return (finding.signature.path, finding.site.position, finding.signature.message)

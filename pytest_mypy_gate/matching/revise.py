@@ -1,0 +1,177 @@
+"""Working out the baseline that follows from a verdict, with as few changed lines as can be."""
+
+from __future__ import annotations
+
+import functools
+from collections import defaultdict
+from typing import Callable, Collection, Hashable, Iterable, Mapping, NamedTuple, Sequence
+
+from pytest_mypy_gate.baseline import Baseline, Entry
+from pytest_mypy_gate.findings import Finding, Home, Signature
+from pytest_mypy_gate.findings.wording import with_sorted_lists
+from pytest_mypy_gate.matching import Verdict
+from pytest_mypy_gate.matching.successors import ALIKE, resemblance
+from pytest_mypy_gate.util import targets
+from pytest_mypy_gate.util.targets import Target
+
+
+def revise(
+    baseline: Baseline,
+    verdicts: Mapping[Target, Verdict],
+    releases: Mapping[Target, str],
+    drop_targets: Collection[Target] = (),
+) -> Baseline:
+    """Refresh the verdicts' known entries, add their new findings and drop their fixed entries.
+
+    What a command must leave alone, it takes out of the verdicts. `releases` holds the targets
+    whose header line is to be written; others keep theirs.
+    """
+    header = {t: names for t, names in baseline.releases.items() if t not in drop_targets}
+    header.update({target: frozenset([release]) for target, release in releases.items()})
+    lines = _Lines(baseline.entries)
+    if drop_targets:
+        lines.revoke(frozenset(drop_targets), baseline.entries)
+    for target in verdicts.keys() - baseline.releases.keys():
+        for entry in baseline.entries_for(target):
+            lines.grant(frozenset([target]), _Line(entry.signature, entry.copy))
+    pending = []
+    for on, verdict in targets.grouped(verdicts):
+        stale, fresh = _stale(verdict.known)
+        lines.revoke(frozenset(on), [*stale, *verdict.fixed])
+        pending.append((on, [*fresh, *verdict.new]))
+    for on, findings in pending:
+        lines.add(frozenset(on), findings)
+    return Baseline(
+        header, lines.entries(), baseline.comments, baseline.packages, baseline.settings
+    )
+
+
+def _stale(known: Sequence[tuple[Entry, Finding]]) -> tuple[set[Entry], list[Finding]]:
+    """Return the entries to rewrite, and the findings that they stand for, which may be more."""
+    stale = {entry for entry, finding in known if _is_stale(entry.signature, finding)}
+    return stale, [finding for entry, finding in known if entry in stale] if stale else []
+
+
+def _is_stale(old: Signature, finding: Finding) -> bool:
+    """Tell whether an entry must be rewritten. Edits around its statement mostly leave it."""
+    new = finding.signature
+    if old == new:
+        return False
+    was, now = old.fingerprint, new.fingerprint
+    if old.path != new.path or old.symbol != new.symbol or was.statement != now.statement:
+        return True
+    if _is_reworded(old, new) or was.format_1:
+        return True
+    # In an unchanged statement, the same root in the same slot is the same expression.
+    is_other = was.expression != now.expression and (was.root, was.slot) != (now.root, now.slot)
+    if is_other and not finding.site.in_f_string:
+        return True
+    return bool(now.outline) and resemblance(was, now) < ALIKE
+
+
+def _is_reworded(old: Signature, new: Signature) -> bool:
+    """Compare two messages, apart from the order of a TypedDict's keys, which mypy varies."""
+    return old.code != new.code or with_sorted_lists(old.message) != with_sorted_lists(new.message)
+
+
+@functools.lru_cache(None)
+def _shared(targets: frozenset[Target]) -> frozenset[Target]:
+    """Return one object for all equal sets, of which a large baseline has very many."""
+    return targets
+
+
+def _newest(on: Iterable[Target]) -> Target:
+    return targets.ordered(on)[-1]
+
+
+class _Line(NamedTuple):
+    """An entry without its targets."""
+
+    signature: Signature
+    copy: int
+
+
+class _Lines:
+    """The lines of the baseline, and the targets that each holds for."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._holds = {_Line(entry.signature, entry.copy): entry.targets for entry in entries}
+        self._copies: dict[Signature, int] = {}  # the highest number given to each
+
+    def grant(self, on: frozenset[Target], line: _Line) -> None:
+        self._holds[line] = _shared(on.union(self._holds.get(line, ())))
+
+    def revoke(self, on: frozenset[Target], entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            line = _Line(entry.signature, entry.copy)
+            left = self._holds.pop(line, frozenset()) - on
+            if left:
+                self._holds[line] = _shared(left)
+
+    def add(self, on: frozenset[Target], findings: list[Finding]) -> None:
+        """Give each error the line that other targets have for its defect, or else a new one."""
+        lacking = self._lacking(on) if findings else {}
+        by_home = defaultdict(list)
+        for finding in findings:
+            if lacking and finding.signature.home in lacking:
+                by_home[finding.signature.home].append(finding)
+            else:
+                self._create(on, finding.signature)
+        for home, left in by_home.items():
+            free = lacking[home]
+            left = self._share(on, left, free, lambda signature: signature)
+            left = self._share(on, left, free, lambda s: (s.identity, s.fingerprint))
+            left = self._share(on, left, free, lambda s: (s.identity, s.fingerprint.expression))
+            # Parsers disagree on the columns in an f-string, and matching allows for that.
+            blurred = [finding for finding in left if finding.site.in_f_string]
+            blurred = self._share(on, blurred, free, lambda signature: signature.identity)
+            for finding in [*blurred, *(f for f in left if not f.site.in_f_string)]:
+                self._create(on, finding.signature)
+
+    def entries(self) -> tuple[Entry, ...]:
+        return tuple(sorted(Entry(*line, holds) for line, holds in self._holds.items()))
+
+    def _lacking(self, on: frozenset[Target]) -> dict[Home, set[_Line]]:
+        """Return the lines that these targets could be added to, by symbol."""
+        found = defaultdict(set)
+        for line, holds in self._holds.items():
+            if holds.isdisjoint(on) and not line.signature.fingerprint.format_1:
+                found[line.signature.home].add(line)
+        return found
+
+    def _share(
+        self,
+        on: frozenset[Target],
+        findings: list[Finding],
+        free: set[_Line],
+        key: Callable[[Signature], Hashable],
+    ) -> list[Finding]:
+        """Give findings the free lines that have their keys. Return those that get none."""
+        if not findings or not free:
+            return findings
+        by_key = defaultdict(list)
+        for line in sorted(free, reverse=True):
+            by_key[key(line.signature)].append(line)
+        homeless = []
+        for finding in findings:
+            if lines := by_key.get(key(finding.signature)):
+                free.remove(lines[-1])
+                self._join(on, lines.pop(), finding.signature)
+            else:
+                homeless.append(finding)
+        return homeless
+
+    def _join(self, on: frozenset[Target], line: _Line, signature: Signature) -> None:
+        """Add targets to a line. It takes its newest target's words, whichever run comes first."""
+        old = line.signature
+        if _is_reworded(old, signature) and _newest(on | self._holds[line]) in on:
+            worded = old._replace(code=signature.code, message=signature.message)
+            self._create(on | self._holds.pop(line), worded)
+        else:
+            self.grant(on, line)
+
+    def _create(self, on: frozenset[Target], signature: Signature) -> None:
+        copy = self._copies.get(signature, 0) + 1
+        while _Line(signature, copy) in self._holds:
+            copy += 1
+        self._holds[_Line(signature, copy)], self._copies[signature] = _shared(on), copy

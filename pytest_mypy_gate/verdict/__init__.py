@@ -1,1 +1,0 @@
-"""Findings against a baseline: what is new, known and fixed, and the baseline that follows."""

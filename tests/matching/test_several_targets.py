@@ -1,0 +1,80 @@
+"""One defect on several targets is one error, and one line of the baseline where it can be."""
+
+import itertools
+
+from madeup import project
+
+from pytest_mypy_gate.baseline import Baseline
+from pytest_mypy_gate.matching import judge, merge
+from pytest_mypy_gate.matching.revise import revise
+from pytest_mypy_gate.util.targets import Target
+
+OLD, NEW = Target("3.8", "linux"), Target("3.12", "linux")
+RELEASES = {OLD: "1.14.1", NEW: "2.5.0"}
+
+
+def wrong(found):
+    return f'«[arg-type] Argument 1 to "f" has incompatible type "{found}"; expected "int"»'
+
+
+def updated(baseline, texts):
+    findings = {target: project(text)[0] for target, text in texts.items()}
+    sources = project(next(iter(texts.values())))[1]
+    releases = {target: RELEASES[target] for target in texts}
+    return revise(baseline, judge(baseline, findings, releases, sources), releases)
+
+
+def errors(texts):
+    merged = merge.of_findings({target: project(text)[0] for target, text in texts.items()})
+    return [(error.column, error.targets) for error in merged]
+
+
+def test_other_words_share_a_line_in_the_newest_targets_whatever_the_order_of_updates():
+    texts = {OLD: f"f({wrong('Text')}a)", NEW: f"f({wrong('str')}a)"}
+    whole = updated(Baseline(), texts)
+    [entry] = whole.entries
+    assert entry.targets == {OLD, NEW}
+    assert '"str"' in entry.signature.message
+    for order in itertools.permutations(texts):
+        baseline = Baseline()
+        for target in order * 2:
+            baseline = updated(baseline, {target: texts[target]})
+        assert baseline == whole
+
+
+def test_a_known_errors_description_is_rewritten():
+    before = updated(Baseline(), dict.fromkeys(RELEASES, f"f({wrong('str')}a)"))
+    after = dict.fromkeys(RELEASES, f"f({wrong('bytes')}a)")
+    assert updated(before, after) == updated(Baseline(), after) != before
+
+
+def test_other_columns_are_one_error_though_not_one_line():
+    texts = {OLD: f"{wrong('str')}f(a)", NEW: f"f({wrong('str')}a)"}
+    baseline = updated(Baseline(), texts)
+    assert errors(texts) == [(3, (OLD, NEW))]
+    assert len(baseline.entries) == 2
+    assert len(merge.of_entries({target: baseline.entries_for(target) for target in texts})) == 1
+
+
+def test_equal_messages_in_one_statement_stay_apart_and_keep_their_own_targets():
+    texts = {OLD: f"f(a), f({wrong('str')}b)", NEW: f"f({wrong('str')}a), f({wrong('str')}b)"}
+    assert errors(texts) == [(3, (NEW,)), (9, (OLD, NEW))]
+    baseline = updated(Baseline(), texts)
+    assert len(merge.of_entries({target: baseline.entries_for(target) for target in texts})) == 2
+    assert sorted(len(entry.targets) for entry in baseline.entries) == [1, 2]
+
+
+def lacking(keys):
+    return f'job = «[typeddict-item] Missing keys ({keys}) for TypedDict "Job"»{{}}'
+
+
+def test_keys_in_another_order_leave_a_line_alone_and_fewer_keys_rewrite_it():
+    cold, cached = lacking('"z", "a", "m"'), lacking('"a", "m", "z"')
+    baseline = updated(Baseline(), {OLD: cold})
+    assert updated(baseline, {OLD: cached}) == baseline
+
+    [joined] = updated(baseline, {NEW: cached}).entries
+    assert joined.signature == baseline.entries[0].signature
+
+    [shrunk] = updated(baseline, {OLD: lacking('"a", "z"')}).entries
+    assert '("a", "z")' in shrunk.signature.message
