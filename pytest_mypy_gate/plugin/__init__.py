@@ -1,23 +1,17 @@
-"""The pytest options. Every pytest run imports this module, so it imports nothing of ours.
-
-The gate's own process imports it too, and should not have to wait for pytest to load.
-"""
+"""The pytest options. Every pytest run imports this module, so it imports nothing of ours."""
 
 from __future__ import annotations
 
 import os
 from argparse import Namespace
-from typing import TYPE_CHECKING, Any, Generator
+from pathlib import Path
+from typing import Any, Generator
 
-import pluggy
-
-if TYPE_CHECKING:
-    import pytest
+import pytest
 
 NAME = "mypy-gate"  # of the test item
 MARKER = "mypy_gate"
 
-_hookimpl = pluggy.HookimplMarker("pytest")
 _PLUGIN_NAMES = ("pytest_mypy_gate", "pytest_mypy_gate.plugin")
 _SWITCHES = {
     "--mypy-gate": "run the tests and the gate, which fails on new mypy errors",
@@ -25,26 +19,33 @@ _SWITCHES = {
     "--mypy-gate-update": "record today's errors in the baseline; run no tests",
     "--mypy-gate-prune": "drop fixed errors from the baseline; run no tests",
 }
+# `--mypy-gate-X` is the command's `--X`. Each has the name of its value, unless it takes none.
+_PASSED_ON = {
+    "python": "SET",
+    "platform": "SET",
+    "base": "REF",
+    "baseline-at": "REF",
+    "allow-revealed": None,
+    "format": "NAME",
+    "report": "NAME:FILE",
+    "exact": None,
+    "quick": None,
+    "no-cache": None,
+    "verbose": None,
+}
+_ONLY_FOR_CHECK = ("base", "baseline-at", "allow-revealed")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    add = parser.getgroup(NAME).addoption
+    add = parser.getgroup(NAME, "mypy-gate (`mypy-gate check -h` explains its flags)").addoption
     for flag, purpose in _SWITCHES.items():
         add(flag, action="store_true", help=purpose)
-    add("--mypy-gate-python", metavar="SET", help="the versions: 3.8-3.12, 3.9,3.12 or current")
-    add("--mypy-gate-platform", metavar="SET", help="the platforms: linux,win32,darwin or current")
-    add("--mypy-gate-base", metavar="REF", help="compare with the merge base of REF")
-    add("--mypy-gate-baseline-at", metavar="REF", help="use the baseline of REF's merge base")
-    add("--mypy-gate-allow-revealed", action="store_true", help="see `mypy-gate check -h`")
-    add("--mypy-gate-format", metavar="NAME", help="what goes to stdout; see `mypy-gate check -h`")
-    add("--mypy-gate-report", metavar="NAME:FILE", action="append", help="also write a report file")
-    add("--mypy-gate-exact", action="store_true", help="reuse no module of an earlier run")
-    add("--mypy-gate-quick", action="store_true", help="reuse modules that no edit concerns")
-    add("--mypy-gate-no-cache", action="store_true", help="run exact, and reuse no answer either")
-    add("--mypy-gate-verbose", action="store_true", help="show each mypy command and its caching")
+    for name, value in _PASSED_ON.items():
+        kind: Any = {"action": "append", "metavar": value} if value else {"action": "store_true"}
+        add(f"--mypy-gate-{name}", help=f"as `mypy-gate check --{name}`", **kind)
 
 
-@_hookimpl(hookwrapper=True, tryfirst=True)
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
     options = early_config.known_args_namespace
     is_asked_for = _is_asked_for(early_config, options)
@@ -67,6 +68,21 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def runs_alone(options: Namespace) -> bool:
     return bool(options.mypy_gate_only or options.mypy_gate_update or options.mypy_gate_prune)
+
+
+def subcommand(options: Namespace, folder: Path, paths: list[Path]) -> list[str]:
+    """Return the arguments of `mypy-gate` for options that were typed in `folder`."""
+    name = "update" if options.mypy_gate_update else "prune" if options.mypy_gate_prune else "check"
+    words = [name, *map(str, paths)]
+    for flag, takes_value in _PASSED_ON.items():
+        given = getattr(options, f"mypy_gate_{flag}".replace("-", "_"))
+        if flag == "report":  # the command may have to run in another folder
+            typed = [value.partition(":") for value in given or ()]
+            given = [f"{kind}:{folder / file}" if file else kind for kind, _, file in typed]
+        # A base that `addopts` or tox.ini names must not keep the baseline from being written.
+        if given and (name == "check" or flag not in _ONLY_FOR_CHECK):
+            words += [f"--{flag}={value}" for value in given] if takes_value else [f"--{flag}"]
+    return words
 
 
 def typed_words(config: pytest.Config) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, Iterable, Iterator
 
 from pytest_mypy_gate.matching.merge import Error, TargetResult
 from pytest_mypy_gate.reports import Report
-from pytest_mypy_gate.util import GateError, targets, versions
+from pytest_mypy_gate.util import GateError, inert, targets, versions
 from pytest_mypy_gate.util.targets import Target
 
 FORMAT = 1
@@ -24,6 +24,7 @@ def render(report: Report) -> str:
     data = {
         "format": FORMAT,
         "status": report.status,
+        "summary": inert(report.summary()),
         "exact": report.exact,
         "targets": [_result_data(result) for result in report.results],
         "new": errors_data(report.new),

@@ -145,7 +145,8 @@ def test_the_project_is_checked_wherever_pytests_rootdir_is(failing, cwd, args):
 
 
 def test_a_module_of_the_projects_does_not_hide_one_that_the_gate_needs(adopted):
-    adopted.write("pickle.py", "raise SystemExit('hidden')")
+    for name in ("json.py", "subprocess.py", "pytest_mypy_gate/__init__.py"):
+        adopted.write(name, "raise SystemExit('hidden')")
     pytest_command = shutil.which("pytest", path=Path(sys.executable).parent)
     assert "1 known" in adopted.run(pytest_command, "--mypy-gate-only").stdout
 
