@@ -1,31 +1,103 @@
-"""The `mypy-gate` command."""
+"""The `mypy-gate` command: its command line, and which function each command is."""
 
 from __future__ import annotations
 
+import argparse
 import atexit
+import functools
 import gc
-import importlib
-import keyword
 import signal
 import sys
-from argparse import Namespace
-from typing import Sequence
+from pathlib import Path
+from typing import Any, Callable, Sequence
 
-from pytest_mypy_gate import arguments
-from pytest_mypy_gate.util import GateError, inert
-from pytest_mypy_gate.util.console import restart_in_utf8_mode, writable
+from pytest_mypy_gate import __version__, gate
+from pytest_mypy_gate.gate import Gate, Options, commands
+from pytest_mypy_gate.reports import Report, json_report, text
+from pytest_mypy_gate.reports.publish import Publisher
+from pytest_mypy_gate.settings import Settings, project
+from pytest_mypy_gate.util import GateError, count, inert
+from pytest_mypy_gate.util.console import Console, utf8_streams
 from pytest_mypy_gate.util.processes import Terminated, terminate_like_interrupt
 
 _COULD_NOT_CHECK = 2
 _KILLED_BY = 128  # plus the signal's number, as in a shell
 
+_ARGUMENTS: dict[str, dict[str, Any]] = {
+    "paths": {"nargs": "*", "metavar": "PATH", "help": "only these; update also takes PATH:LINE"},
+    "files": {"nargs": "+", "metavar": "FILE", "help": "reports written by --report json:FILE"},
+    "file": {"metavar": "FILE", "help": "a mypy-baseline.txt"},
+    "--python": {"metavar": "SET", "help": "the versions: 3.8-3.12, 3.9,3.12 or current"},
+    "--platform": {"metavar": "SET", "help": "the platforms: linux,win32,darwin or current"},
+    "--verbose": {
+        "action": "store_true",
+        "help": "show each mypy command, and why it ran",
+    },
+    "--base": {"metavar": "REF", "help": "compare with the merge base of REF, not the baseline"},
+    "--baseline-at": {"metavar": "REF", "help": "use the baseline of the merge base of REF"},
+    "--allow-revealed": {
+        "action": "store_true",
+        "help": "pass recorded errors on untouched lines, if the total does not rise",
+    },
+    "--format": {"metavar": "NAME", "help": "text, json, github, azure, gitlab, sarif or markdown"},
+    "--report": {"metavar": "NAME:FILE", "action": "append", "help": "also write a report file"},
+    "--no-cache": {"action": "store_true", "help": "run exact, and reuse no answer either"},
+    "--exact": {
+        "action": "store_const",
+        "const": True,
+        "help": "reuse no module of an earlier run; the default, unless `exact = false`",
+    },
+    "--quick": {
+        "action": "store_const",
+        "const": False,
+        "dest": "exact",
+        "help": "reuse the modules that an edit cannot concern; may miss an error",
+    },
+    "--code": {"action": "append", "help": "only this error code; repeatable"},
+    "mypy_args": {"nargs": "*", "metavar": "-- MYPY-ARGS", "help": "your mypy command's arguments"},
+    "ref": {"metavar": "REF", "help": "the branch that this one started from"},
+    "--dry-run": {"action": "store_true", "help": "print the plan, and write nothing"},
+    "--cause": {"metavar": "ID", "help": "only the errors of this cause; see `causes`"},
+    "--upgrade": {"action": "store_true", "help": "resolve the dependencies again"},
+    "--history": {"action": "store_true", "help": "add the total at each commit of the baseline"},
+    "--html": {"metavar": "FILE", "help": "write a page with the burn-down chart"},
+}
+_TARGETS = ["--python", "--platform"]
+_RUNNING = [*_TARGETS, "--exact", "--quick", "--no-cache", "--verbose"]
+_OUTPUT = ["--format", "--report"]
+_GATE = [*_RUNNING, *_OUTPUT]
+_COMMANDS = {
+    "init": (
+        "write settings for the project, and its first baseline",
+        ["--python", "--dry-run", "--verbose", "mypy_args"],
+    ),
+    "check": (
+        "fail on errors that the baseline does not have",
+        ["paths", "--base", "--baseline-at", "--allow-revealed", *_GATE],
+    ),
+    "update": ("record today's errors in the baseline", ["paths", "--code", *_GATE]),
+    "prune": ("drop fixed entries and repair a merge conflict; never add", ["paths", *_GATE]),
+    "import": ("adopt the errors that a mypy-baseline file covers", ["file", *_GATE]),
+    "combine": ("one verdict from a CI matrix's JSON reports", ["files", *_TARGETS, *_OUTPUT]),
+    "prepare": ("install what the targets need, for a later offline run", [*_TARGETS, "--upgrade"]),
+    "list": ("show known errors at their lines", ["paths", "--code", "--cause", *_RUNNING]),
+    "causes": (
+        "group known errors by the edit that would remove them",
+        ["paths", *_RUNNING],
+    ),
+    "diff": ("say what this branch did to the known errors", ["ref", *_RUNNING]),
+    "stats": ("count the baseline's errors", ["--history", "--html"]),
+}
+_OWN_FORMATS = {
+    **dict.fromkeys(["list", "stats"], ("text", "json")),
+    **dict.fromkeys(["causes", "diff"], ("text", "json", "markdown")),
+}
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if argv is None:
-        restart_in_utf8_mode(__name__)
     atexit.register(gc.freeze)  # Python's last search for garbage is a twentieth of a cached run
-    with writable():
-        args = arguments.parser().parse_args(argv)
+    with utf8_streams(restart=__name__ if argv is None else None):
+        args = _parse(list(sys.argv[1:] if argv is None else argv))
         try:
             with terminate_like_interrupt():
                 status = _run(args)
@@ -43,9 +115,124 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _COULD_NOT_CHECK
 
 
-def _run(args: Namespace) -> int:
-    """Import the one command that is needed, and run it. `import` is in commands/import_.py."""
-    name = f"{args.command}_" if keyword.iskeyword(args.command) else args.command
-    package = "" if name == "init" else "commands."
-    status: int = importlib.import_module(f"pytest_mypy_gate.{package}{name}").main(args)
-    return status
+def _run(args: argparse.Namespace) -> int:
+    """Run a command. The features are imported only when they are asked for, to start sooner."""
+    if args.command in ("check", "update", "prune", "import", "combine"):
+        return _publish(args)
+    if args.command == "init":
+        from pytest_mypy_gate import init
+
+        return init.main(args)
+    settings = project.load(project.find_root(Path.cwd()))
+    options = _options(args, settings)
+    if args.command == "stats":
+        from pytest_mypy_gate import stats
+
+        return stats.main(settings, args.history, args.html, args.format)
+    if args.command == "diff":
+        from pytest_mypy_gate.branches import diff
+
+        return diff.main(settings, options._replace(baseline_at=args.ref), args.format)
+    if args.command == "causes":
+        from pytest_mypy_gate import causes
+
+        return causes.main(settings, options, args.format)
+    report = gate.run(
+        commands.prepare if args.command == "prepare" else commands.check, settings, options
+    )
+    if report.unanswered:
+        sys.stderr.write(text.render(report))
+        return _COULD_NOT_CHECK
+    if args.command == "prepare":
+        print(*(f"{report.describe([r.target])}: mypy {r.mypy}" for r in report.results), sep="\n")
+        return 0
+    return _list(args, options, report)
+
+
+def _publish(args: argparse.Namespace) -> int:
+    """Run a command that gives a verdict, and send its report wherever it was asked for."""
+    console = Console(verbose=args.verbose)
+
+    def work(settings: Settings) -> Report:
+        options = _options(args, settings)
+        if args.command == "combine":
+            return commands.combine_files(settings, options, args.files)
+        return gate.run(_command(args), settings, options, console)
+
+    inputs = [*args.files, *filter(None, [args.file])]
+    report = Publisher(args.format, args.report or (), inputs).publish(work)
+    if args.command == "check" and report.exact and args.exact is None:
+        console.after_a_long_wait("--quick is faster after small edits, and may miss an error.")
+    # The import itself went well, even if `check` will fail on what the old file did not cover.
+    return 0 if args.command == "import" and report.status == "failed" else report.exit_status
+
+
+def _command(args: argparse.Namespace) -> Callable[[Gate], Report]:
+    if args.base is not None or args.baseline_at is not None:
+        from pytest_mypy_gate import branches
+
+        return branches.check
+    if args.command == "import":
+        return functools.partial(commands.adopt, file=Path(args.file))
+    return {"check": commands.check, "update": commands.update, "prune": commands.prune}[
+        args.command
+    ]
+
+
+def _list(args: argparse.Namespace, options: Options, report: Report) -> int:
+    errors = [error for error in report.known if not options.codes or error.code in options.codes]
+    if args.format == "json":
+        sys.stdout.write(json_report.render_list(errors, report.unchecked))
+        return 0
+    for error in errors:
+        subset = report.subset(error)
+        print(inert(text.one_line(error) + (f"  ({subset} only)" if subset else "")))
+    sys.stdout.flush()  # so that a log has the count last
+    for line in (*report.omissions(), count(len(errors), "known error")):
+        print(inert(line), file=sys.stderr)
+    return 0
+
+
+def _options(args: argparse.Namespace, settings: Settings) -> Options:
+    return Options(
+        args.command,
+        project.relative_paths(settings.root, Path.cwd(), args.paths),
+        python=args.python,
+        platform=args.platform,
+        base=args.base,
+        baseline_at=args.baseline_at,
+        allow_revealed=args.allow_revealed,
+        codes=tuple(code.strip() for value in args.code or () for code in value.split(",")),
+        exact=args.exact,
+        use_cache=not args.no_cache,
+        verbose=args.verbose,
+    )
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    args = parser().parse_args(words)
+    if args.command == "init" and not args.mypy_args and "--" not in words:
+        args.mypy_args = None  # argparse does not tell a bare `--` from none
+    return args
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="mypy-gate",
+        description="Run mypy for several Python versions and fail only on new errors.",
+        epilog="Exit status: 0 passed, 1 new errors, 2 could not check.",
+    )
+    top.add_argument("--version", action="version", version=f"mypy-gate {__version__}")
+    top.set_defaults(paths=[], base=None, baseline_at=None, report=None)
+    top.set_defaults(allow_revealed=False, code=None, exact=None, files=[], file=None)
+    top.set_defaults(python=None, platform=None, no_cache=False, verbose=False)
+    parsers = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (summary, arguments) in _COMMANDS.items():
+        command = parsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        kind = command.add_mutually_exclusive_group() if "--exact" in arguments else command
+        for argument in arguments:
+            group = kind if argument in ("--exact", "--quick") else command
+            group.add_argument(argument, **_ARGUMENTS[argument])
+        if name in _OWN_FORMATS:
+            command.add_argument("--format", choices=_OWN_FORMATS[name], default="text")
+    return top

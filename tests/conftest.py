@@ -1,12 +1,9 @@
 import compileall
 import importlib
-import pkgutil
 
 import pytest
 from harness import OLD, REPOSITORY, Project
 from hypothesis import settings
-
-from pytest_mypy_gate import commands
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -15,9 +12,7 @@ settings.load_profile("seeded")
 def pytest_sessionstart():
     # Where Python may write no bytecode, every start of the gate would compile it all again.
     compileall.compile_dir(REPOSITORY / "pytest_mypy_gate", quiet=1)
-    # The command's modules are imported on demand, which each fork of it would have to do again.
-    for module in pkgutil.iter_modules(commands.__path__):
-        importlib.import_module(f"{commands.__name__}.{module.name}")
+    # This is imported on demand, which each fork of the command would have to do again.
     importlib.import_module("filelock")
 
 

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Mapping, NamedTuple
 
-from pytest_mypy_gate.common.runs import Package
 from pytest_mypy_gate.findings import Signature
 from pytest_mypy_gate.util.targets import Target, platforms_of
+from pytest_mypy_gate.util.versions import minor
 
 FORMAT = 2
+
+
+class Package(NamedTuple):
+    """An installed distribution from which mypy took types."""
+
+    name: str
+    release: str
+    modules: tuple[str, ...]  # the outermost packages that it gave types for
 
 
 class Entry(NamedTuple):
@@ -43,17 +52,31 @@ class Baseline(NamedTuple):
         return self.format > 1 and bool(self.releases)
 
     def entries_for(self, target: Target) -> list[Entry]:
-        """Return a target's entries. A new target inherits what all its nearest ones have."""
+        """Return a target's entries.
+
+        A new target inherits, for each statement, as many as all its nearest targets have: those
+        that they share, and then those of the one that is closest in version.
+        """
         nearest = self._nearest(target)
-        return [entry for entry in self.entries if entry.targets >= nearest]
+        shared = [entry for entry in self.entries if entry.targets >= nearest]
+        if len(nearest) <= 1:
+            return shared
+        others = [entry for entry in self.entries if not entry.targets >= nearest]
+        counts = Counter((e.signature.statement, t) for e in others for t in e.targets)
+        closest = min(nearest, key=lambda t: (abs(minor(t.version) - minor(target.version)), t))
+        for entry in (entry for entry in others if closest in entry.targets):
+            if all(counts[entry.signature.statement, other] > 0 for other in nearest):
+                counts.subtract((entry.signature.statement, other) for other in nearest)
+                shared.append(entry)
+        return sorted(shared)
 
     def packages_for(self, target: Target) -> list[Package]:
         nearest = self._nearest(target)
         return sorted(package for package, on in self.packages.items() if on & nearest)
 
-    def used_other_release(self, target: Target, release: str) -> bool:
-        """Tell whether the target's entries may be in another mypy release's words."""
-        return all(self.releases[other] != {release} for other in self._nearest(target))
+    def is_in_other_words(self, target: Target, release: str) -> bool:
+        """Tell whether the target's entries come from other targets, or another mypy release."""
+        return self.releases.get(target) != frozenset([release])
 
     def _nearest(self, target: Target) -> set[Target]:
         """Return the target if it is recorded, else those of its version, its platform, or all."""

@@ -10,8 +10,7 @@ from collections import defaultdict
 from typing import Iterator, Sequence
 from urllib.parse import quote, unquote
 
-from pytest_mypy_gate.baseline import FORMAT, Baseline, only
-from pytest_mypy_gate.common.runs import Package
+from pytest_mypy_gate.baseline import FORMAT, Baseline, Package, only
 from pytest_mypy_gate.util import GateError, versions
 from pytest_mypy_gate.util.targets import Target, ordered
 
@@ -28,6 +27,7 @@ _PACKAGE = re.compile(
 )
 # Release 0.2.0 takes this line for a comment, and keeps it.
 _SETTINGS = re.compile(r"# Recorded with mypy settings: (?P<pairs>none|\S+=\S+(?: \S+=\S+)*)")
+_DAMAGED_TARGET = re.compile(r"# (Target Python 3\.\d* on |(Target )?Python 3\.\d*:? *mypy\b)")
 _OWN_LINES = (_TITLE, _TARGET, _FORMAT_1_TARGET, _PACKAGE, _SETTINGS)
 
 
@@ -60,7 +60,7 @@ def parse(lines: Sequence[str], name: str, assumed_platform: str) -> Baseline:
         for line in dict.fromkeys(lines)
         if not any(kind.fullmatch(line) for kind in _OWN_LINES)
     ]
-    damaged = [line for line in comments if line.startswith(("# Python 3.", "# Target Python 3."))]
+    damaged = [line for line in comments if _DAMAGED_TARGET.match(line)]
     if damaged:
         raise GateError(f"{name}: this header line is damaged: {damaged[0]!r:.80}. Restore it.")
     if not releases:

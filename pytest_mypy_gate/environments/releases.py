@@ -32,6 +32,7 @@ class Quirks(NamedTuple):
     has_binary_cache: bool  # in a stable format, which loads twice as fast as JSON
     has_native_parser: bool  # and `num_workers`, which also switches to that parser
     parses_only_files: bool  # its native parser takes no text in place of what is on disk
+    parses_comments: bool  # its native parser tells which `# mypy:` lines are comments
 
 
 def quirks(release: str) -> Quirks:
@@ -40,6 +41,7 @@ def quirks(release: str) -> Quirks:
         sees_unimported_submodules=is_before(release, "1.19"),
         has_binary_cache=not is_before(release, "1.19"),
         has_native_parser=not is_before(release, "1.20"),
+        parses_comments=not is_before(release, "2.4"),
         parses_only_files=is_before(release, "2.2"),
     )
 
@@ -107,10 +109,6 @@ NEW_REDEFINITION_SINCE = "2.0"
 def is_before(release: str, other: str) -> bool:
     """Compare two releases, as in is_before("1.9", "1.11"). A `+dev` makes no difference."""
     return _numbers(release) < _numbers(other)
-
-
-def is_newer_than_tested(release: str) -> bool:
-    return is_before(PINS[-1].release, release)
 
 
 def newest_tested(version: str, host: str = versions.CURRENT) -> str:

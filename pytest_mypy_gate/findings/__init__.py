@@ -27,6 +27,19 @@ VOCABULARY_SIZE = 8
 SHORT_VOCABULARY_SIZE = 5
 
 
+class Message(NamedTuple):
+    """An error from mypy. Columns count characters from 0, and are -1 where there is none."""
+
+    path: str
+    line: int
+    column: int
+    code: str
+    text: str
+    notes: str = ""
+    end_line: int = -1  # with `end_column`, just past the code that mypy points at
+    end_column: int = -1
+
+
 class Fingerprint(NamedTuple):
     """Hashes that are stored in baselines: changing how one is made needs a new format."""
 
@@ -59,6 +72,11 @@ class Signature(NamedTuple):
     @property
     def home(self) -> Home:
         return Home(self.path, self.symbol)
+
+    @property
+    def statement(self) -> Hashable:
+        """A key that is equal for the errors of one statement, and of its copies in the symbol."""
+        return (self.path, self.symbol, self.fingerprint.statement)
 
     @property
     def defect(self) -> Defect:

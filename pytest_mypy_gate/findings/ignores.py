@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import re
-from typing import Iterator, NamedTuple
+from typing import Iterable, Iterator, NamedTuple
 
-from pytest_mypy_gate.findings import lexer
+from pytest_mypy_gate.findings import Message, lexer
 
 CODE = "type-ignore"
+DECORATOR = "no_type_check"
 DECORATOR_MESSAGE = "Errors are silenced by `@no_type_check`"
 
-_MAY_HAVE_ONE = re.compile(r"#\s*type:\s*ignore|^# mypy: |no_type_check", re.M)
-_TYPE_IGNORE = re.compile(r"#\s*type:\s*ignore(?![^\W_])\s*(?:\[(?P<codes>[^]#]*)\])?")
-_CONFIGURATION = "# mypy: "  # mypy obeys it only in this spelling, and in the first column
+# The codes under which the launcher passes on the comments that mypy obeys, and their texts.
+ON_A_LINE = "line"  # the error codes in the brackets
+ABOVE_THE_CODE = "file"  # none
+OPTIONS = "options"  # what follows `# mypy: `
+
+_IGNORE = re.compile(r"#\s*(?:type|mypy):\s*ignore")
 _OPTION = re.compile(r'(?P<name>[\w-]+)\s*(?:=\s*(?:"(?P<quoted>[^"]*)"|(?P<bare>[^,]*)))?')
 _OFF = ("false", "no", "off", "0")
 # Options that make mypy say more when they are on, and those that make it say less.
@@ -22,51 +26,48 @@ _SILENCING_LISTS = ("disable-error-code", "always-true", "always-false")
 
 
 class Ignore(NamedTuple):
-    offset: int
+    line: int
+    column: int
     message: str
     is_about_file: bool
 
 
-def may_have_ignores(text: str) -> bool:
-    """Take a quick look, which spares most files the lexer."""
-    return bool(_MAY_HAVE_ONE.search(text))
-
-
-def ignores(text: str) -> Iterator[Ignore]:
-    yield from _comments(text)
-    if "no_type_check" in text:
+def ignores(text: str, comments: Iterable[Message]) -> Iterator[Ignore]:
+    """Yield what silences errors in a file, of which mypy obeys these comments."""
+    lines = text.split("\n")
+    for comment in comments:
+        if comment.code == ON_A_LINE:
+            start = _IGNORE.search("".join(lines[comment.line - 1 : comment.line]))
+            spelled = f"type: ignore[{comment.text}]" if comment.text else "type: ignore"
+            message = f"Errors are silenced by `{spelled}`"
+            yield Ignore(comment.line, start.start() if start else 0, message, False)
+        elif comment.code == ABOVE_THE_CODE:
+            line = next((n for n, said in enumerate(lines, 1) if _IGNORE.search(said)), 1)
+            yield _about_file(line, "type: ignore")
+        elif options := set(_silencing_options(comment.text)):
+            named = ["ignore-errors"] if "ignore-errors" in options else sorted(options)
+            yield _about_file(comment.line, f"mypy: {', '.join(named)}")
+    if DECORATOR in text:
         yield from _decorators(text)
 
 
+def loosening(comments: Iterable[Message], code: str) -> bool:
+    """Tell whether a file's `# mypy:` comments may silence errors of a code."""
+    options = (o for c in comments if c.code == OPTIONS for o in _silencing_options(c.text))
+    return any(o == f"disable-error-code={code}" or "disable-error-code" not in o for o in options)
+
+
 def _decorators(text: str) -> Iterator[Ignore]:
-    names = {"no_type_check", *re.findall(r"\bno_type_check\s+as\s+(\w+)", text)}
+    names = {DECORATOR, *re.findall(r"\bno_type_check\s+as\s+(\w+)", text)}
     for statement in lexer.statements(text):
         if statement.tokens[0] == "@" and statement.tokens[-1] in names:
-            yield Ignore(statement.starts[0], DECORATOR_MESSAGE, False)
+            start = statement.starts[0]
+            column = start - text.rfind("\n", 0, start) - 1
+            yield Ignore(text.count("\n", 0, start) + 1, column, DECORATOR_MESSAGE, False)
 
 
-def _comments(text: str) -> Iterator[Ignore]:
-    for comment in lexer.comments(text):
-        line_before = text[text.rfind("\n", 0, comment.start) + 1 : comment.start]
-        if comment.text.startswith(_CONFIGURATION) and not line_before:
-            options = set(_silencing_options(comment.text[len(_CONFIGURATION) :]))
-            if options:
-                named = ["ignore-errors"] if "ignore-errors" in options else sorted(options)
-                yield _about_file(comment, f"mypy: {', '.join(named)}")
-            continue
-        # After code it may follow another comment. On a line of its own that is disabled code.
-        find = _TYPE_IGNORE.search if line_before.strip() else _TYPE_IGNORE.match
-        match = find(comment.text)
-        if match and comment.is_above_code:
-            yield _about_file(comment, "type: ignore")
-        elif match:
-            codes = sorted(set((match["codes"] or "").replace(",", " ").split()))
-            spelled = f"type: ignore[{', '.join(codes)}]" if codes else "type: ignore"
-            yield Ignore(comment.start, f"Errors are silenced by `{spelled}`", False)
-
-
-def _about_file(comment: lexer.Comment, spelled: str) -> Ignore:
-    return Ignore(comment.start, f"The file's errors are silenced by `{spelled}`", True)
+def _about_file(line: int, spelled: str) -> Ignore:
+    return Ignore(line, 0, f"The file's errors are silenced by `{spelled}`", True)
 
 
 def _silencing_options(configuration: str) -> Iterator[str]:

@@ -53,12 +53,6 @@ class Lexed(NamedTuple):
     f_strings: list[range]  # the tokens that each is made of
 
 
-class Comment(NamedTuple):
-    start: int
-    text: str
-    is_above_code: bool  # no token of the file comes before it
-
-
 def is_name(token: str) -> bool:
     return token[0].isalpha() or token[0] == "_" or token[0] > "\x7f"
 
@@ -105,18 +99,6 @@ def statements(text: str) -> Iterator[Lexed]:
             elif _opens_block(scanner.tokens):
                 yield scanner.take(indent)
                 indent += 1
-
-
-def comments(text: str) -> Iterator[Comment]:
-    scanner = _Scanner(text)
-    while True:
-        gap_start, is_above_code = scanner.position, not scanner.tokens
-        token, start = scanner.next()
-        mark = text.find("#", gap_start, start)
-        if mark >= 0:
-            yield Comment(mark, text[mark:start], is_above_code)
-        if not token:
-            return
 
 
 def _opens_block(tokens: list[str]) -> bool:

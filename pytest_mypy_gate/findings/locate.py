@@ -5,26 +5,22 @@ from __future__ import annotations
 import hashlib
 import itertools
 from contextlib import closing
-from typing import Any, Callable, Collection, Dict, Iterable, Iterator
+from typing import Callable, Collection, Dict, Iterable, Iterator
 
-from pytest_mypy_gate.common.runs import Message, Run
-from pytest_mypy_gate.findings import MODULE, Finding, Signature, Site, ignores
+from pytest_mypy_gate.findings import MODULE, Finding, Message, Signature, Site, ignores
 from pytest_mypy_gate.findings.defects import EVERYTHING
 from pytest_mypy_gate.findings.outline import Outline
 from pytest_mypy_gate.findings.statements import WHOLE
 from pytest_mypy_gate.findings.wording import normalise, normalise_code
 
-_IGNORES = "ignores"  # among a file's stored places
-
-
 # By the digest of a file's text, the places in it that were resolved.
-Sites = Dict[str, Dict[str, Any]]
+Sites = Dict[str, Dict[str, Site]]
 
 
 class _File:
     """One reading of a file, with the places in it that are already resolved."""
 
-    def __init__(self, text: str, places: dict[str, Any]) -> None:
+    def __init__(self, text: str, places: dict[str, Site]) -> None:
         self.text, self.places = text, places
         self._outline: Outline | None = None
 
@@ -47,20 +43,29 @@ class Locator:
         self.sites: Sites = {}  # what is worth storing for the next run
         self.has_new_sites = False
         self._findings: dict[Message, Finding] = {}
-        self._ignores: dict[str, list[Finding]] = {}
 
-    def findings(
-        self, run: Run, ignore_codes: Collection[str] = (), track_ignores: bool = False
+    def findings(self, messages: Iterable[Message]) -> Iterator[Finding]:
+        for path, group in itertools.groupby(dict.fromkeys(messages), lambda message: message.path):
+            yield from _without_repeats(self._errors_in(path, group))
+
+    def silencing(
+        self, path: str, comments: Collection[Message], is_checked: bool
     ) -> list[Finding]:
-        messages = dict.fromkeys(run.failure.blockers if run.failure else run.messages)
-        wanted = (message for message in messages if message.code not in ignore_codes)
-        found: list[Finding] = []
-        for path, group in itertools.groupby(wanted, lambda message: message.path):
-            found += _without_repeats(self._errors_in(path, group))
-        if track_ignores:
-            for path in dict.fromkeys([*run.files, *run.silenced]):
-                found += self._silencing(path, is_checked=path not in run.silenced)
-        return [finding for finding in found if finding.signature.code not in ignore_codes]
+        """Return a file's ignores. One that mypy does not check has them only if they are why."""
+        if not comments and ignores.DECORATOR not in (self._read(path) or ""):
+            return []
+        found = []
+        with closing(self._open(path)) as file:
+            for line, column, text, is_about_file in ignores.ignores(file.text, comments):
+                place = f"{'file' if is_about_file else 'line'} {line}"
+                if place not in file.places:
+                    # A formatter moves a comment among its statement's lines: it has no expression.
+                    outline, self.has_new_sites = file.outline, True
+                    site = outline.file_site(line) if is_about_file else outline.site(line, -1)
+                    file.places[place] = site
+                site = file.places[place]._replace(column=column + 1)
+                found.append(describe(Message(path, line, -1, ignores.CODE, text), site))
+        return found if is_checked or any(map(_silences_file, found)) else []
 
     def _open(self, path: str) -> _File:
         text = self._read(path) or ""
@@ -81,24 +86,6 @@ class Locator:
                     finding = self._findings[message] = describe(message, file.places[place])
                 yield finding
 
-    def _silencing(self, path: str, is_checked: bool) -> list[Finding]:
-        """Return a file's comments. One that mypy does not check has them only if they are why."""
-        if path not in self._ignores:
-            self._ignores[path] = list(self._ignores_in(path))
-        found = self._ignores[path]
-        if is_checked or any(_silences_file(finding) for finding in found):
-            return found
-        return []
-
-    def _ignores_in(self, path: str) -> Iterator[Finding]:
-        if not ignores.may_have_ignores(self._read(path) or ""):
-            return
-        with closing(self._open(path)) as file:
-            if _IGNORES not in file.places:
-                file.places[_IGNORES], self.has_new_sites = list(_locate_ignores(file)), True
-        for line, text, site in file.places[_IGNORES]:
-            yield describe(Message(path, line, -1, ignores.CODE, text), site)
-
 
 def describe(message: Message, site: Site) -> Finding:
     code = normalise_code(message.code, message.text)
@@ -118,14 +105,6 @@ def _without_repeats(findings: Iterable[Finding]) -> Iterator[Finding]:
                 continue
             seen.add((finding.site.position, finding.line, finding.text))
         yield finding
-
-
-def _locate_ignores(file: _File) -> Iterator[tuple[int, str, Site]]:
-    for ignore in ignores.ignores(file.text):
-        line, column = file.outline.place_of(ignore.offset)
-        # A formatter moves a comment among its statement's lines, so it has no expression.
-        site = file.outline.file_site(line) if ignore.is_about_file else file.outline.site(line, -1)
-        yield line, ignore.message, site._replace(column=column + 1)
 
 
 def _silences_file(finding: Finding) -> bool:

@@ -48,14 +48,6 @@ NARROWER_CODES = {
     "typeddict-item": ("typeddict-unknown-key",),
 }
 
-# Kinds of which newer releases give the second where older ones gave the first.
-SHARPENED = {
-    ("no overload", UNEXPECTED_KEYWORDS),
-    ("not iterable", "string is unpacked"),
-    ("override", "overridden parameter"),
-    ("override", "overridden return"),
-}
-
 _MISMATCH = "has incompatible type {found}; expected {expected}"
 
 WORDINGS: dict[str, list[str]] = {

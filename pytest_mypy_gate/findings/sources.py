@@ -44,10 +44,12 @@ class Sources:
     def has(self, home: Home) -> bool:
         return home.symbol in self.symbols(home.path)
 
-    def still_has(self, entry: Signature) -> bool:
-        """Tell whether an entry's statement is in its symbol as it was, checked by mypy or not."""
-        scopes = self.outline(entry.path).definitions.get(entry.symbol, [])
-        return any(scope.has_statement(entry.fingerprint.statement) for scope in scopes)
+    def standing(self, entry: Signature) -> list[int]:
+        """Return the lines at which an entry's statement stands in its symbol as it was."""
+        outline = self.outline(entry.path)
+        scopes = outline.definitions.get(entry.symbol, [])
+        same = (s for scope in scopes for s in scope.with_hash(entry.fingerprint.statement))
+        return [outline.place_of(statement.lexed.starts[0])[0] for statement in same]
 
     def defining(self, name: str) -> list[str]:
         """Return the files with a function, method, class or other type of this name."""

@@ -192,8 +192,8 @@ class Scope:
         is_inside = 0 <= index < len(self.statements)
         return self.statements[index].as_neighbour if is_inside else NO_NEIGHBOUR
 
-    def has_statement(self, statement_hash: str) -> bool:
-        return ("itself", statement_hash) in self._by_hash
+    def with_hash(self, statement_hash: str) -> list[Statement]:
+        return self._by_hash.get(("itself", statement_hash), [])
 
     def resembling(self, old: Fingerprint, most: int) -> list[Statement]:
         """Return some of the statements that have a fingerprint's tokens or one of its sides."""

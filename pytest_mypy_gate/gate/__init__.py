@@ -1,1 +1,156 @@
-"""The gate: `check`, `update`, `prune`, `import` and `combine`."""
+"""The gate: commands.py has each command from top to bottom. Here is what they all start from."""
+
+from __future__ import annotations
+
+import functools
+import gc
+import importlib.util
+from contextlib import closing
+from typing import Callable, Iterable, Mapping, NamedTuple, TypeVar
+
+from pytest_mypy_gate.baseline import Baseline, store
+from pytest_mypy_gate.findings import Finding
+from pytest_mypy_gate.findings.locate import Locator
+from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.gate.typed_paths import Selection
+from pytest_mypy_gate.runs import Run, cache
+from pytest_mypy_gate.runs.inputs import Snapshot, SourcesChanged
+from pytest_mypy_gate.runs.runner import Context, run_all
+from pytest_mypy_gate.settings import Settings, checks
+from pytest_mypy_gate.settings.checks import Plan
+from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.console import Console
+from pytest_mypy_gate.util.processes import child_environment
+from pytest_mypy_gate.util.targets import HOST_PLATFORM
+
+T = TypeVar("T")
+_MOST_ATTEMPTS = 3  # while files keep changing
+_WRITE_THE_BASELINE = ("update", "prune", "import")
+
+
+class Options(NamedTuple):
+    """What the user asked for."""
+
+    command: str = "check"
+    paths: tuple[str, ...] = ()  # from the project's root; for `update`, also PATH:LINE
+    python: str | None = None  # a set of versions, as it was typed
+    platform: str | None = None  # a set of platforms, as it was typed
+    base: str | None = None
+    baseline_at: str | None = None
+    allow_revealed: bool = False
+    codes: tuple[str, ...] = ()  # for `update`: accept only these
+    exact: bool | None = None  # True for --exact, and False for --quick
+    use_cache: bool = True
+    verbose: bool = False
+
+
+class Gate(NamedTuple):
+    """One attempt at a command, and the steps that come before any verdict."""
+
+    settings: Settings
+    options: Options
+    selection: Selection
+    context: Context
+
+    def baseline(self, may_conflict: bool = False) -> Baseline:
+        baseline = read_baseline(self.settings, may_conflict)
+        self.selection.require_known(self.settings.root, baseline)
+        return baseline
+
+    def plan(self, recorded_platforms: tuple[str, ...]) -> Plan:
+        """Return the checks to run for each target. Each is a job."""
+        python, platform = self.options.python, self.options.platform
+        return checks.plan(self.settings, python, platform, recorded_platforms)
+
+    def runs(self, plan: Plan, on_end: Callable[[Run], None] = lambda run: None) -> list[Run]:
+        """Run mypy, and return each target's run with its findings. `on_end` gets each at once."""
+        folder = self.context.cache
+        folder.mkdir(parents=True, exist_ok=True)
+        stored = cache.load(folder / "sites", dict) if self.context.reuses_runs else None
+        locator = Locator(self.reader(), stored or {})
+
+        def run(some: Plan) -> Iterable[Run]:
+            return run_all(self.settings, some, self.context)
+
+        runs = {}
+        with closing(self.selection.answer(self.settings, plan, run)) as ended:
+            for done in ended:  # one is fingerprinted while others still run
+                runs[done.target] = done._replace(findings=self._findings(done, locator))
+                on_end(runs[done.target])
+        if locator.has_new_sites and not any(done.failure for done in runs.values()):
+            cache.save(folder / "sites", locator.sites)
+        return [runs[target] for target in plan]
+
+    def _findings(self, run: Run, locator: Locator) -> tuple[Finding, ...]:
+        if run.failure:
+            return tuple(locator.findings(run.failure.blockers))
+        ignored = self.settings.ignore_codes
+        found = list(locator.findings(m for m in run.messages if m.code not in ignored))
+        for path in (*run.files, *run.silenced) if self.settings.track_ignores else ():
+            found += locator.silencing(path, run.comments.get(path, ()), path not in run.silenced)
+        return tuple(finding for finding in found if finding.signature.code not in ignored)
+
+    def sources(self, runs: Iterable[Run]) -> Sources:
+        return Sources(self.reader(), (file for run in runs for file in run.files))
+
+    def reader(self) -> Callable[[str], str | None]:
+        """Return a function that gives a file's text as mypy saw it, or None if it has none."""
+
+        @functools.lru_cache(None)
+        def read(path: str) -> str | None:
+            source = self.context.snapshot.read(path, str(self.settings.root))
+            try:
+                return None if source is None else importlib.util.decode_source(source)
+            except (SyntaxError, UnicodeError):
+                return None
+
+        return read
+
+
+def run(
+    command: Callable[[Gate], T],
+    settings: Settings,
+    options: Options,
+    console: Console | None = None,
+    unsaved: Mapping[str, bytes] = {},
+) -> T:
+    """Call a command, and again if a file was saved meanwhile. It raises that before it writes."""
+    console = console or Console(verbose=options.verbose)
+    selection = Selection.of(options.paths, settings.root, takes_lines=options.command == "update")
+    exact = settings.exact if options.exact is None else options.exact
+    exact = exact or not options.use_cache or options.command in _WRITE_THE_BASELINE
+    gc.set_threshold(1_000_000)  # among a large baseline's tuples, collecting takes quadratic time
+    attempts = 1
+    with cache.cache_folder(settings.root) as folder:
+        while True:
+            snapshot = Snapshot(child_environment(), unsaved)
+            context = Context(folder, snapshot, console, exact, reuses_runs=options.use_cache)
+            try:
+                return command(Gate(settings, options, selection, context))
+            except SourcesChanged:
+                if attempts == _MOST_ATTEMPTS:
+                    raise
+                attempts += 1
+
+
+def read_baseline(settings: Settings, may_conflict: bool = False) -> Baseline:
+    baseline = store.read(settings.root / settings.baseline, assumed_platform(settings))
+    if baseline.conflicted and not may_conflict:
+        raise GateError(
+            f"{settings.baseline} has merge conflict markers."
+            " Run `mypy-gate prune` to repair it; that accepts no new error."
+        )
+    return baseline
+
+
+def recorded_platforms(settings: Settings) -> tuple[str, ...]:
+    """Return the baseline's platforms, for a command that can do without its entries."""
+    try:
+        return read_baseline(settings, may_conflict=True).named_platforms
+    except GateError:
+        return ()
+
+
+def assumed_platform(settings: Settings) -> str:
+    """Return the platform of a baseline in format 1, which names none."""
+    return settings.platforms[0] if len(settings.platforms) == 1 else HOST_PLATFORM

@@ -7,10 +7,13 @@ import re
 from collections import Counter, defaultdict
 from typing import Callable, Hashable, Iterator, Mapping, NamedTuple, Sequence
 
-from pytest_mypy_gate.common.runs import Origin
 from pytest_mypy_gate.findings.sketch import short_hash
-from pytest_mypy_gate.gate.unchecked import UNRESOLVED_IMPORT
+from pytest_mypy_gate.gate import Gate, reporting
+from pytest_mypy_gate.gate.verdict import UNRESOLVED_IMPORT, verdicts_of
 from pytest_mypy_gate.matching.merge import Error
+from pytest_mypy_gate.reports import Report
+from pytest_mypy_gate.runs import Origin
+from pytest_mypy_gate.util import GateError
 
 # Each kind of origin, with the title of its cause and the remedy.
 _KINDS = {
@@ -53,6 +56,20 @@ class Cause(NamedTuple):
     title: str
     remedy: str
     errors: tuple[Error, ...]
+
+
+def of_known(gate: Gate) -> tuple[Report, list[Cause]]:
+    baseline = gate.baseline()
+    runs = gate.runs(gate.plan(baseline.named_platforms))
+    report = reporting.errors_only(gate, baseline, runs, verdicts_of(gate, baseline, runs))
+    if report.unanswered:
+        places = (f"{error.path}:{error.line}: {error.message}." for error in report.blockers[:1])
+        raise GateError(" ".join([*places, *report.failures()]))
+    origins = {(m.path, m.line, m.text): some for run in runs for m, some in run.origins.items()}
+    found = group(
+        report.known, lambda e: origins.get((e.path, e.line, e.message), ()), gate.reader()
+    )
+    return report, found
 
 
 def group(

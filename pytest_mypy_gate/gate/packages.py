@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Collection, Iterable, Iterator, NamedTuple, Sequence
 
-from pytest_mypy_gate.common.runs import Package, Run
-from pytest_mypy_gate.util import graphs
+from pytest_mypy_gate.baseline import Package
+from pytest_mypy_gate.runs import Run, importers
 
 
 class Difference(NamedTuple):
@@ -42,7 +42,8 @@ def differences(recorded: Sequence[Package], run: Run) -> Iterator[Difference]:
         modules = {
             module for package in every if package.name == name for module in package.modules
         }
-        users = dependants(_importers(modules, run), run)
+        direct = (file for file, names in run.outside_imports.items() if _uses(names, modules, run))
+        users = frozenset(importers(direct, run.imports))
         if users:
             yield Difference(name, releases, installed.get(name, ""), users)
 
@@ -50,37 +51,30 @@ def differences(recorded: Sequence[Package], run: Run) -> Iterator[Difference]:
 def imported(run: Run, among: Iterable[Package] | None = None) -> list[Package]:
     """Return the packages that the project imports itself, by default of those installed."""
     modules = {module for names in run.outside_imports.values() for module in names}
-    used = {package for module in modules for package in enclosing(module)}
     candidates = run.packages if among is None else among
-    return [package for package in candidates if not used.isdisjoint(package.modules)]
+    return [package for package in candidates if _uses(modules, package.modules, run)]
 
 
-def untyped_imports(run: Run) -> dict[str, list[str]]:
-    """Return, by file, the outside modules that it imports and that mypy has no types for."""
+def with_untyped_imports(run: Run) -> Iterator[str]:
+    """Yield the files that import an outside module for which mypy has no types."""
     typed = {module for package in run.packages for module in package.modules}
-    found = {
-        file: [module for module in modules if typed.isdisjoint(enclosing(module))]
-        for file, modules in run.outside_imports.items()
-    }
-    return {file: modules for file, modules in found.items() if modules}
+    for file, modules in run.outside_imports.items():
+        if any(typed.isdisjoint(_enclosing(module)) for module in modules):
+            yield file
 
 
-def dependants(files: Iterable[str], run: Run) -> frozenset[str]:
-    """Return the files, and all that import them, however indirectly: types travel that far."""
-    found = frozenset(files)
-    return found and frozenset(graphs.reachable(found, graphs.reverse(run.imports)))
+def _uses(imports: Collection[str], packages: Collection[str], run: Run) -> bool:
+    """Tell whether imports lead into packages. `from a import b` means `a.b`, if `a` is absent."""
+    around = {name for package in packages for name in _enclosing(package)}
+    return any(name in packages for module in imports for name in _enclosing(module)) or any(
+        module in around and module in run.not_found for module in imports
+    )
 
 
-def enclosing(module: str) -> list[str]:
+def _enclosing(module: str) -> list[str]:
     """Return a dotted name and the packages that it lies in."""
     names = module.split(".")
     return [".".join(names[:depth]) for depth in range(1, len(names) + 1)]
-
-
-def _importers(packages: set[str], run: Run) -> Iterator[str]:
-    for file, modules in run.outside_imports.items():
-        if any(not packages.isdisjoint(enclosing(module)) for module in modules):
-            yield file
 
 
 def with_new_names(recorded: Collection[Package], run: Run) -> list[Package]:

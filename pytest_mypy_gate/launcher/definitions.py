@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import functools
+import sys
+from collections import defaultdict
 from typing import Any, Callable, Iterator
 
 from mypy import nodes, types
 from mypy.messages import format_type_bare
+from mypy.server.subexpr import get_subexpressions
 
-from pytest_mypy_gate.common.runs import Origin
-from pytest_mypy_gate.launcher.syntax import Syntax
+from pytest_mypy_gate.findings import Message
+from pytest_mypy_gate.launcher.unchecked import blocks
+from pytest_mypy_gate.runs import Origin
 
 _MOST_STEPS = 6  # from a use to the definition that it comes of
 
@@ -20,13 +24,13 @@ class Definitions:
     Only those in the user's own files are origins, since no edit of theirs reaches the others.
     """
 
-    def __init__(self, built: Any, path_of: Callable[[str], str | None]) -> None:
+    def __init__(self, manager: Any, typed: Any, path_of: Callable[[str], str | None]) -> None:
         """`path_of` gives a module's file, or None unless it is the user's."""
-        self._built, self._path_of = built, path_of
-        self.syntax = functools.lru_cache(None)(lambda module: Syntax(built.files[module]))
+        self._manager, self._typed, self._path_of = manager, typed, path_of
+        self.syntax = functools.lru_cache(None)(lambda module: Syntax(manager.modules[module]))
 
     def type_of(self, expression: Any) -> Any:
-        return types.get_proper_type(self._built.types.get(expression))
+        return types.get_proper_type(self._typed.get(expression))
 
     def of_value(
         self, value: Any, module: str, about_none: bool, steps: int = _MOST_STEPS
@@ -128,8 +132,8 @@ class Definitions:
             and variable.is_inferred
             and isinstance(kind, types.Instance)
         ):
-            home = self._built.graph[kind.type.module_name]
-            if not self._path_of(home.id) and "typeshed" not in home.xpath:
+            home = self._manager.modules[kind.type.module_name]
+            if not self._path_of(home.fullname) and "typeshed" not in home.path:
                 yield Origin("field", path, variable.line, kind.type.fullname)
 
     def module_of(self, node: Any, module: str) -> str:
@@ -139,12 +143,12 @@ class Definitions:
         if isinstance(node, (nodes.Var, nodes.FuncBase)) and node.info:
             return str(node.info.module_name)
         owner = node.fullname.rpartition(".")[0]
-        return owner if owner in self._built.graph else module
+        return owner if owner in self._manager.modules else module
 
     def _spelled(self, kind: Any) -> str:
         if kind is None or isinstance(kind, types.PartialType):
             return "None"
-        return str(format_type_bare(kind, self._built.manager.options))
+        return str(format_type_bare(kind, self._manager.options))
 
 
 def undecorated(node: Any) -> Any:
@@ -163,3 +167,75 @@ def member(classes: list[Any], name: str) -> Any:
 def _name(node: Any) -> str:
     is_member = isinstance(node, (nodes.Var, nodes.FuncBase)) and node.info
     return f"{node.info.name}.{node.name}" if is_member else str(node.name)
+
+
+class Syntax:
+    def __init__(self, tree: Any) -> None:
+        self._by_line = defaultdict(list)
+        self._parents: dict[Any, Any] = {}
+        for expression in get_subexpressions(tree):
+            self._by_line[expression.line].append(expression)
+            self._parents.update(dict.fromkeys(operands(expression), expression))
+        self.values: dict[Any, Any] = {}  # variable -> what it was first assigned, or loops over
+        self.parameters: dict[Any, Any] = {}  # variable -> its function
+        self._statements: list[tuple[Any, Any]] = []  # each with the function or class around it
+        self._add(tree.defs, None)
+
+    def expression_at(self, error: Message) -> Any:
+        """Return the expression that an error spans, or else the longest that starts there."""
+        starting = [e for e in self._by_line[error.line] if e.column == error.column]
+        end = (error.end_line, error.end_column)
+        return max(starting, key=lambda e: (_end(e) == end, _end(e)), default=None)
+
+    def parent(self, expression: Any) -> Any:
+        """Return the call, operation or subscript of which an expression is an operand."""
+        return self._parents.get(expression)
+
+    def statement_at(self, error: Message) -> tuple[Any, Any]:
+        """Return the innermost statement that has an error, and the definition around that."""
+        start = (error.line, error.column if error.column >= 0 else sys.maxsize)
+        around = [
+            (statement, owner)
+            for statement, owner in self._statements
+            if (statement.line, statement.column) <= start and error.line <= _end(statement)[0]
+        ]
+        return around[-1] if around else (None, None)
+
+    def _add(self, statements: list[Any], owner: Any) -> None:
+        for statement in statements:
+            self._statements.append((statement, owner))
+            if isinstance(statement, nodes.AssignmentStmt):
+                for target in statement.lvalues:
+                    self._note_value(target, statement.rvalue)
+            elif isinstance(statement, nodes.ForStmt):
+                self._note_value(statement.index, statement.expr)
+            elif isinstance(statement, nodes.FuncDef):
+                self.parameters.update({arg.variable: statement for arg in statement.arguments})
+            is_definition = isinstance(statement, (nodes.FuncDef, nodes.ClassDef))
+            self._add(
+                [s for b in blocks(statement) for s in b], statement if is_definition else owner
+            )
+
+    def _note_value(self, target: Any, value: Any) -> None:
+        if isinstance(target, (nodes.TupleExpr, nodes.ListExpr)):
+            for item in target.items:
+                self._note_value(item, value)
+        elif isinstance(target, nodes.RefExpr) and target.is_inferred_def:
+            is_attribute = isinstance(target, nodes.MemberExpr)
+            self.values.setdefault(target.def_var if is_attribute else target.node, value)
+
+
+def operands(expression: Any) -> list[Any]:
+    if isinstance(expression, nodes.CallExpr):
+        return list(expression.args)
+    if isinstance(expression, nodes.IndexExpr):
+        return [expression.base, expression.index]
+    if isinstance(expression, nodes.OpExpr):
+        return [expression.left, expression.right]
+    if isinstance(expression, nodes.ComparisonExpr):
+        return list(expression.operands)
+    return [expression.expr] if isinstance(expression, nodes.UnaryExpr) else []
+
+
+def _end(node: Any) -> tuple[int, int]:
+    return (node.end_line or node.line, node.end_column or 0)

@@ -10,15 +10,15 @@ from typing import Any, Callable, Iterable, Mapping
 from mypy.fscache import FileSystemCache
 from mypy.util import hash_digest
 
-from pytest_mypy_gate.cache import inputs
-from pytest_mypy_gate.cache.inputs import Input, Kind
-from pytest_mypy_gate.cache.snapshot import read_bytes
-from pytest_mypy_gate.launcher.internals import require_methods
+from pytest_mypy_gate.launcher import require_methods
+from pytest_mypy_gate.runs import Job, inputs
+from pytest_mypy_gate.runs.inputs import Input, Kind, read_bytes
+from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, relative
 
 _SIZE_DIGITS = 14  # of a hexadecimal digest; more would not fit the field
 
 
-def stamp(path: str) -> tuple[int, ...]:
+def _stamp(path: str) -> tuple[int, ...]:
     """Return what any write to a file changes, even one that is undone again."""
     try:
         status = os.stat(path)
@@ -35,20 +35,20 @@ class TrackedFiles(FileSystemCache):
     result may be reused. Any other gets a new one, and so mypy checks it.
     """
 
-    def __init__(self, unsaved: Mapping[str, bytes]) -> None:
+    def __init__(self, job: Job, adapt: Callable[[bytes], bytes]) -> None:
+        """`adapt` gives the text that mypy is shown of a source."""
         super().__init__()
         stat_method = "stat_or_none" if hasattr(FileSystemCache, "stat_or_none") else "stat"
         on_paths = [stat_method, "listdir", "read", "hash_digest", "isfile", "isdir"]
         require_methods(FileSystemCache, exists="path real_only", **dict.fromkeys(on_paths, "path"))
         self.folder = os.getcwd()
         self.inputs: dict[Input, str] = {}
-        self.is_reading = False
         self.scripts: set[str] = set()  # sources that were named, whatever their suffix
-        self.adapters: list[Callable[[str, bytes], bytes]] = []  # of what mypy is shown of a file
-        self.name_of = functools.lru_cache(None)(lambda path: inputs.portable(path, self.folder))
-        self.content = functools.lru_cache(None)(self._content)
-        self._shown = functools.lru_cache(None)(self._adapted)
-        self._unsaved = {self.name_of(path): data for path, data in unsaved.items()}
+        self.name_of = functools.lru_cache(None)(lambda path: inputs.spelled(path, self.folder))
+        self.from_root = functools.lru_cache(None)(lambda name: relative(name, job.root))
+        self.content = functools.lru_cache(None)(lambda name: inputs.content(self.source(name)))
+        self._shown = functools.lru_cache(None)(lambda name: adapt(self.source(name) or b""))
+        self._unsaved = {self.name_of(path): data for path, data in job.unsaved.items()}
         self._nonces: Mapping[str, str] = {}
         self._new_nonce = os.urandom(8).hex()
         self._sources: dict[str, bytes | None] = dict(self._unsaved)
@@ -64,19 +64,17 @@ class TrackedFiles(FileSystemCache):
     def source(self, name: str) -> bytes | None:
         """Return a file's bytes, the same ones all through the run. A folder has none."""
         if name not in self._sources:
-            self._stamps[name] = stamp(name)
-            self.is_reading = True
+            self._stamps[name] = _stamp(name)
             self._sources[name] = read_bytes(name)
-            self.is_reading = False
         return self._sources[name]
 
     def depend_on(self, name: str) -> None:
-        self.inputs[Input(Kind.CONTENT, name)] = self.content(name)
+        self.inputs[Input(Kind.SOURCE, name)] = self.content(name)
 
     def written_since(self, names: Iterable[str]) -> set[str]:
         """Return the files that changed after we read them. mypy's native parser reads its own."""
         files = (name for name in names if name in self._stamps and not os.path.isdir(name))
-        return {name for name in files if stamp(name) != self._stamps[name]}
+        return {name for name in files if _stamp(name) != self._stamps[name]}
 
     # These override mypy's methods.
 
@@ -124,16 +122,6 @@ class TrackedFiles(FileSystemCache):
         )
         return super().exists(path, real_only) and is_as_on_disk
 
-    def _content(self, name: str) -> str:
-        source = self.source(name)
-        return inputs.ABSENT if source is None else inputs.digest(source)
-
-    def _adapted(self, name: str) -> bytes:
-        source = self.source(name) or b""
-        for adapt in self.adapters:
-            source = adapt(name, source)
-        return source
-
     def _record_type(self, path: str, status: os.stat_result | None) -> None:
         self.inputs[Input(Kind.TYPE, self.name_of(path))] = inputs.type_of(status)
 
@@ -141,8 +129,11 @@ class TrackedFiles(FileSystemCache):
         if path not in self._disguised:
             self._record_type(path, real)
             name = self.name_of(path)
-            is_module = name.endswith((".py", ".pyi")) or name in self.scripts
-            content = self.content(name) if is_module and stat.S_ISREG(real.st_mode) else ""
+            is_module = name.endswith(MODULE_SUFFIXES) or name in self.scripts
+            content = ""
+            if is_module and stat.S_ISREG(real.st_mode):
+                self.depend_on(name)  # the native parser may read it without telling us
+                content = self.content(name)
             fields = list(real)
             fields[stat.ST_MTIME] = 1
             identity = inputs.digest(f"{self.nonce(name)}{content}".encode())

@@ -1,178 +1,231 @@
-"""Describing the modules of a build for the ledger."""
+"""Taking notes on each module as mypy checks it, and summing them up as a run."""
 
 from __future__ import annotations
 
-import functools
-import re
+import os
 from collections import defaultdict
-from typing import Any, Iterable, Iterator, Mapping
+from typing import Any, Callable, Iterator, Mapping, NamedTuple
 
-from mypy.graph_utils import strongly_connected_components
-from mypy.nodes import Var
+from mypy import nodes
+from mypy.build import BuildManager
+from mypy.freetree import free_tree
+from mypy.plugin import Plugin
 
-from pytest_mypy_gate.cache import inputs, ledger
-from pytest_mypy_gate.cache.ledger import Module
-from pytest_mypy_gate.common.runs import NOT_REPORTED, Message
+from pytest_mypy_gate.environments import releases
+from pytest_mypy_gate.findings import Message
+from pytest_mypy_gate.launcher import (
+    Stop,
+    instances,
+    older,
+    output,
+    require_methods,
+    set_for_module,
+    tracing,
+    unchecked,
+)
 from pytest_mypy_gate.launcher.files import TrackedFiles
-from pytest_mypy_gate.launcher.observer import Imported, Observer, Parsed
-from pytest_mypy_gate.launcher.parts import OWN_PREFIX
-
-NOT_FOUND = "not found"
-
-_MISSING_NAME = re.compile(r'(?:Module has no attribute|Name(?= "\w+\.)) "([\w.]+)"')
-_VERSION_GUARD = re.compile(rb"^if sys.version_info >= \(3, (\d+).*((?:\n[ \r].*|\n$)*)", re.M)
+from pytest_mypy_gate.launcher.packages import InstalledPackages
+from pytest_mypy_gate.launcher.sources import OWN_PREFIX
+from pytest_mypy_gate.runs import NOT_REPORTED, Job, Origin, Run, Skipped, failures
 
 
-class Graph:
-    """The modules of a finished build, less those that the launcher added."""
+class Module(NamedTuple):
+    """A module as it was when mypy last checked it. Paths start at the check's folder."""
 
-    def __init__(self, built: Any, observer: Observer, files: TrackedFiles) -> None:
-        self._manager = built.manager
-        self._parsed = observer.parsed
-        self._files = files
-        self.states = {
-            name: state for name, state in built.graph.items() if not name.startswith(OWN_PREFIX)
+    path: str
+    content: str  # a digest of its source
+    nonce: str  # under which mypy's cache holds it; see files.py
+    imports: tuple[str, ...]  # whether or not mypy found them
+    uses: tuple[str, ...]  # those, and the others whose types it came by
+    silenced: str  # why mypy reports no errors in it
+    messages: tuple[Message, ...]
+    origins: Mapping[Message, tuple[Origin, ...]]
+    skipped: tuple[Skipped, ...]
+    comments: tuple[Message, ...]
+    used_ignores: tuple[int, ...]
+
+
+class _Notes(NamedTuple):
+    """What only a module's tree can tell, which is freed as soon as its errors are out."""
+
+    is_ignored_whole: bool = False
+    skipped: tuple[Skipped, ...] = ()
+    origins: Mapping[tuple[int, str], tuple[Origin, ...]] = {}  # by an error's line and text
+
+
+class Observer(Plugin):
+    """A plugin that changes nothing. mypy shows it each module that it parses, and its errors."""
+
+    def __init__(
+        self,
+        job: Job,
+        options: Any,
+        files: TrackedFiles,
+        packages: InstalledPackages,
+        on_start: Callable[[], None],
+    ) -> None:
+        super().__init__(options)
+        require_methods(Plugin, get_additional_deps="file")
+        # mypy then keeps each tree and its types for us. Set for single modules too, the option
+        # would also make it check the functions of installed packages.
+        options.preserve_asts = options.export_types = True
+        set_for_module(options, "*.*", preserve_asts=False)
+        self.lines: dict[str | None, list[str]] = defaultdict(list)  # by file, or of no module
+        self.words: set[str] = set()  # names that are imported, and so might be modules
+        self._files, self._packages, self._on_start = files, packages, on_start
+        forgets_errors = releases.quirks(job.environment.release).forgets_errors
+        self._keeper = older.ErrorKeeper() if forgets_errors and job.module_cache else None
+        self._manager: Any = None
+        self._trees: dict[str, Any] = {}  # of the parsed modules, by file
+        self._types: dict[Any, Any] = {}  # of the expressions in the latest import cycle
+        self._notes: dict[str, _Notes] = {}  # by file
+
+    def get_additional_deps(self, file: Any) -> list[Any]:
+        if self._manager is None:
+            [self._manager] = instances(BuildManager)
+            self._on_start()
+        self._trees[self._files.name_of(file.path)] = file
+        for statement in file.imports:
+            if isinstance(statement, nodes.ImportFrom):
+                self.words.update(name for name, _ in statement.names)
+        return []
+
+    def take_errors(self, path: str | None, lines: list[str], is_serious: bool) -> None:
+        """mypy calls this for each module that it reports on, once it has checked it."""
+        name = path and self._files.name_of(path)
+        self.lines[name].extend(lines)
+        if self._keeper:
+            self._keeper.before_caching()
+        if name in self._trees:
+            if self._manager.all_types:
+                self._types, self._manager.all_types = self._manager.all_types, {}
+            self._notes[name] = self._take_notes(self._trees[name])
+            free_tree(self._trees[name])
+
+    def _take_notes(self, tree: Any) -> _Notes:
+        # mypy wraps a file that starts with `# type: ignore` in one block.
+        if len(tree.defs) == 1 and isinstance(tree.defs[0], nodes.Block):
+            return _Notes(is_ignored_whole=True)
+        origins = tracing.origins(tree, self._types, self._manager, self._own_path)
+        return _Notes(False, unchecked.statements(tree, self._types), origins)
+
+    def _own_path(self, module: str) -> str | None:
+        """Return a module's file from the project's root, or None unless it is the user's."""
+        tree = self._manager.modules.get(module)
+        name = tree and self._files.name_of(tree.path)
+        return self._files.from_root(name) if name and self._packages.is_users(name) else None
+
+    def checked_modules(self, built: Any, sample_module: str) -> dict[str, Module]:
+        """Describe the modules that a finished build did not take from its cache."""
+        name_of, errors = self._files.name_of, built.manager.errors
+        states = {
+            name: state
+            for name, state in built.graph.items()
+            if name in built.manager.rechecked_modules and name_of(state.xpath) in self._trees
         }
-        self.paths = {name: files.name_of(state.xpath) for name, state in self.states.items()}
-        self.sources = self.states.keys() & built.manager.source_set.source_modules
-        self.missing = {name for state in self.states.values() for name in state.suppressed}
-        rechecked = self.states.keys() & built.manager.rechecked_modules
-        self.checked = rechecked & self._parsed.keys()
-        # mypy may lose the import errors of a module that it checks again on its own initiative.
-        self.half_checked = rechecked - self._parsed.keys()
-        self.leads_to = functools.lru_cache(None)(self._leads_to)
-
-    def modules(self, before: Mapping[str, Module], fresh: Iterable[Message]) -> dict[str, Module]:
-        """Describe the modules that were checked, and bring the others up to date."""
+        reported = {state.xpath for state in states.values()} - errors.ignored_files
+        counted = {name_of(file): errors.error_info_map.get(file, ()) for file in reported}
+        replayed = {name_of(s.xpath) for name, s in built.graph.items() if name not in states}
+        lines = (line for path, some in self.lines.items() if path not in replayed for line in some)
+        sample = name_of(built.graph[sample_module].xpath)
         messages = defaultdict(list)
-        for message in fresh:
+        for message in output.verified(lines, counted, sample, self._files):
             messages[message.path].append(message)
-        found = {
-            name: before[name]
-            if name in before and name not in self.checked
-            else self._describe(name, tuple(messages[self.paths[name]]))
-            for name in self.states
+        modules = {
+            name: self._describe(state, tuple(messages.pop(name_of(state.xpath), ())), errors)
+            for name, state in states.items()
+            if not name.startswith(OWN_PREFIX)
         }
-        cycles = self._cycles(found)
-        for name, module in found.items():
-            state = self.states[name]
-            leads = [(other, self.leads_to(other)) for other in module.imports]
-            surroundings = (self.paths[name], state.ignore_all, cycles.get(name), leads)
-            found[name] = module._replace(
-                interface=ascii(state.interface_hash),
-                surroundings=inputs.digest(inputs.without_prefix(ascii(surroundings)).encode()),
+        if messages:
+            raise Stop(
+                failures.untrusted(f"it gave errors for {min(messages)}, which is no module")
             )
-        return found
+        return modules
 
-    def submodules(self) -> frozenset[str]:
-        return frozenset(
-            name if name in self.states else f"?{name}"
-            for name in (*self.states, *self.missing)
-            if "." in name
-        )
-
-    def missed_submodules(self, modules: Mapping[str, Module]) -> set[str]:
-        """Return the checked modules that missed a submodule in the cache, and those submodules.
-
-        A cold run has parsed them all, so that `a.b` works without an import of it.
-        """
-        found = set()
-        for name in self.checked:
-            module = modules[name]
-            matches = filter(None, (_MISSING_NAME.match(error.text) for error in module.messages))
-            words = {word for match in matches for word in match[1].split(".")}
-            packages = (*module.imports, *module.indirect)
-            meant = {f"{package}.{word}" for word in words for package in packages}
-            missed = (meant & self.states.keys()) - self.checked
-            if missed:
-                found.update([name, *missed])
-        return found
-
-    def is_standard(self, name: str) -> bool:
-        return name.partition(".")[0] in self._manager.find_module_cache.stdlib_py_versions
-
-    def is_typeshed(self, name: str) -> bool:
-        return "/typeshed/stdlib/" in self.paths[name]
-
-    def looked_up_words(self, modules: Mapping[str, Module]) -> frozenset[str]:
-        names = {*modules, *self._manager.find_module_cache.results}
-        names.update(name for module in modules.values() for name in module.imports)
-        return frozenset(word for name in names for word in name.lower().split("."))
-
-    def _leads_to(self, name: str) -> str:
-        """Look a name up even if mypy took it from its cache, so that the lookup is an input."""
-        found = self._manager.find_module_cache.find_module(name, fast_path=True)
-        if name in self.paths:
-            return self.paths[name]
-        if isinstance(found, str):
-            return f"not followed: {self._files.name_of(found)}"
-        return "untyped" if found.name == "FOUND_WITHOUT_TYPE_HINTS" else NOT_FOUND
-
-    def _describe(self, name: str, messages: tuple[Message, ...]) -> Module:
-        state, path = self.states[name], self.paths[name]
-        parsed = self._parsed.get(name, Parsed())
-        used = {*state.dependencies, *state.suppressed}
-        # Only imports have a line. mypy 1.14 also lists, as if imported, what other modules import.
-        indirect = used - {*state.dep_line_map, "builtins"}
-        possible = {
-            f"{i.module}.{i.name}" for i in parsed.imported if self._may_be_package(i.module)
-        }
-        source = self._files.source(path) or b""
-        used_ignores = self._manager.errors.used_ignored_lines.get(state.xpath, {})
+    def _describe(self, state: Any, messages: tuple[Message, ...], errors: Any) -> Module:
+        path = self._files.name_of(state.xpath)
+        notes, is_users = self._notes.get(path, _Notes()), self._packages.is_users(path)
+        uses = {*state.dependencies, *state.suppressed}
+        used_ignores = errors.used_ignored_lines.get(state.xpath, {})
+        source = self._files.source(path) if is_users else None
+        comments = unchecked.comments(path, source or b"", state, notes.is_ignored_whole)
         return Module(
             path=path,
             content=self._files.content(path),
             nonce=self._files.nonce(path),
-            imports=tuple(sorted((used - indirect) | possible)),
-            indirect=tuple(sorted(indirect)),
-            declarations=ledger.declarations(source),
+            # Only imports have a line. mypy 1.14 also lists what other modules import.
+            imports=tuple(sorted(uses & {*state.dep_line_map, "builtins"})),
+            uses=tuple(sorted(uses)),
+            silenced=_why_silenced(state, notes),
             messages=messages,
+            origins={m: o for m in messages if (o := notes.origins.get((m.line, m.text)))},
+            skipped=unchecked.applying(notes.skipped, state.options),
+            comments=tuple(comments) if source else (),
             used_ignores=tuple(sorted(line for line, codes in used_ignores.items() if codes)),
-            checks_unannotated=state.options.check_untyped_defs,
-            silenced=_why_silenced(state, parsed),
-            lacks=tuple(self._lacking(state, parsed)),
         )
 
-    def _may_be_package(self, name: str) -> bool:
-        path = self.paths.get(name, "")
-        return not path.endswith((".py", ".pyi")) or "__init__." in path
 
-    def _lacking(self, state: Any, parsed: Parsed) -> Iterator[str]:
-        """Yield what a module imports from a newer standard library, and mypy had to make `Any`."""
-        for imported in parsed.imported if state.ignore_all and state.tree else ():
-            symbol = state.tree.names.get(imported.alias)
-            is_any = symbol and isinstance(symbol.node, Var) and symbol.node.is_suppressed_import
-            if (
-                is_any
-                and not imported.is_guarded
-                and self._is_newer(imported, state.options.python_version)
-            ):
-                yield f"{imported.module}.{imported.name}"
-
-    def _is_newer(self, imported: Imported, target: tuple[int, int]) -> bool:
-        spans = self._manager.find_module_cache.stdlib_py_versions
-        if imported.module not in self.paths:
-            return imported.module in spans and spans[imported.module][0] > target
-        stub = self._files.source(self.paths[imported.module]) or b""
-        return self.is_standard(imported.module) and any(
-            (3, int(minor)) > target and imported.name.encode() in re.findall(rb"\w+", block)
-            for minor, block in _VERSION_GUARD.findall(stub)
-        )
-
-    def _cycles(self, modules: Mapping[str, Module]) -> dict[str, str]:
-        """Hash each import cycle in the order in which mypy met it, since errors depend on that."""
-        reported = {name for name in modules if not self.states[name].ignore_all}
-        edges = {name: [o for o in modules[name].imports if o in reported] for name in reported}
-        found: dict[str, str] = {}
-        for members in strongly_connected_components(reported, edges):
-            in_order = sorted(members, key=lambda name: self.states[name].order)
-            found.update(dict.fromkeys(members, inputs.digest(ascii(in_order).encode())))
-        return found
-
-
-def _why_silenced(state: Any, parsed: Parsed) -> str:
+def _why_silenced(state: Any, notes: _Notes) -> str:
     if state.ignore_all:
         return NOT_REPORTED
     if state.options.ignore_errors:
         return "mypy is told to ignore its errors (ignore_errors, or a `# mypy:` comment)"
-    return "it starts with `# type: ignore`" if parsed.is_ignored_whole else ""
+    return "it starts with `# type: ignore`" if notes.is_ignored_whole else ""
+
+
+def summed_up(
+    job: Job,
+    modules: Mapping[str, Module],
+    built: Any,
+    files: TrackedFiles,
+    packages: InstalledPackages,
+) -> Run:
+    """Make the run of a complete build, with its paths from the project's root."""
+    finder, path_of = built.manager.find_module_cache, files.from_root
+    real = {name: module for name, module in modules.items() if not os.path.isdir(module.path)}
+    own = {
+        name: module
+        for name, module in real.items()
+        if packages.is_users(module.path)
+        and not (os.path.isabs(module.path) and module.silenced == NOT_REPORTED)
+    }
+    packages.refuse_todays_code(module.path for module in modules.values())
+
+    def outside(module: Module) -> Iterator[str]:
+        for name in module.imports:
+            if name in own or name.partition(".")[0] in finder.stdlib_py_versions:
+                continue
+            # One that mypy finds, and is told not to follow, gives no types in any environment.
+            if name in real or not (name in modules or isinstance(look_up(name), str)):
+                yield name
+
+    def look_up(name: str) -> Any:
+        return finder.find_module(name, fast_path=True)
+
+    def by_file(values: Callable[[Module], tuple[Any, ...]]) -> dict[str, tuple[Any, ...]]:
+        return {path_of(m.path): some for m in own.values() if (some := values(m))}
+
+    def from_root(message: Message) -> Message:
+        return message._replace(path=path_of(message.path))
+
+    outside_imports = by_file(lambda module: tuple(outside(module)))
+    imported = {name for names in outside_imports.values() for name in names}
+    absent = {*imported, *(name.partition(".")[0] for name in imported)} - modules.keys()
+    absent = {name for name in absent if not isinstance(look_up(name), str)}
+    return Run(
+        job.target,
+        job.environment.release,
+        messages=tuple(
+            sorted(from_root(m) for module in modules.values() for m in module.messages)
+        ),
+        files=tuple(sorted(path_of(m.path) for m in real.values() if not m.silenced)),
+        silenced={path_of(m.path): m.silenced for m in own.values() if m.silenced},
+        skipped=by_file(lambda module: module.skipped),
+        comments=by_file(lambda module: tuple(map(from_root, module.comments))),
+        used_ignores=by_file(lambda module: module.used_ignores),
+        imports=by_file(lambda m: tuple(path_of(own[n].path) for n in m.imports if n in own)),
+        outside_imports=outside_imports,
+        not_found=tuple(sorted(n for n in absent if look_up(n).name != "FOUND_WITHOUT_TYPE_HINTS")),
+        packages=packages.providing(real[name].path for name in imported if name in real),
+        origins={from_root(m): o for module in own.values() for m, o in module.origins.items()},
+    )

@@ -7,6 +7,7 @@ import re
 from typing import Any, Callable, Iterable, Iterator, Sequence
 
 from mypy import config_parser, errorcodes
+from mypy.build import State
 from mypy.errors import Errors, ErrorWatcher
 from mypy.options import COMPLETE_FEATURES, INCOMPLETE_FEATURES, Options
 from mypy.version import __version__ as release
@@ -20,7 +21,7 @@ from pytest_mypy_gate.environments.releases import (
     NEWER_OPTIONS,
     NewerOption,
 )
-from pytest_mypy_gate.launcher.internals import instances
+from pytest_mypy_gate.launcher import instances
 
 _UNRECOGNIZED = re.compile(r": \[([^]]*)\]: Unrecognized option: (\w+) = (.*)")
 _OFF = ("false", "no", "off", "0", "[]", "")
@@ -72,7 +73,7 @@ class Adapter:
 
         return _REDEFINITION.sub(rename, text)
 
-    def known_comments(self, name: str, source: bytes) -> bytes:
+    def known_comments(self, source: bytes) -> bytes:
         """Translate the `# mypy:` comments of a module."""
         if not self._options or b"# mypy: " not in source:
             return source
@@ -167,3 +168,19 @@ class Adapter:
         if renamed:
             for errors in instances(Errors)[:1]:
                 ErrorWatcher(errors, filter_errors=recode).__enter__()
+
+
+class ErrorKeeper:
+    """Has a mypy that forgets errors cache their modules all the same; the ledger has the errors.
+
+    Those releases no longer change, so their internals are safe to rely on.
+    """
+
+    def __init__(self) -> None:
+        self._states: list[Any] = []
+
+    def before_caching(self) -> None:
+        """Call this as a module's errors come, just before mypy decides whether to cache it."""
+        self._states = self._states or instances(State)
+        for state in self._states:
+            state.transitive_error = False

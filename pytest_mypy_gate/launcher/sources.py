@@ -1,22 +1,32 @@
-"""The file system as mypy's search for sources sees it."""
+"""Finding mypy's sources, and making them acceptable: split or renamed where they must be."""
 
 from __future__ import annotations
 
 import os
 import re
-from typing import Any, Collection, Iterable
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Any, Collection, Iterable, Mapping
 
 from mypy.fscache import FileSystemCache
+from mypy.modulefinder import BuildSource
 
-from pytest_mypy_gate.cache import inputs
-from pytest_mypy_gate.cache.inputs import Input, Kind
+from pytest_mypy_gate.findings import Message
+from pytest_mypy_gate.launcher import set_for_module
 from pytest_mypy_gate.launcher.files import TrackedFiles
+from pytest_mypy_gate.runs import inputs
+from pytest_mypy_gate.runs.inputs import Input, Kind
 from pytest_mypy_gate.util.paths import SIGNS_OF_AN_ENVIRONMENT, is_searched
 
+OWN_PREFIX = "__mypy_gate_"  # of the modules that the launcher adds to a build
+
+_FOUND_TWICE = re.compile(r'found twice under different module names: "(.*)" and "(.*)"')
 _RELATIVE_IMPORT = re.compile(rb"^[ \t]*from[ \t]*\.", re.M)
 
 
 class Search(FileSystemCache):
+    """The file system as mypy's search for sources sees it."""
+
     def __init__(self, files: TrackedFiles) -> None:
         super().__init__()
         self._files = files
@@ -83,3 +93,77 @@ class Search(FileSystemCache):
         if name not in ("build", "dist") or self._exists(path, "__init__.py"):
             return False
         return folder == "." or any(self._exists(folder, n) for n in ("pyproject.toml", "setup.py"))
+
+
+def split(sources: list[Any]) -> list[list[Any]]:
+    """Return parts with no module name twice.
+
+    Each import root that has a contested name starts a part, and the others join the nearest.
+    """
+    sources = list({(source.path, source.module): source for source in sources}.values())
+    counts = Counter(source.module for source in sources)
+    if len(counts) == len(sources):
+        return [sources]
+    roots: dict[tuple[str, int], list[Any]] = defaultdict(list)
+    seen: Counter[tuple[str, str]] = Counter()  # `a.py` and `a.pyi` may both be named
+    for source in sources:
+        folder = source.base_dir or os.getcwd()
+        roots[folder, seen[folder, source.module]].append(source)
+        seen[folder, source.module] += 1
+    parts = {
+        key: roots[key] for key in sorted(roots) if any(counts[s.module] > 1 for s in roots[key])
+    }
+    for folder, copy in sorted(roots.keys() - parts.keys()):
+        nearest = max(parts, key=lambda key: _nearness(key[0], folder))
+        parts[nearest] += roots[folder, copy]
+    return list(parts.values())
+
+
+def with_access_to(own: list[Any], everything: list[Any], options: Any) -> list[Any]:
+    """Let one part import from the others, as it could if they were one invocation."""
+    names = {source.module for source in own}
+    for module in {source.module for source in everything} - names:
+        set_for_module(options, module, follow_imports="silent")
+    # mypy looks for imports under the root of each source, the last first.
+    home = own[0].base_dir or os.getcwd() if own else ""
+    others = {source.base_dir for source in everything} - {source.base_dir for source in own}
+    roots: list[str] = [root for root in others if root]
+    nearest_last = sorted(roots, key=lambda root: (_nearness(root, home), root))
+    pointers = [
+        BuildSource(None, f"{OWN_PREFIX}root_{number}", "", root)
+        for number, root in enumerate(nearest_last)
+    ]
+    return [*pointers, *own]
+
+
+def in_packages(sources: Iterable[Any], names: Mapping[str, str], options: Any) -> list[Any]:
+    """Treat some folders, by absolute path, as packages of the given names."""
+    for package in sorted(set(names.values())):  # the config's sections go on applying
+        for pattern, section in list(options.per_module_options.items()):
+            options.per_module_options.setdefault(f"{package}.{pattern}", section)
+    found = []
+    for source in sources:
+        package = names.get(source.base_dir, "")
+        if package:
+            is_init = os.path.basename(source.path).startswith("__init__.")
+            is_package = is_init and source.module == "__main__"
+            module = package if is_package else f"{package}.{source.module}"
+            above = os.path.join(source.base_dir, *[os.pardir] * len(package.split(".")))
+            source = BuildSource(source.path, module, None, os.path.normpath(above))
+        found.append(source)
+    return found
+
+
+def imported_as_package(blockers: Iterable[Message], sources: list[Any]) -> dict[str, str]:
+    """Return `tests` if `tests/a.py` was taken for `a`, but is imported as `tests.a`."""
+    roots = {source.module: source.base_dir for source in sources if source.base_dir}
+    for match in filter(None, (_FOUND_TWICE.search(blocker.text) for blocker in blockers)):
+        given, imported = match.groups()
+        if given in roots and imported.endswith(f".{given}"):
+            return {roots[given]: imported[: -len(given) - 1]}
+    return {}
+
+
+def _nearness(one: str, other: str) -> int:
+    """Count the folders that two paths share."""
+    return len({Path(one), *Path(one).parents} & {Path(other), *Path(other).parents})

@@ -1,4 +1,4 @@
-"""The subprocess's script: `python start.py JOB_FILE`.
+"""The subprocess's script: `python start.py JOB_FILE REPLY_FILE`.
 
 It runs under the user's interpreter, so that mypy sees the user's packages and plugins, and
 it leaves `sys.path` as the `mypy` command would have it, because mypy searches there.
@@ -9,6 +9,7 @@ from __future__ import annotations
 import gc
 import importlib
 import os
+import pickle
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 
@@ -50,27 +51,29 @@ def main() -> None:
     importlib.import_module("pytest_mypy_gate")
     del sys.path[0]
 
-    from pytest_mypy_gate.cache import store
-    from pytest_mypy_gate.launcher import protocol
+    from pytest_mypy_gate.runs import Job, Run, failures
 
-    with open(sys.argv[1], "rb") as file:
-        job = store.decode(file.read(), protocol.Job)
-    if job.question.mypy_home:
-        sys.meta_path.insert(0, Provisioned(job.question.mypy_home))
+    job_file, reply_file = sys.argv[1:]
+    with open(job_file, "rb") as file:
+        job: Job = pickle.load(file)
+    if job.environment.mypy_home:
+        sys.meta_path.insert(0, Provisioned(job.environment.mypy_home))
+    reply: Run | Job | None
     try:
         from pytest_mypy_gate.launcher import build
     except Exception as error:
-        outcome: protocol.Outcome = protocol.Unfinished(protocol.End.UNTRUSTED, repr(error))
+        reply = Run(job.target, job.environment.release, failures.untrusted(repr(error)))
     else:
         # Python would miss a same-size edit of a plugin whose bytecode we had just written.
         sys.dont_write_bytecode = True
-        outcome = build.outcome(job)
-    # This file is the only evidence of a finished run that the gate accepts.
-    with open(job.reply_file, "wb") as output:
-        output.write(store.encode(protocol.Reply(outcome)))
+        reply = build.reply_to(job)
+
+    if reply:  # this file is the only evidence of a finished run that the gate accepts
+        with open(reply_file, "wb") as output:
+            pickle.dump(reply, output)
     sys.stdout.flush()
     sys.stderr.flush()  # a crash's traceback is for the log
-    os._exit(0)  # freeing mypy's objects would take seconds
+    os._exit(0 if reply else failures.CRASH_STATUS)  # freeing mypy's objects would take seconds
 
 
 if __name__ == "__main__":

@@ -18,6 +18,9 @@ class Verdict(NamedTuple):
     known: tuple[tuple[Entry, Finding], ...]
     new: tuple[Finding, ...]
     fixed: tuple[Entry, ...]
+    # The gate moves here, with the reason, the entries that mypy was in no position to report.
+    unchecked: Mapping[Entry, str] = {}
+    lost_types: frozenset[str] = frozenset()  # the files in which an import has turned to `Any`
 
 
 def judge(
@@ -35,7 +38,7 @@ def judge(
     """
     questions = {
         target: (
-            baseline.used_other_release(target, releases[target]),
+            baseline.is_in_other_words(target, releases[target]),
             [e for e in baseline.entries_for(target) if is_answered(target, e)],
             found,
         )

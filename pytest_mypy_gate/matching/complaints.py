@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import functools
 import re
 from typing import Callable, Iterator
@@ -105,11 +104,7 @@ class Renames:
         return [p for p in paths if p not in is_method or self._sources.has(Home(p, name))]
 
 
-# The share of its words that a reworded message keeps. Unrelated ones share a word or two.
-_UNDER_ITS_CODE, _UNDER_ANOTHER_CODE = 0.5, 0.8
 _COMPOUND_TYPE = re.compile(r"\w\[.*\]| \| ")
-_QUOTED = re.compile(r'"([^"]*)"')
-_NUMBER = re.compile(r"\b\d+\b")
 
 
 def same_complaint(entry: Signature, finding: Finding, renames: Renames) -> bool:
@@ -147,36 +142,6 @@ def is_within(
     # What a shortened list hid comes into view as the list shrinks.
     has_shrunk = len(new.listed) + new.unlisted < len(old.listed) + old.unlisted
     return has_shrunk and len(added) + new.unlisted <= old.unlisted
-
-
-def rewording(old: Signature, new: Signature) -> float:
-    """Score two messages as two mypy releases' words for one defect, or return 0.
-
-    The table has every wording of the releases that it knows, so one of the two must be unlisted,
-    unless the table names their kinds as a pair.
-    """
-    kinds = (old.defect.kind, new.defect.kind)
-    if not messages.SHARPENED.isdisjoint([kinds, kinds[::-1]]):
-        return 1 if old.defect.callee == new.defect.callee else 0
-    if old.defect.key == new.defect.key or (old.defect.is_listed and new.defect.is_listed):
-        return 0
-    numbers = [_NUMBER.findall(signature.message) for signature in (old, new)]
-    if all(numbers) and numbers[0] != numbers[1]:
-        return 0
-    if not (_says_what_about(old, new) or _says_what_about(new, old)):
-        return 0
-    was, now = (_QUOTED.sub("", signature.message).lower().split() for signature in (old, new))
-    alike = difflib.SequenceMatcher(None, was, now).ratio()
-    same_code = old.code == new.code or "misc" in (old.code, new.code)  # codes are split off misc
-    return alike if alike >= (_UNDER_ITS_CODE if same_code else _UNDER_ANOTHER_CODE) else 0
-
-
-def _says_what_about(one: Signature, other: Signature) -> bool:
-    """Tell whether all that one message is about is named in the other."""
-    defect = one.defect
-    listed = defect.extent.listed if defect.extent else ()
-    about = {defect.subject, defect.callee, defect.member, *defect.names, *listed} - {""}
-    return about <= {*_QUOTED.findall(other.message), *other.message.split()}
 
 
 def _same_call(old: Defect, new: Defect, path: str, renames: Renames) -> bool:

@@ -103,7 +103,6 @@ def merge(errors: Iterable[Error]) -> tuple[Error, ...]:
     """Join a statement's errors: first equal ones, then those that targets put differently."""
     statements = defaultdict(list)
     for error in errors:
-        # Reports of other releases of the gate number an entry's statement in another way.
         within = error.statement if error.line else error.fingerprint[:STATEMENT_LENGTH]
         statements[error.path, error.symbol, within].append(error)
     merged = []
@@ -174,10 +173,7 @@ class TargetResult(NamedTuple):
     mypy: str
     cause: str = ""  # why it is incomplete
     remedy: str = ""
-    # The files that it checks, where the project's checks differ by target. Otherwise all.
-    files: frozenset[str] | None = None
-    # By file, the lines where a `type: ignore` silences an error. None if there is no telling.
-    used_ignores: Mapping[str, tuple[int, ...]] | None = None
+    used_ignores: Mapping[str, tuple[int, ...]] = {}  # by file, where one silences an error
 
     @property
     def status(self) -> str:
@@ -185,9 +181,7 @@ class TargetResult(NamedTuple):
 
     def may_use_ignore(self, path: str, line: int) -> bool:
         """Tell whether this target may need a comment. It needs none in code that it skips."""
-        if self.used_ignores is None:
-            return self.files is None or path in self.files
-        return line in self.used_ignores.get(path, ())
+        return bool(self.cause) or line in self.used_ignores.get(path, ())
 
 
 class Tally(NamedTuple):

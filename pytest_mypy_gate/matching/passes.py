@@ -14,7 +14,7 @@ from pytest_mypy_gate.findings import SHORT_VOCABULARY_SIZE, Finding, Signature,
 from pytest_mypy_gate.findings.sketch import shrunk
 from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.findings.statements import HEADERS, IMPORTS
-from pytest_mypy_gate.matching.complaints import Renames, rewording, same_complaint
+from pytest_mypy_gate.matching.complaints import Renames, same_complaint
 from pytest_mypy_gate.matching.culprits import Culprits, Failing
 from pytest_mypy_gate.matching.edits import Edits, neighbours, surroundings
 from pytest_mypy_gate.matching.moves import Moves
@@ -34,7 +34,10 @@ _ONCE_PER_OTHER_OPERAND = (messages.NONE_ON_THE_LEFT, messages.NONE_ON_THE_RIGHT
 def match(
     entries: Sequence[Signature], findings: Sequence[Finding], sources: Sources, upgraded: bool
 ) -> dict[int, int]:
-    """Map the index of each known finding to its entry's. `upgraded`: mypy's release changed."""
+    """Map the index of each known finding to its entry's.
+
+    `upgraded`: the entries are in the words of another mypy release, or of another target.
+    """
     passes = Passes(entries, findings, sources, upgraded)
     for step in (
         passes.in_place,
@@ -43,6 +46,7 @@ def match(
         passes.statement_moved,
         passes.statement_reworked,
         passes.import_moved,
+        passes.reworded,
     ):
         if not passes.pairing.is_done:
             step()
@@ -90,7 +94,6 @@ class Passes:
         )
         pairing.by_score(lambda s: (_kind_in_symbol(s), s.fingerprint.statement), self._still_there)
         if self._upgraded:
-            pairing.by_score(lambda s: (s.home, s.fingerprint.statement), self._reworded)
             pairing.by_key(_complaint_about_body, self._is_at_header)
 
     def edited(self) -> None:
@@ -150,6 +153,17 @@ class Passes:
 
         self.pairing.by_key(lambda s: (s.path, s.defect.undescribed()), is_about_import)
 
+    def reworded(self) -> None:
+        """After an upgrade, an unchanged statement may have as many errors as it had."""
+        if self._upgraded:
+            # If it now has more, these keys leave the likeliest newcomer unpaired.
+            self.pairing.by_key(
+                lambda s: (s.statement, _sides(s), s.fingerprint.expression, s.code)
+            )
+            self.pairing.by_key(lambda s: (s.statement, _sides(s), s.fingerprint.expression))
+            self.pairing.by_key(lambda s: (s.statement, s.code))
+            self.pairing.by_key(lambda s: s.statement)
+
     def message_split(self) -> None:
         """More messages for a known defect: `def f(a, b)` has one, and `def f(a: int, b)` two."""
         kinds = (*_LISTS_THAT_SPLIT, *_ONCE_PER_OTHER_OPERAND)
@@ -192,12 +206,6 @@ class Passes:
         score = self._same_defect(entry, finding)
         # Format 1 never asked where in its symbol a statement was, and its files must still pass.
         if score and (entry.fingerprint.format_1 or self._edits.is_original(entry, finding)):
-            return score + neighbours(entry.fingerprint, finding.signature.fingerprint)
-        return 0
-
-    def _reworded(self, entry: Signature, finding: Finding) -> float:
-        score = rewording(entry, finding.signature)
-        if score and self._culprits.score(entry, finding):
             return score + neighbours(entry.fingerprint, finding.signature.fingerprint)
         return 0
 

@@ -17,6 +17,7 @@ class Change(NamedTuple):
     added: tuple[Error, ...]
     removed: tuple[Error, ...]  # those with a reason were unchecked, and the others fixed
     written: bool
+    is_first: bool  # there was no baseline
     repaired: bool  # a merge conflict
     moved: int
     reworded: int
@@ -42,6 +43,7 @@ class Report(NamedTuple):
     has_baseline: bool = True
     fail_on_fixed: bool = False
     paths: tuple[str, ...] = ()
+    not_found: tuple[str, ...] = ()  # the top-level modules that mypy could not find
     commit: str | None = None
     prefix: str = ""  # from the top of the repository to the project, ending in a slash
 
@@ -134,7 +136,10 @@ class Report(NamedTuple):
         counts += [f"{len(errors)} {name}" for name, errors in rest.items() if errors]
         scope = f", in {abridged(self.paths)}" if self.paths else ""
         kind = "" if self.exact else ", quick"
-        return f"{', '.join(counts)} ({self.describe(self.targets)}{scope}{kind})"
+        on = self.describe(self.targets)
+        if not self.has_several_platforms and self.targets[0].platform != targets.HOST_PLATFORM:
+            on += f" on {self.targets[0].platform}"
+        return f"{', '.join(counts)} ({on}{scope}{kind})"
 
     def next_steps(self) -> list[str]:
         steps = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import re
-from typing import Any, Iterable, Iterator
+from typing import Any, Iterable
 
 from pytest_mypy_gate.matching.merge import Error, TargetResult
 from pytest_mypy_gate.reports import Report
@@ -85,35 +85,30 @@ def _result_data(result: TargetResult) -> dict[str, object]:
     data = {**result.target._asdict(), "mypy": result.mypy, "status": result.status}
     if result.cause:
         data.update(cause=result.cause, remedy=result.remedy)
-    if result.files is not None:
-        data.update(files=sorted(result.files))
     return data
 
 
-def parse(text: str, name: str, assumed_platform: str) -> Report:
-    """Read a report. One that names no platform is taken to be for `assumed_platform`."""
-
-    def errors(items: Any) -> tuple[Error, ...]:
-        return tuple(_error(item, assumed_platform) for item in items)
-
+def parse(text: str, name: str) -> Report:
     try:
         data = json.loads(text)
         if data["format"] != FORMAT:
             raise GateError(f"{name}: a report of another format. Use one release for all jobs.")
         report = Report(
-            results=tuple(_results(data, assumed_platform)),
-            new=errors(data["new"]),
-            known=errors(data["known_errors"]),
-            fixed=errors(data["fixed"]),
-            unchecked=errors(data.get("unchecked", ())),
-            blockers=errors(data["blockers"]),
-            exact=bool(data.get("exact", True)),
+            results=tuple(
+                _result(t, data["used_ignores"][n]) for n, t in enumerate(data["targets"])
+            ),
+            new=tuple(map(_error, data["new"])),
+            known=tuple(map(_error, data["known_errors"])),
+            fixed=tuple(map(_error, data["fixed"])),
+            unchecked=tuple(map(_error, data["unchecked"])),
+            blockers=tuple(map(_error, data["blockers"])),
+            exact=bool(data["exact"]),
             problems=tuple(map(str, data["problems"])),
             warnings=tuple(map(str, data["warnings"])),
-            advice=tuple(map(str, data.get("advice", ()))),
-            doubts_environment=bool(data.get("doubts_environment")),
-            allows_new=bool(data.get("allows_new")),
-            changed_settings=tuple(map(str, data.get("changed_settings", ()))),
+            advice=tuple(map(str, data["advice"])),
+            doubts_environment=bool(data["doubts_environment"]),
+            allows_new=bool(data["allows_new"]),
+            changed_settings=tuple(map(str, data["changed_settings"])),
             commit=data["commit"] and str(data["commit"]),
             paths=tuple(map(str, data["paths"])),
             baseline=str(data["baseline"]),
@@ -121,7 +116,9 @@ def parse(text: str, name: str, assumed_platform: str) -> Report:
         if data["status"] != "passed" and report.status == "passed" and not report.fixed:
             raise ValueError("its status disagrees with its content")
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise GateError(f"{name}: not a whole mypy-gate JSON report ({error!r}).") from None
+        raise GateError(
+            f"{name}: not a whole mypy-gate JSON report ({error!r}). Use one release for all jobs."
+        ) from None
     return report
 
 
@@ -133,30 +130,22 @@ def _target(version: str, platform: str) -> Target:
     return Target(version, platform)
 
 
-def _results(data: Any, assumed_platform: str) -> Iterator[TargetResult]:
-    used_ignores = data.get("used_ignores") or [None] * len(data["targets"])
-    for item, used in zip(data["targets"], used_ignores):
-        lines = None if used is None else {path: tuple(used[path]) for path in used}
-        yield _result(item, assumed_platform)._replace(used_ignores=lines)
-
-
-def _result(data: Any, assumed_platform: str) -> TargetResult:
+def _result(data: Any, used_ignores: Any) -> TargetResult:
     cause = "" if data["status"] == "complete" else data.get("cause") or "its job did not finish"
     return TargetResult(
-        _target(data["version"], data.get("platform", assumed_platform)),
+        _target(data["version"], data["platform"]),
         str(data["mypy"]),
         str(cause),
         str(data.get("remedy", "")),
-        frozenset(data["files"]) if "files" in data else None,
+        {path: tuple(lines) for path, lines in used_ignores.items()},
     )
 
 
-def _error(data: Any, assumed_platform: str) -> Error:
+def _error(data: Any) -> Error:
     if "targets" in data:
         on = [_target(item["version"], item["platform"]) for item in data["targets"]]
     else:
-        platforms = data.get("platforms", [assumed_platform])
-        on = [_target(version, platform) for version in data["versions"] for platform in platforms]
+        on = [_target(v, platform) for v in data["versions"] for platform in data["platforms"]]
     if not on:
         raise ValueError("an error has no targets")
     optional: dict[str, Any] = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Iterator, Sequence
 
 from pytest_mypy_gate.baseline import FORMAT
@@ -40,6 +41,15 @@ def render(report: Report, colour: bool = False) -> str:
     return "\n".join(lines) + "\n"
 
 
+def preview(report: Report) -> str:
+    """List one target's new errors. Whether an ignore is unused depends on the others too."""
+    errors = [error for error in report.new if error.code != "unused-ignore"]
+    heading = f"So far, on {report.describe(report.targets)}:"
+    lines = [f"  {one_line(error)}" for error in errors[:_MOST_LISTED]]
+    lines += [f"  and {len(errors) - _MOST_LISTED} more"] if len(errors) > _MOST_LISTED else []
+    return "\n".join(map(inert, [heading, *lines])) if errors else ""
+
+
 def place(error: Error) -> str:
     return f"{error.path}:{error.line}:{error.column}" if error.line else error.path
 
@@ -76,6 +86,10 @@ def _fixed_errors(report: Report) -> Iterator[str]:
 
 
 def _changed_errors(change: Change) -> Iterator[str]:
+    if change.is_first:
+        by_code = Counter(error.code for error in change.added).most_common()
+        yield from (f"{number:6}  {code}" for code, number in by_code)
+        return
     yield from _listed("Added", change.added)
     yield from _listed("Removed", [error for error in change.removed if not error.reason])
     yield from _listed("Dropped unchecked", [error for error in change.removed if error.reason])

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
-from typing import Any, Callable, Mapping, NamedTuple
+from typing import Any, Callable, Iterator, Mapping, NamedTuple
 
 from pytest_mypy_gate.util.paths import relative
 
@@ -53,7 +54,7 @@ class Settings(NamedTuple):
     checks: tuple[Check, ...]
     top_level: Check  # for a typed path that belongs to no check
     python_versions: tuple[str, ...]
-    platforms: tuple[str, ...] = ()  # none: the baseline's, else the host's
+    platforms: tuple[str, ...] = ()  # none: linux, with the baseline's or else the host's
     baseline: str = DEFAULT_BASELINE
     ignore_codes: tuple[str, ...] = ()
     fail_on_fixed: bool = False
@@ -61,7 +62,7 @@ class Settings(NamedTuple):
     provision: bool = True
     jobs: int | None = None
     timeout: float = 1800
-    exact: bool | None = None  # None: it depends on where the gate runs
+    exact: bool = True
     known_in_editor: bool = True
     dependencies: Dependencies | None = None  # None: targets see the packages that are installed
     table: Mapping[str, Any] = {}  # [tool.mypy-gate] as it was written
@@ -70,6 +71,16 @@ class Settings(NamedTuple):
     def resolves_for(self, check: Check, version: str) -> bool:
         """Tell whether a check gets a version's packages from `dependencies`."""
         return self.dependencies is not None and version not in check.environments
+
+    def files(self) -> Iterator[Path]:
+        """Yield what the settings name: configs, lists of arguments or requirements, and paths."""
+        tables = [self.table, *self.table.get("checks", {}).values()]
+        named = [arg.lstrip("@") for table in tables for arg in table.get("args", ())]
+        named += self.dependencies.requirements if self.dependencies else ()
+        yield from (self.root / name for name in named if os.path.isfile(self.root / name))
+        for check in self.checks:
+            yield from [check.config.path] if check.config else ()
+            yield from (check.folder / path for path in check.paths)
 
     def with_each_check(self, change: Callable[[Check], Check]) -> Settings:
         return self._replace(

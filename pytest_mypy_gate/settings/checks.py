@@ -5,12 +5,12 @@ from __future__ import annotations
 import glob
 import os
 from pathlib import Path
-from typing import Any, Collection, Iterable, Iterator, Mapping, Tuple
+from typing import Any, Callable, Collection, Iterable, Iterator, Mapping, Tuple
 
 from pytest_mypy_gate.settings import Check, Settings, mypy_config
 from pytest_mypy_gate.util import GateError, targets, versions
 from pytest_mypy_gate.util.files import Reader
-from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, relative, source_files
+from pytest_mypy_gate.util.paths import has_code, relative
 from pytest_mypy_gate.util.targets import Target
 
 
@@ -53,7 +53,7 @@ def of_table(
 
 def _paths(patterns: Iterable[str], root: Path, may_lack: bool) -> Iterator[str]:
     for pattern in patterns:
-        found = [pattern] if (root / pattern).exists() else code_matching(pattern, root)
+        found = [pattern] if (root / pattern).exists() else code_matching(pattern, root, _is_script)
         if not found and not may_lack:
             raise GateError(f"paths: {pattern!r} does not exist")
         yield from found or [pattern]
@@ -61,23 +61,30 @@ def _paths(patterns: Iterable[str], root: Path, may_lack: bool) -> Iterator[str]
 
 def _each(patterns: Iterable[str], root: Path, may_lack: bool) -> Iterator[str]:
     for pattern in patterns:
-        found = code_matching(pattern, root)
+        found = code_matching(pattern, root, _is_python_script)
         if not found and not may_lack:
             raise GateError(f"each: {pattern!r} matches no Python file, and no folder with one")
         yield from found or [pattern]
 
 
-def code_matching(pattern: str, root: Path) -> list[str]:
-    """Return the matches that are Python files, or folders with some."""
+def code_matching(
+    pattern: str, root: Path, takes_file: Callable[[Path], bool] = lambda path: False
+) -> list[str]:
+    """Return the matches that are Python files, folders with some, or other files to take."""
     paths = map(Path, glob.glob(os.path.join(glob.escape(str(root)), pattern), recursive=True))
-    with_code = (path for path in paths if has_code(path))
-    return sorted(relative(path, root) for path in with_code)
+    taken = (path for path in paths if has_code(path) or (path.is_file() and takes_file(path)))
+    return sorted(relative(path, root) for path in taken)
 
 
-def has_code(path: Path) -> bool:
-    if path.is_dir():
-        return any(source_files(path))
-    return path.suffix in MODULE_SUFFIXES and path.exists()
+def _is_script(file: Path) -> bool:
+    return not file.suffix or _is_python_script(file)
+
+
+def _is_python_script(file: Path) -> bool:
+    """`each` mostly matches folders, and a LICENSE may lie beside them. So it needs a `#!` line."""
+    with file.open("rb") as stream:
+        line = stream.readline(200)
+    return line.startswith(b"#!") and b"python" in line
 
 
 def _for_match(check: Check, match: str, read: Reader) -> Check:
@@ -126,14 +133,12 @@ def plan(
 
 
 def _default_platforms(settings: Settings, recorded: Collection[str]) -> Collection[str]:
-    """Return the baseline's platforms, or else the host's.
+    """Return linux, with the baseline's platforms or else the host's.
 
-    The baseline also has those that single checks name. They are left out, and the choice is
-    such that it stays the same once it has been recorded.
+    The baseline also has those that single checks name, which are left out.
     """
     named = {platform for check in settings.checks for platform in check.platforms}
-    others = set(recorded or [targets.HOST_PLATFORM]) - named
-    return others or ["linux" if "linux" in named else min(named)]
+    return {"linux", *(set(recorded or [targets.HOST_PLATFORM]) - named)}
 
 
 def _chosen(

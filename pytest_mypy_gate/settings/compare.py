@@ -11,7 +11,8 @@ from pytest_mypy_gate.settings import Check, MypyConfig, Settings, mypy_config, 
 from pytest_mypy_gate.util.files import parse_table
 
 _CHOOSING_KEYS = ("paths", "each", "python_versions", "platforms", "environments", "dependencies")
-_PLUGINS_SECTION = re.compile(r"(?!mypy$|mypy[-_])(.*mypy.*|.*-stubs)")  # as `pydantic-mypy`
+# As `pydantic-mypy`. `pylsp-mypy` is an editor's.
+_PLUGINS_SECTION = re.compile(r"(?!mypy$|mypy[-_]|pylsp-mypy$)(.*mypy.*|.*-stubs)")
 _LONG_NAMES = {"": "files", "-p": "packages", "--package": "packages", "-m": "modules"}
 _SWITCHES = {"true": "true", "yes": "true", "on": "true", "1": "true"}
 _SWITCHES.update({"false": "false", "no": "false", "off": "false", "0": "false"})
@@ -47,6 +48,12 @@ def to_record(settings: Settings) -> frozenset[tuple[str, str]]:
             if option.name not in mypy_options.ABOUT_PLACES and option.name != "overrides":
                 values[option.name].add((option.modules, value))
     return frozenset((name, _in_short(found)) for name, found in values.items())
+
+
+def changed(recorded: frozenset[tuple[str, str]] | None, settings: Settings) -> tuple[str, ...]:
+    """Name mypy's settings that are not as a baseline was recorded with, if it knows."""
+    pairs = () if recorded is None else recorded ^ to_record(settings)
+    return tuple(sorted({name for name, _ in pairs}))
 
 
 def codes_brought_by(names: Iterable[str], settings: Settings) -> set[str] | None:

@@ -146,13 +146,9 @@ def names_sources(config: MypyConfig | None) -> bool:
 
 
 def flag_value(args: Sequence[str], flag: str) -> str | None:
-    """Return the last value that is given to a flag, which mypy lets users abbreviate."""
-    found = None
-    for arg, following in zip(args, [*args[1:], ""]):
-        typed, equals, value = arg.partition("=")
-        if len(typed) > len("--co") and flag.startswith(typed):
-            found = value if equals else following
-    return found
+    """Return the last value that is given to a flag."""
+    values = [group[-1] for group in mypy_options.grouped(args) if group[0] == flag]
+    return values[-1] if values else None
 
 
 def _load(path: Path, read: Reader) -> MypyConfig | None:

@@ -94,6 +94,10 @@ def grouped(words: Iterable[str]) -> Iterator[tuple[str, ...]]:
     remaining = iter(words)
     for word in remaining:
         flag, equals, value = word.partition("=")
+        # mypy takes any start of a long flag, as long as no other has it.
+        meant = [other for other in FLAGS_WITH_VALUES if other.startswith(flag)]
+        if len(meant) == 1 and len(flag) > len("--co"):
+            flag = meant[0]
         if word == "--":
             yield from (("", path) for path in remaining)
         elif not word.startswith("-"):
@@ -102,8 +106,8 @@ def grouped(words: Iterable[str]) -> Iterator[tuple[str, ...]]:
             yield (word, next(remaining, ""), next(remaining, ""))
         elif equals and word.startswith("--"):
             yield (flag, value)
-        elif word in FLAGS_WITH_VALUES or word.endswith("-report"):
-            yield (word, next(remaining, ""))
+        elif flag in FLAGS_WITH_VALUES or flag.endswith("-report"):
+            yield (flag, next(remaining, ""))
         elif word[:2] in FLAGS_WITH_VALUES:  # as in -Ojson
             yield (word[:2], word[2:])
         else:

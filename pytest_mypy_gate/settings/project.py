@@ -22,10 +22,8 @@ from pytest_mypy_gate.util import GateError, targets, versions
 from pytest_mypy_gate.util.files import Reader, read_if_present, read_table
 from pytest_mypy_gate.util.paths import relative
 
-_ROOT_MARKERS = (
-    *("pyproject.toml", DEFAULT_BASELINE, "mypy.ini", ".mypy.ini"),
-    *("setup.cfg", "setup.py", ".git", ".hg"),
-)
+SETTINGS_FILES = ("pyproject.toml", DEFAULT_BASELINE, "mypy.ini", ".mypy.ini", "setup.cfg")
+_ROOT_MARKERS = (*SETTINGS_FILES, "setup.py", ".git", ".hg")
 _PLAIN_KEYS = (
     "baseline",
     "fail_on_fixed",
@@ -45,13 +43,20 @@ def find_root(start: Path) -> Path:
     """
     start = start.resolve()
     tops = [f for f in (start, *start.parents) if any((f / n).exists() for n in _ROOT_MARKERS)]
-    for count, folder in enumerate(tops):
+    gated = nearest_gate(start)
+    if gated and all(_is_part_of(inner, gated) for inner in tops if gated in inner.parents):
+        return gated
+    return tops[0] if tops else start
+
+
+def nearest_gate(start: Path) -> Path | None:
+    """Return the nearest folder from `start` up, in its repository, that has adopted the gate."""
+    for folder in (start, *start.parents):
         if has_adopted_the_gate(folder):
-            is_whole = all(_is_part_of(inner, folder) for inner in tops[:count])
-            return folder if is_whole else tops[0]
+            return folder
         if mypy_config.is_repository(folder):
             break
-    return tops[0] if tops else start
+    return None
 
 
 def has_adopted_the_gate(root: Path) -> bool:

@@ -52,7 +52,10 @@ TOP_KEYS = {
     "provision": _SWITCH,
     "exact": _SWITCH,
     "known_in_editor": _SWITCH,
-    "dependencies": _Key("a table", lambda value: isinstance(value, dict)),
+    "dependencies": _Key(
+        'a table, such as dependencies = {} or dependencies = {extras = ["cli"], groups = ["dev"]}',
+        lambda value: isinstance(value, dict),
+    ),
     "jobs": _Key("a whole number from 1 up", lambda value: type(value) is int and value > 0),
     "timeout": _Key(
         "a number of seconds above 0", lambda value: type(value) in (int, float) and value > 0
@@ -72,7 +75,7 @@ def validate(table: Mapping[str, Any], keys: Mapping[str, _Key]) -> None:
         if key not in keys:
             raise GateError(f"has an unknown key {key!r}. {_advice(key, keys)}")
         if not keys[key].accepts(value):
-            raise GateError(f"{key} must be {keys[key].wanted}, not {value!r}")
+            raise GateError(f"{key} must be {keys[key].wanted}, not {value!r:.200}")
     for key in ("python_versions", "environments"):
         for version in table.get(key, ()):
             if not isinstance(version, str):

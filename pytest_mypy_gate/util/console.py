@@ -13,10 +13,20 @@ from typing import Iterator, Sequence, TextIO
 from pytest_mypy_gate.util import inert
 
 _LONG_SECONDS = 10  # of silence, after which the reader of a log starts to wonder
+_ANSI_CODES = 4  # ENABLE_VIRTUAL_TERMINAL_PROCESSING
 
 
 def wants_colour(stream: TextIO) -> bool:
-    return _is_terminal(stream) and not os.environ.get("NO_COLOR")
+    if not _is_terminal(stream) or os.environ.get("NO_COLOR"):
+        return False
+    if sys.platform == "win32":  # its console shows the codes as text until they are enabled
+        import ctypes
+        import msvcrt
+
+        handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno())), ctypes.c_ulong()
+        ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode))
+        return bool(ctypes.windll.kernel32.SetConsoleMode(handle, mode.value | _ANSI_CODES))
+    return True
 
 
 def _is_terminal(stream: TextIO) -> bool:
@@ -30,6 +40,8 @@ class Console:
         self._verbose = verbose
         self._states: dict[str, str] = {}
         self._started = 0.0
+        self._created = time.monotonic()
+        self._has_previewed = False
         self._width = 0
         self._lock = threading.Lock()
 
@@ -49,6 +61,18 @@ class Console:
         if seconds >= _LONG_SECONDS and not _is_terminal(sys.stderr):
             self.say(f"mypy-gate: Python {target} {state} after {seconds:.0f} s")
 
+    def wants_preview(self) -> bool:
+        """Tell, at most once, that someone at a terminal is waiting for further targets."""
+        if self._has_previewed or "running" not in self._states.values():
+            return False
+        self._has_previewed = True
+        return _is_terminal(sys.stderr)
+
+    def after_a_long_wait(self, hint: str) -> None:
+        if _is_terminal(sys.stderr) and time.monotonic() - self._created > _LONG_SECONDS:
+            sys.stdout.flush()
+            self.notice(hint)
+
     def notice(self, text: str) -> None:
         self.say(inert(f"mypy-gate: {text}"))
 
@@ -61,7 +85,8 @@ class Console:
         self._draw()
 
     def say(self, text: str) -> None:
-        self._draw(text + "\n")
+        if text:
+            self._draw(text + "\n")
 
     def _draw(self, notice: str = "") -> None:
         with self._lock:
@@ -73,19 +98,18 @@ class Console:
             sys.stderr.flush()
 
 
-def restart_in_utf8_mode(module: str) -> None:
-    """Start a module's `main` again under `-X utf8` if need be, to spell paths in one way."""
-    if sys.getfilesystemencoding() == "utf-8":
-        return
-    code = f"import sys; sys.path[:] = {sys.path!a}; from {module} import main; sys.exit(main())"
-    os.execv(sys.executable, [sys.executable, "-X", "utf8", "-c", code, *sys.argv[1:]])
-
-
 @contextmanager
-def writable() -> Iterator[None]:
-    """Keep a closed, full or ASCII-only stream from ending the command in a traceback."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+def utf8_streams(restart: str | None) -> Iterator[None]:
+    """Write UTF-8, and keep a closed or full stream from ending the command in a traceback.
+
+    To spell paths in one way, the `main` of the module `restart` starts again under `-X utf8`.
+    """
+    if restart and sys.getfilesystemencoding() != "utf-8":
+        code = f"import sys; sys.path[:] = {sys.path!a}; import {restart} as m; sys.exit(m.main())"
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-c", code, *sys.argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Python sets a stream to None if it was closed at the start.
     stdout, stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
     with redirect_stdout(stdout), redirect_stderr(stderr):

@@ -7,10 +7,14 @@ import json
 import os
 import shutil
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Callable, Optional
 
 from pytest_mypy_gate.util import GateError
+
+_PATIENCE_SECONDS = 5
 
 
 def read_text(path: Path) -> str:
@@ -42,7 +46,7 @@ def write_atomically(path: Path, data: bytes, scratch: Path | None = None) -> No
             os.fsync(file.fileno())
         if path.exists():
             shutil.copymode(path, scratch)
-        scratch.replace(path)
+        _replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -69,6 +73,8 @@ def parse_table(text: str, name: str, *keys: str) -> dict[str, Any] | None:
         table: dict[str, Any] = _parse(text)
     except tomllib.TOMLDecodeError as error:
         raise GateError(f"{name}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise GateError(f"{name}: a value is nested hundreds of levels deep. Flatten it.") from None
     for key in keys:
         if key not in table:
             return None
@@ -85,3 +91,14 @@ def as_toml(value: Any) -> str:
     if isinstance(value, list):
         return "[" + ", ".join(map(as_toml, value)) + "]"
     return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _replace(scratch: Path, path: Path) -> None:
+    """Windows refuses while another program, such as a virus scanner, has the file open."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while sys.platform == "win32" and time.monotonic() < deadline:
+        with suppress(PermissionError):
+            scratch.replace(path)
+            return
+        time.sleep(0.05)
+    scratch.replace(path)

@@ -7,7 +7,7 @@ import re
 import shlex
 import subprocess
 from pathlib import Path
-from typing import Iterator, NamedTuple
+from typing import Collection, Iterator, NamedTuple
 
 from pytest_mypy_gate.util import GateError
 from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, relative
@@ -42,6 +42,10 @@ class Submodule(NamedTuple):
     path: str
     commit: str
     name: str | None  # None for a repository that was added without `git submodule`
+
+
+def short(commit: str) -> str:
+    return commit[:10]  # enough to be unique in all but the largest repositories
 
 
 def top(root: Path) -> Path | None:
@@ -165,6 +169,20 @@ def in_gitignore(folder: Path) -> list[str]:
     return _paths(folder, "ls-files", "-z", *flags, "--others", "--cached")
 
 
+def ignored_among(root: Path, paths: Collection[str]) -> set[str]:
+    """Return the paths, which need not exist, that git ignores. One that it tracks is not."""
+    if not paths or top(root) is None:
+        return set()
+    asked = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
+    try:
+        answer = _run(root, "check-ignore", "-z", "--stdin", stdin=asked, may_find_none=True)
+    except Refusal:  # of them all, for one outside the repository or in a submodule
+        return set() if len(paths) == 1 else {p for p in paths if ignored_among(root, [p])}
+    except Missing:
+        return set()
+    return {os.fsdecode(entry)[len("./") :] for entry in answer.split(b"\0") if entry}
+
+
 def not_checked_out(root: Path) -> list[str]:
     """Return the modules outside a sparse checkout, and the folders of empty submodules."""
     checkout = top(root)
@@ -245,7 +263,13 @@ def _text(folder: Path, *args: str) -> str:
     return os.fsdecode(_run(folder, *args)).strip()
 
 
-def _run(folder: Path, *args: str, env: dict[str, str] | None = None, stdin: bytes = b"") -> bytes:
+def _run(
+    folder: Path,
+    *args: str,
+    env: dict[str, str] | None = None,
+    stdin: bytes = b"",
+    may_find_none: bool = False,
+) -> bytes:
     clean = {name: value for name, value in os.environ.items() if _KEPT_VARIABLES.match(name)}
     try:
         done = subprocess.run(
@@ -257,6 +281,6 @@ def _run(folder: Path, *args: str, env: dict[str, str] | None = None, stdin: byt
         )
     except OSError as error:
         raise Missing(f"git cannot be run: {error.strerror}") from None
-    if done.returncode:
+    if done.returncode and not (may_find_none and done.returncode == 1):
         raise Refusal(f"git failed: {' '.join(os.fsdecode(done.stderr).split())}")
     return done.stdout

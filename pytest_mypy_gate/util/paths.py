@@ -72,3 +72,9 @@ def source_files(
     for folder, inner, names in os.walk(top):
         inner[:] = [name for name in inner if is_searched(name) and not skips(Path(folder, name))]
         yield from (Path(folder, name) for name in names if name.endswith(endings))
+
+
+def has_code(path: Path) -> bool:
+    if path.is_dir():
+        return any(source_files(path))
+    return path.suffix in MODULE_SUFFIXES and path.exists()

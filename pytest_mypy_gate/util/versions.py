@@ -45,7 +45,7 @@ def admits(required: str, version: str) -> bool:
     from packaging.specifiers import SpecifierSet  # slow to import
 
     allowed = SpecifierSet(required)
-    return any(f"{version}.{patch}" in allowed for patch in range(_MOST_PATCHES))
+    return any(allowed.contains(f"{version}.{patch}") for patch in range(_MOST_PATCHES))
 
 
 def describe(versions: Iterable[str]) -> str:

@@ -1,7 +1,7 @@
 """Which of today's errors a mypy-baseline file covers."""
 
 from pytest_mypy_gate.baseline import mypy_baseline
-from pytest_mypy_gate.common.runs import Message
+from pytest_mypy_gate.findings import Message
 from pytest_mypy_gate.findings.locate import describe
 from pytest_mypy_gate.findings.outline import Outline
 from pytest_mypy_gate.util.targets import Target

@@ -16,7 +16,7 @@ from common import ALL, scratch
 from pytest_mypy_gate.checking.runner import Runner
 from pytest_mypy_gate.commands.check import check
 from pytest_mypy_gate.commands.update import update
-from pytest_mypy_gate.common.runs import Message, Run
+from pytest_mypy_gate.findings import Message
 from pytest_mypy_gate.reports import text
 from pytest_mypy_gate.settings import project
 from pytest_mypy_gate.util.targets import HOST_PLATFORM, Target

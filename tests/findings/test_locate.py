@@ -1,7 +1,6 @@
 """From a run's messages to findings."""
 
-from pytest_mypy_gate.common.runs import Message, Run
-from pytest_mypy_gate.findings import locate
+from pytest_mypy_gate.findings import Message, locate
 from pytest_mypy_gate.findings.locate import Locator
 from pytest_mypy_gate.util.targets import Target
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from pytest_mypy_gate.cache import store
-from pytest_mypy_gate.common.runs import Message
+from pytest_mypy_gate.findings import Message
 from pytest_mypy_gate.launcher import output, protocol
 from pytest_mypy_gate.launcher.protocol import Stop
 

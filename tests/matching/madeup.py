@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from pytest_mypy_gate.common.runs import Message
+from pytest_mypy_gate.findings import Message
 from pytest_mypy_gate.findings.locate import describe
 from pytest_mypy_gate.findings.outline import Outline
 from pytest_mypy_gate.findings.sources import Sources

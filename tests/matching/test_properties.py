@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_mypy_gate.baseline import Baseline, Entry, store
-from pytest_mypy_gate.common.runs import Message
-from pytest_mypy_gate.findings import Signature
+from pytest_mypy_gate.findings import Message, Signature
 from pytest_mypy_gate.findings.locate import describe
 from pytest_mypy_gate.findings.outline import Outline
 from pytest_mypy_gate.findings.sources import Sources

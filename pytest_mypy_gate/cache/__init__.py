@@ -1,1 +1,0 @@
-"""What is kept of earlier runs, and the rules for when it may be reused."""

@@ -1,1 +1,0 @@
-"""Running every check for every target, and gathering what mypy found."""

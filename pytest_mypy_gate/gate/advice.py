@@ -1,0 +1,162 @@
+"""What may explain a verdict, other than the project's own code, and what to do about it."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections import Counter, defaultdict
+from typing import Iterable, Iterator, Mapping, Sequence
+
+from pytest_mypy_gate.baseline import Baseline
+from pytest_mypy_gate.environments import releases
+from pytest_mypy_gate.findings import ignores
+from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.gate import packages
+from pytest_mypy_gate.matching import Verdict
+from pytest_mypy_gate.matching.merge import Error
+from pytest_mypy_gate.reports import Report
+from pytest_mypy_gate.runs import Run
+from pytest_mypy_gate.settings import Settings, compare
+from pytest_mypy_gate.util import abridged, count, targets
+from pytest_mypy_gate.util.paths import Places, is_under
+from pytest_mypy_gate.util.targets import Target
+
+_UNDEFINED_NAMES = ("name-defined", "used-before-def")
+
+
+def of_runs(runs: Sequence[Run], baseline: Baseline) -> Iterator[str]:
+    upgraded = defaultdict(list)
+    for run in runs:
+        yield from run.warnings
+        others = baseline.releases.get(run.target, frozenset()) - {run.release}
+        if others and not run.failure:
+            upgraded[" and ".join(sorted(others)), run.release].append(run.target)
+    among = [run.target for run in runs]
+    for (old, new), on in upgraded.items():
+        is_older = all(releases.is_before(new, release) for release in old.split(" and "))
+        prune = "`mypy-gate prune` records the release, once no error is new."
+        yield (
+            f"The mypy release changed from {old} to {new} for Python"
+            f" {targets.describe(on, among)}, and may find other errors."
+            f" {'Sync your environment.' if is_older else prune}"
+        )
+
+
+def of_typed_paths(runs: Sequence[Run], paths: Iterable[str]) -> Iterator[str]:
+    """Name the typed files and folders in which mypy reports nothing at all."""
+    checked = Places([file for run in runs for file in run.files])
+    silenced = {file: why for run in runs for file, why in run.silenced.items()}
+    for path in (path for path in paths if not checked.reaches_into(path)):
+        for why in sorted({why for file, why in silenced.items() if is_under(file, path)}):
+            yield f"{path} is not checked, because {why}."
+
+
+class Packages:
+    """What the packages that differ from the baseline's may have to do with a report's errors."""
+
+    def __init__(
+        self,
+        baseline: Baseline,
+        runs: Sequence[Run],
+        verdicts: Mapping[Target, Verdict],
+        report: Report,
+    ) -> None:
+        self._baseline, self._verdicts, self._report = baseline, verdicts, report
+        self._differences = [
+            (run.target, difference)
+            for run in runs
+            if not run.failure
+            for difference in packages.differences(baseline.packages_for(run.target), run)
+        ]
+
+    def warnings(self) -> Iterator[str]:
+        """Name the packages that differ, if a file with an error to explain uses them."""
+        report, change = self._report, self._report.change
+        errors = (*report.new, *report.fixed, *report.unchecked)
+        named = self._used_by((*errors, *change.added, *change.removed) if change else errors)
+        if named and self._baseline.records_packages:
+            blame = " `mypy-gate check --base REF` shows whether the branch is to blame."
+            yield (
+                "The files concerned use packages that differ from the baseline's:"
+                f" {'; '.join(sorted({str(p) for _, p in named}))}.{blame if report.new else ''}"
+            )
+
+    def steps(self) -> Iterator[str]:
+        """Name the packages for whose age errors may seem fixed, while CI still has them."""
+        older = sorted({p.name for _, p in self._used_by(self._report.fixed) if p.is_older})
+        if older:
+            yield (
+                f"Older here than in the baseline: {', '.join(older)}."
+                " Sync your environment with the project's requirements."
+            )
+
+    def are_in_doubt(self) -> bool:
+        """Tell whether errors seem to have gone because of what is installed, and not by a fix."""
+        lost = (
+            e.signature.path in v.lost_types for v in self._verdicts.values() for e in v.unchecked
+        )
+        both = self._used_by(self._report.new) & self._used_by(self._report.fixed)
+        return any(lost) or any(package.recorded for _, package in both) or any(self.steps())
+
+    def _used_by(self, errors: Sequence[Error]) -> set[tuple[Target, packages.Difference]]:
+        """Return the differences that concern errors. No package has a say in a comment."""
+        real = [error for error in errors if error.code != ignores.CODE]
+        return {
+            (target, difference)
+            for target, difference in self._differences
+            if any(error.path in difference.users and target in error.targets for error in real)
+        }
+
+
+def of_settings(changed: Sequence[str], settings: Settings, report: Report) -> Iterator[str]:
+    """Offer the command that accepts what new settings bring, and not a mistake beside it."""
+    if not changed or not (report.new or report.fixed):
+        return
+    yield f"mypy's settings differ from the baseline's in {abridged(changed, 20)}."
+    by_count = [code for code, _ in Counter(error.code for error in report.new).most_common()]
+    brought = compare.codes_brought_by(changed, settings)
+    codes = [code for code in by_count if brought is None or code in brought]
+    if codes:
+        command = shlex.join(word for code in codes for word in ("--code", code))
+        check = " Leave out any code that is a real mistake." if brought is None else ""
+        yield f"To accept the errors that they bring, run `mypy-gate update {command}`.{check}"
+
+
+def of_crashes(edits: Iterable[Verdict], sources: Sources) -> Iterator[str]:
+    """Point out the accepted errors about a name that Python would look up, and not find."""
+    found = set()
+    for finding in (finding for edit in edits for finding in edit.new):
+        if finding.signature.code in _UNDEFINED_NAMES:
+            name = re.search(r'"(\w+)', finding.text)
+            if name and name[1] in sources.statement(finding).tokens:  # and not just in quotes
+                found.add((finding.signature.path, finding.line))
+    places = [f"{path}:{line}" for path, line in sorted(found)]
+    if places:
+        yield (
+            f"Recorded {count(len(places), 'use')} of an undefined name, at {abridged(places)}."
+            " Such a name-defined or used-before-def error is probably a crash, not debt."
+        )
+
+
+def of_ignores(baseline: Baseline, report: Report) -> Iterator[str]:
+    if not baseline.releases or not any(error.code == ignores.CODE for error in report.new):
+        return
+    if not any(entry.signature.code == ignores.CODE for entry in baseline.entries):
+        yield (
+            f"The baseline has no {ignores.CODE} entries. If `track_ignores` was only just set,"
+            " run `mypy-gate update` to record the comments that were there before."
+        )
+    elif baseline.settings is None and any(
+        e.message == ignores.DECORATOR_MESSAGE for e in report.new
+    ):
+        yield (
+            "The release that wrote the baseline did not count `@no_type_check`."
+            f" `mypy-gate update --code {ignores.CODE}` records those that were there before."
+        )
+
+
+def of_targets(old: Baseline, new: Baseline) -> Iterator[str]:
+    dropped = old.releases.keys() - new.releases.keys()
+    if dropped:
+        names = targets.describe(dropped, among=[*old.releases, *new.releases])
+        yield f"Python {names} is no longer a target, and left the baseline."

@@ -1,0 +1,122 @@
+"""`check`, `update`, `prune`, `import`, `combine`, `list` and `prepare`, each top to bottom."""
+
+from __future__ import annotations
+
+import functools
+from pathlib import Path
+from typing import Callable, Mapping, Sequence
+
+from pytest_mypy_gate.baseline import Baseline, mypy_baseline, store
+from pytest_mypy_gate.gate import Gate, Options, advice, recorded_platforms, recording, reporting
+from pytest_mypy_gate.gate.recording import Revision
+from pytest_mypy_gate.gate.verdict import verdicts_of
+from pytest_mypy_gate.matching import Verdict
+from pytest_mypy_gate.reports import Report, combine, json_report, text
+from pytest_mypy_gate.runs import Run
+from pytest_mypy_gate.settings import Settings, checks
+from pytest_mypy_gate.util import GateError, count, targets
+from pytest_mypy_gate.util.files import read_text
+from pytest_mypy_gate.util.processes import Supervisor
+from pytest_mypy_gate.util.targets import Target
+
+Revise = Callable[[Gate, Baseline, Sequence[Run], Mapping[Target, Verdict]], Revision]
+
+
+def check(gate: Gate) -> Report:
+    """Judge the project, and leave its baseline alone. The other commands vary these steps."""
+    if gate.options.allow_revealed:
+        raise GateError("--allow-revealed is about a branch. Add --baseline-at REF.")
+    baseline = gate.baseline()
+    plan = gate.plan(baseline.named_platforms)  # a job for each check and target
+    preview = functools.partial(_preview, gate, baseline)
+    runs = gate.runs(plan, on_end=preview)  # mypy's answers, with its errors as findings
+    verdicts = verdicts_of(gate, baseline, runs)  # new, known, fixed or unchecked
+    return reporting.report(gate, baseline, runs, verdicts)  # its `status` says pass or fail
+
+
+def _preview(gate: Gate, baseline: Baseline, run: Run) -> None:
+    """On a terminal, show the first target's new errors while the user waits for the others."""
+    console = gate.context.console
+    if gate.options.command == "check" and not run.failure and console.wants_preview():
+        report = reporting.errors_only(gate, baseline, [run], verdicts_of(gate, baseline, [run]))
+        console.say(text.preview(report))
+
+
+def update(gate: Gate) -> Report:
+    """Record today's errors in the baseline."""
+    report = _record(gate, recording.updated)
+    if report.change is None or not report.new:
+        return report
+    # Only `update PATH:LINE` and `--code` leave errors, and they do not judge the others.
+    where = "of other codes" if gate.options.codes else "on other lines"
+    left = f"Not accepted: {count(len(report.new), 'new error')} {where}."
+    return report._replace(new=(), advice=(left,))
+
+
+def prune(gate: Gate) -> Report:
+    """Drop fixed entries and repair a merge conflict, without accepting any error."""
+    return _record(gate, recording.pruned)
+
+
+def adopt(gate: Gate, file: Path) -> Report:
+    """`import`: accept the errors that a file of the mypy-baseline tool covers."""
+    counts = mypy_baseline.parse(read_text(file), str(file))
+
+    def revise(
+        gate: Gate, old: Baseline, runs: Sequence[Run], verdicts: Mapping[Target, Verdict]
+    ) -> Revision:
+        covered = mypy_baseline.covered(counts, {run.target: run.findings for run in runs})
+        return recording.adopted(old, runs, verdicts, covered)
+
+    report = _record(gate, revise)
+    if report.change is None:
+        return report
+    step = f"Commit {report.baseline}. The gate has no further use for {file}."
+    if report.new:
+        step = (
+            f"{file} does not cover the {count(len(report.new), 'new error')} above, so"
+            " `mypy-gate check` will fail. Fix them, or accept them with `mypy-gate update`."
+        )
+    return report._replace(advice=(step,))
+
+
+def _record(gate: Gate, revise: Revise) -> Report:
+    """Check the project, and write the baseline that `revise` makes of the verdicts."""
+    old = gate.baseline(may_conflict=True)  # a bad one is refused before the wait for mypy
+    runs = gate.runs(gate.plan(old.named_platforms))
+    if any(run.failure for run in runs):
+        return reporting.report(gate, old, runs, verdicts_of(gate, old, runs))
+    with Supervisor().locked(gate.context.cache / "baseline.lock"):
+        old = gate.baseline(may_conflict=True)  # another update may have written in the meantime
+        verdicts = verdicts_of(gate, old, runs)
+        revision = revise(gate, old, runs, verdicts)
+        new = recording.with_settings(gate, old, verdicts, revision)
+        crashes = list(advice.of_crashes(revision.edits.values(), gate.sources(runs)))
+        if new != old:
+            store.write(gate.settings.root / gate.settings.baseline, new)
+    change = recording.change(old, new, verdicts, revision.edits)
+    left = {t: recording.after(verdicts[t], revision.edits.get(t)) for t in verdicts}
+    report = reporting.report(gate, old, runs, left, written=(new, change))
+    return report._replace(warnings=(*report.warnings, *crashes, *advice.of_targets(old, new)))
+
+
+def combine_files(settings: Settings, options: Options, files: Sequence[str]) -> Report:
+    """`combine`: one verdict from a CI matrix's reports. An unreadable one makes it incomplete."""
+    reports, problems = {}, []
+    for file in files:
+        try:
+            reports[file] = json_report.parse(read_text(Path(file)), file)
+        except GateError as error:
+            problems.append(str(error))
+    # Where nothing names a platform, each job added its host's, which need not be this one.
+    reported = targets.platforms_of(t for report in reports.values() for t in report.targets)
+    platforms = recorded_platforms(settings) or reported
+    expected = checks.plan(settings, options.python, options.platform, platforms)
+    blank = reporting.about_the_project(Report(problems=tuple(problems)), settings)
+    return combine.combine(reports, expected, blank)
+
+
+def prepare(gate: Gate) -> Report:
+    """Install what the targets need. mypy has to run, since it tells which packages it reads."""
+    runs = gate.runs(gate.plan(recorded_platforms(gate.settings)))
+    return reporting.errors_only(gate, Baseline(), runs, {})

@@ -1,1 +1,0 @@
-"""The steps that the commands share: judging a project, reporting and recording."""
