@@ -3,11 +3,13 @@
 Usage: beside_tests.py [REQUIREMENT [ROUNDS]]
 
 The gate starts cold each time. The one test keeps a core busy with a fixed amount of work, which
-lasts about as long as the gate needs on the cores that are left.
+lasts about as long as the gate needs on the cores that are left. Last, other programs keep every
+core busy and the test does nothing: pytest should then wait no longer than the command does.
 """
 
 import shutil
 import statistics
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -49,7 +51,16 @@ def main(requirement="rich==13.9.4", rounds="3"):
             gate, tests, both = map(cold, ([*GATE, "check"], PYTEST, [*PYTEST, "--mypy-gate"]))
             shares.append((both - tests) / gate)
             print(f"gate {gate:.1f} s, tests {tests:.1f} s, both {both:.1f} s: {shares[-1]:.2f}")
-    print(f"the gate adds {statistics.median(shares):.2f} of its own time (median)")
+        print(f"the gate adds {statistics.median(shares):.2f} of its own time (median)")
+
+        (root / "test_busy.py").write_text("def test_idle():\n    pass\n")
+        others = [subprocess.Popen([sys.executable, "-c", "while 1: pass"]) for _ in range(cores)]
+        try:
+            gate, both = map(cold, ([*GATE, "check"], [*PYTEST, "--mypy-gate"]))
+        finally:
+            for process in others:
+                process.kill()
+        print(f"on a busy machine: command {gate:.1f} s, pytest {both:.1f} s: {both / gate:.2f}")
 
 
 if __name__ == "__main__":
