@@ -1,7 +1,7 @@
 """Running the command in a fork, which saves most tests the time that Python takes to start it.
 
 mypy still runs in processes of its own. A test that sets a variable of Python's own gets a
-freshly started command.
+freshly started command, as does every test on Windows.
 """
 
 import os

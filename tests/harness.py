@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import sysconfig
 import textwrap
 import time
 from contextlib import suppress
@@ -19,7 +20,7 @@ from pytest_mypy_gate.environments.releases import is_before
 
 REPOSITORY = Path(__file__).parent.parent
 GATE = [sys.executable, "-m", "pytest_mypy_gate"]
-EDITOR = [Path(sys.executable).with_name("gated-mypy")]
+EDITOR = [Path(sysconfig.get_path("scripts"), "gated-mypy")]
 PYTEST = [sys.executable, "-m", "pytest"]
 ALL = ["3.8", "3.9", "3.10", "3.11", "3.12"]
 OLD = 'def old() -> int:\n    return "old"\n'
@@ -40,7 +41,7 @@ _AMBIENT = (
     "NO_COLOR",
     "PY_COLORS",
 )
-SMALL_STDLIB = f'custom_typeshed_dir = "{REPOSITORY / "tests/typeshed"}"'
+SMALL_STDLIB = f'custom_typeshed_dir = "{REPOSITORY.as_posix()}/tests/typeshed"'
 # For tests that rest on what current mypy does: its parser, its cache or its hints.
 CURRENT_MYPY = pytest.mark.skipif(
     is_before(choose("3.12", provision=True).release, "2.4"), reason="needs mypy 2.4"
@@ -103,7 +104,7 @@ class Project:
     def _finish(self, *command, **options):
         env = options.get("env") or {}
         is_forkable = options.keys() <= {"env", "cwd"} and not any(map(_AT_START.match, env))
-        if list(command[: len(GATE)]) == GATE and is_forkable:
+        if list(command[: len(GATE)]) == GATE and is_forkable and hasattr(os, "fork"):
             args = [str(word) for word in command[len(GATE) :]]
             return forked_gate(args, self.root / options.get("cwd", "."), environment(**env))
         process = self.start(*command, **options)
