@@ -15,7 +15,7 @@ import pytest
 from pytest_mypy_gate.plugin import MARKER, NAME, runs_alone, subcommand, typed_words
 from pytest_mypy_gate.plugin.process import Outcome, Process
 from pytest_mypy_gate.settings.project import find_root, has_adopted_the_gate
-from pytest_mypy_gate.util.console import writable
+from pytest_mypy_gate.util.console import utf8_streams
 from pytest_mypy_gate.util.paths import source_files
 from pytest_mypy_gate.util.processes import child_environment, own_process_group
 
@@ -112,7 +112,7 @@ class Command:
     def write(self, for_people: str) -> None:
         """Write what pytest's own output does not have."""
         outcome = self.outcome or Outcome()
-        with writable():
+        with utf8_streams(restart=None):
             (sys.stderr if self.needs_stdout else sys.stdout).write(for_people)
             sys.stdout.write(outcome.for_machines)
         if outcome.step_summary:
