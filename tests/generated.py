@@ -244,11 +244,9 @@ def _write(root, old, new):
 
 
 def _gate_errors(root, env, gate):
-    """Return the errors of a quick run. Unlike `check`, `update` lets no exact run decide."""
-    command = [*gate, "update", "--quick", "--format=json"]
-    report = json.loads(subprocess.run(command, cwd=root, env=env, capture_output=True).stdout)
-    (root / "mypy-gate-baseline.txt").unlink(missing_ok=True)
-    return errors_in({**report, "new": report.get("known_errors")})
+    command = [*gate, "check", "--quick", "--format=json"]
+    done = subprocess.run(command, cwd=root, env=env, capture_output=True)
+    return errors_in(json.loads(done.stdout))
 
 
 def errors_in(report):

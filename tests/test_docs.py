@@ -1,4 +1,4 @@
-"""The docs' snippets work as typed."""
+"""The docs' snippets work as typed. Their output is that of the mypy in constraints.txt."""
 
 import inspect
 import re
@@ -10,25 +10,20 @@ import pytest
 from guide import GUIDES, fits, follow
 from harness import REPOSITORY, Project, snippets
 
-from pytest_mypy_gate import arguments
-from pytest_mypy_gate.environments.checkers import choose
+from pytest_mypy_gate import cli
 from pytest_mypy_gate.settings.project import load
 
 WORKFLOWS = sorted((REPOSITORY / ".github/workflows").iterdir())
 PIPELINES = [*snippets("yaml", "ci.md"), *(path.read_text() for path in WORKFLOWS)]
-AS_DOCUMENTED = pytest.mark.skipif(
-    choose("3.12", provision=True).release != "2.5.0", reason="mypy's wording varies"
-)
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")]
 
 
-@AS_DOCUMENTED
+@pytest.mark.ecosystem
 def test_the_example_prints_what_the_readme_shows(tmp_path):
     example = Project(shutil.copytree(REPOSITORY / "docs/example", tmp_path / "example"))
     assert example.gate("check", expect=1).stdout == snippets("text", "README.md")[0]
 
 
-@AS_DOCUMENTED
 @pytest.mark.ecosystem
 @pytest.mark.parametrize("page", sorted(GUIDES.glob("*.md")), ids=lambda page: page.stem)
 def test_a_guides_commands_print_what_it_shows(tmp_path, page):
@@ -51,7 +46,7 @@ def test_every_link_within_the_docs_leads_somewhere():
 
 def test_the_reference_has_every_flag_and_the_architecture_every_folder():
     reference = (REPOSITORY / "docs/reference.md").read_text("utf-8")
-    flags = set(re.findall(r'"(--[a-z-]+)"', inspect.getsource(arguments)))
+    flags = set(re.findall(r'"(--[a-z-]+)"', inspect.getsource(cli)))
     assert [flag for flag in flags if not re.search(rf"{flag}(?![\w-])", reference)] == []
     architecture = (REPOSITORY / "docs/internals/architecture.md").read_text("utf-8")
     folders = {file.parent.name for file in REPOSITORY.glob("pytest_mypy_gate/*/__init__.py")}
@@ -85,7 +80,7 @@ def test_every_documented_command_parses():
     assert len(commands) > 10
     for command in commands:
         words = shlex.split(re.sub(r"\$\{\{.*?\}\}", "x", command), comments=True)
-        assert arguments.parser().parse_args(words).command == words[0]
+        assert cli.parser().parse_args(words).command == words[0]
 
 
 @pytest.mark.parametrize("text", snippets("toml"))

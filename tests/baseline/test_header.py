@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_mypy_gate.baseline import Baseline, only, store
-from pytest_mypy_gate.common.runs import Package
+from pytest_mypy_gate.baseline import Baseline, Package, only, store
 from pytest_mypy_gate.util import GateError
 from pytest_mypy_gate.util.targets import Target
 
@@ -80,3 +79,8 @@ def test_a_merge_of_both_formats_adds_no_platform():
 def test_a_damaged_target_line_is_not_taken_for_a_comment():
     with pytest.raises(GateError, match="header line is damaged"):
         store.parse(FORMAT_1 + "# Target Python 3.10 on : mypy 2.5.0\n", "baseline")
+
+
+def test_a_comment_that_starts_like_a_target_is_a_comment():
+    commented = FORMAT_1.replace("a.py", "# Python 3.8 goes in spring\na.py", 1)
+    assert store.parse(commented, "baseline") == store.parse(FORMAT_1, "baseline")

@@ -3,53 +3,41 @@
 import pytest
 from harness import places
 
-from pytest_mypy_gate.findings.ignores import ignores, may_have_ignores
+SPELLINGS = {
+    "x = 1  #type:ignore": "type: ignore",
+    "x = 1  # type: ignore [b,a, b]  # why": "type: ignore[a, b]",
+    "x = (\n  '#',  # type: ignore\n)": "type: ignore",
+    "#!/bin/python\n# type: ignore\nx = 1": "type: ignore",
+    "x = 1\n# mypy: allow-untyped-defs, ignore_errors=True": "mypy: ignore-errors",
+    "# mypy: disallow_untyped_defs = False": "mypy: allow-untyped-defs",
+    "# mypy: no-warn-return-any, warn-unreachable": "mypy: no-warn-return-any",
+    "# mypy: follow-imports=skip": "mypy: follow-imports=skip",
+    '# mypy: disable-error-code="misc, index"': (
+        "mypy: disable-error-code=index, disable-error-code=misc"
+    ),
+    "x = '# type: ignore'": None,
+    "x = 1  # type: ignored": None,
+    "x = 1  # noqa  # type: ignore": None,  # mypy does not obey it there
+    "if 1:\n    # mypy: ignore-errors\n    pass": None,
+    "# mypy: ignore-errors=False": None,
+    '# mypy: disallow-any-generics, no-implicit-optional, enable-error-code="misc"': None,
+}
 
 
-def spelled(text):
-    found = [ignore.message.split("`")[1] for ignore in ignores(text)]
-    assert may_have_ignores(text) or not found
-    return found
+@pytest.mark.parametrize("version", ["3.8", "3.12"])
+def test_each_comment_that_mypy_obeys_has_one_spelling(empty, version):
+    empty.configure("track_ignores = true", versions=[version])
+    for number, text in enumerate(SPELLINGS):
+        empty.write(f"app/m{number}.py", text + "\n")
+    new = [error for error in empty.report()["new"] if error["code"] == "type-ignore"]
+    found = {error["path"]: error["message"].split("`")[1] for error in new}
+    assert {text: found.get(f"app/m{n}.py") for n, text in enumerate(SPELLINGS)} == SPELLINGS
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("x = 1  #type:ignore", "type: ignore"),
-        ("x = 1  # type: ignore [b,a, b]  # why", "type: ignore[a, b]"),
-        ("x = 1  # noqa  # type: ignore[a]", "type: ignore[a]"),
-        ("x = 1  # type: int  # type: ignore[]", "type: ignore"),
-        ("x = (\n  '#',  # type: ignore\n)", "type: ignore"),
-        ("#!/bin/python\n# type: ignore[a]\nx = 1", "type: ignore"),
-        ("x = 1\n# mypy: allow-untyped-defs, ignore_errors=True", "mypy: ignore-errors"),
-        ("# mypy: disallow_untyped_defs = False", "mypy: allow-untyped-defs"),
-        ("# mypy: no-warn-return-any, warn-unreachable", "mypy: no-warn-return-any"),
-        ("# mypy: follow-imports=skip", "mypy: follow-imports=skip"),
-        (
-            '# mypy: disable-error-code="b, a"',
-            "mypy: disable-error-code=a, disable-error-code=b",
-        ),
-    ],
-)
-def test_a_silencing_comment_has_one_spelling(text, expected):
-    assert spelled(text) == [expected]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "x = '# type: ignore'",
-        "x = f'{x}  # type: ignore'",
-        'x = """\n# mypy: ignore-errors\ny  # type: ignore\n"""',
-        "x = 1  # type: ignored",
-        "x = 1\n# y = 2  # type: ignore",
-        "if x:\n    # mypy: ignore-errors\n    y",
-        "# mypy: ignore-errors=False",
-        '# mypy: disallow-any-generics, no-implicit-optional, enable-error-code="a"',
-    ],
-)
-def test_other_text_is_not_one(text):
-    assert spelled(text) == []
+def test_a_comment_that_the_older_releases_obey_inside_a_string_is_tracked(empty):
+    empty.configure("track_ignores = true", versions=["3.8"])
+    empty.write("app/a.py", 'x: int = """\n# mypy: ignore-errors\n"""\n')
+    assert [(e["line"], e["code"]) for e in empty.report()["new"]] == [(2, "type-ignore")]
 
 
 BEFORE = """\

@@ -6,7 +6,6 @@ import pytest
 from harness import NEW, OLD, places, plain_mypy
 
 from pytest_mypy_gate.environments.checkers import choose
-from pytest_mypy_gate.launcher.dependencies import backported
 
 
 def codes(report):
@@ -144,23 +143,3 @@ def test_a_dependency_may_use_newer_typing_and_other_gaps_are_named(project, tmp
     (warning,) = report["warnings"]
     assert "weaker for Python 3.9, 3.10: as installed, orm needs" in warning
     assert "for example enum.StrEnum." in warning
-
-
-@pytest.mark.parametrize(
-    ("source", "expected"),
-    [
-        ("from typing import Any\n", "from typing import Any\n"),
-        ("  from typing import Self as S\r\n", "  from typing_extensions import Self as S\r\n"),
-        (
-            "from typing import (\n Any,\n Self)\nx",
-            "from typing_extensions import Self; from typing import Any\n\n\nx",
-        ),
-        (
-            "import typing as t\nx: t.Self | t.Any | at.Self",
-            "import typing as t, typing_extensions as _typing_extensions\n"
-            "x: _typing_extensions.Self | t.Any | at.Self",
-        ),
-    ],
-)
-def test_newer_names_are_taken_from_typing_extensions(source, expected):
-    assert backported(source.encode(), [b"Self"]).decode() == expected

@@ -1,16 +1,14 @@
-"""Reading mypy's lines, and the codec that carries the result."""
+"""Reading mypy's lines, and storing the result."""
 
 import json
 import os
-import pickle
 from types import SimpleNamespace
 
 import pytest
 
-from pytest_mypy_gate.cache import store
 from pytest_mypy_gate.findings import Message
-from pytest_mypy_gate.launcher import output, protocol
-from pytest_mypy_gate.launcher.protocol import Stop
+from pytest_mypy_gate.launcher import Stop, output
+from pytest_mypy_gate.runs import Failure, Why, cache
 
 SAMPLE = Message("sample", 2, 4, output.SAMPLE_CODE, "Sample")
 ERROR = Message("a.py", 3, 4, "misc", "Bad")
@@ -67,14 +65,18 @@ def test_equal_messages_on_one_line_are_one_for_each_expression():
     ],
 )
 def test_output_that_fails_a_check_is_not_trusted(lines, counted, said):
-    with pytest.raises(Stop, match=said) as stopped:
+    with pytest.raises(Stop) as stopped:
         output.verify(output.parse(lines, str), {"a.py": counted}, "sample")
-    assert stopped.value.outcome.end is protocol.End.UNTRUSTED
+    assert said in stopped.value.reply.cause
+    assert stopped.value.reply.why is Why.UNTRUSTED
 
 
-def test_the_codec_builds_our_records_and_nothing_else():
-    reply = protocol.Reply(protocol.Unfinished(protocol.End.BLOCKED, "\udcff", (ERROR,)))
-    assert store.decode(store.encode(reply), protocol.Reply) == reply
-    for foreign in (os.getcwd, store.encode, ERROR):
-        with pytest.raises(pickle.UnpicklingError):
-            store.decode(store.encode(foreign), protocol.Reply)
+def test_the_cache_builds_our_records_and_nothing_else(tmp_path):
+    def reloaded(value):
+        cache.save(tmp_path / "stored", value)
+        return cache.load(tmp_path / "stored", Failure)
+
+    failure = Failure("\udcff", blockers=(ERROR,))
+    assert reloaded(failure) == failure
+    for foreign in (Failure(os.getcwd), Failure(cache.save), ERROR):
+        assert reloaded(foreign) is None

@@ -1,11 +1,8 @@
 """A mypy that behaves unlike the tested releases never gives a pass."""
 
-import os
-
 import pytest
 from harness import NEW, places
 
-from pytest_mypy_gate.checking import mode
 from pytest_mypy_gate.environments import checkers, releases
 from pytest_mypy_gate.util import versions
 
@@ -88,14 +85,6 @@ def test_a_mypy_that_never_checks_what_it_must_is_given_up_on_soon(project):
     project.write("app/a.py", NEW)
     assert project.report(env=env)["status"] == "incomplete"
     assert len((project.root / "../builds").read_text()) <= 6
-
-
-@pytest.mark.parametrize("flag", [None, False])
-def test_with_a_newer_mypy_runs_are_exact_unless_the_user_asks(monkeypatch, flag):
-    monkeypatch.setattr(os, "environ", {})
-    monkeypatch.setattr(checkers, "installed", lambda: checkers.Installed("99.0", "3.11"))
-    chosen = mode.choose(flag, None, use_cache=True, writes_baseline=False)
-    assert chosen.exact == ("mypy 99.0 is newer than any" in chosen.warning) == (flag is None)
 
 
 def test_the_newest_tested_release_stands_in_and_the_report_says_so(adopted):

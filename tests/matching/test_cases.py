@@ -5,11 +5,13 @@ a package per case. Each is then recorded and judged alone.
 """
 
 import sys
+from typing import NamedTuple
 
 import pytest
 from casebook import CASES, MYPY, PACKAGES, lay_out, lay_out_all, marked, renamed
 from harness import Project, places
 
+from pytest_mypy_gate import gate
 from pytest_mypy_gate.baseline import Baseline, store
 from pytest_mypy_gate.environments.checkers import choose
 from pytest_mypy_gate.environments.releases import is_before
@@ -17,35 +19,36 @@ from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.matching import judge, merge
 from pytest_mypy_gate.matching.revise import revise
 from pytest_mypy_gate.settings import project as settings_of
-from pytest_mypy_gate.workflow import gate
-from pytest_mypy_gate.workflow.request import Request
-from pytest_mypy_gate.workflow.selection import Selection
+
+
+class Side(NamedTuple):
+    """The before or the after of one case."""
+
+    findings: dict
+    releases: dict
+    sources: Sources
 
 
 @pytest.fixture(scope="module")
-def surveys(tmp_path_factory):
+def runs(tmp_path_factory):
     found = []
     for side in range(2):
         project = Project(tmp_path_factory.mktemp("cases"))
         project.configure(mypy=MYPY, files=".")
         lay_out_all(project, side)
         settings = settings_of.load(project.root)
-        whole = gate.run(lambda g: g.survey(g.plan(()), Selection()), settings, Request())
-        assert [run.failure for run in whole.runs] == [None]
-        found.append((whole, project.root))
+        [run] = gate.run(lambda g: g.runs(g.plan(())), settings, gate.Options())
+        assert run.failure is None
+        found.append((run, project.root))
     return found
 
 
-def part(surveyed, package):
-    """Return one package's share of a survey."""
-    whole, root = surveyed
-    files = [path for path in whole.sources.files if path.startswith(f"{package}/")]
+def part(run, root, package):
+    """Return one package's share of a run."""
+    files = [path for path in run.files if path.startswith(f"{package}/")]
     texts = {path: (root / path).read_text("utf-8") for path in files}
-    findings = {
-        target: [finding for finding in found if finding.signature.path in texts]
-        for target, found in whole.findings.items()
-    }
-    return whole._replace(findings=findings, sources=Sources(texts.get, files))
+    findings = [finding for finding in run.findings if finding.signature.path in texts]
+    return Side({run.target: findings}, {run.target: run.release}, Sources(texts.get, files))
 
 
 def judged(baseline, found):
@@ -58,13 +61,13 @@ def updated(baseline, found):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_exactly_the_marked_errors_are_new(surveys, name):
+def test_exactly_the_marked_errors_are_new(runs, name):
     has_old_parser = is_before(
         choose("3.12", provision=True).release, "2.4"
     ) and sys.version_info < (3, 12)
     if has_old_parser and name == "a format string becomes an f-string":
         pytest.xfail("see docs/limits.md")
-    before, after = (part(surveyed, PACKAGES[name]) for surveyed in surveys)
+    before, after = (part(run, root, PACKAGES[name]) for run, root in runs)
     baseline = updated(Baseline(), before)
     [(target, verdict)] = judged(baseline, after).items()
     had, has = len(before.findings[target]), len(after.findings[target])

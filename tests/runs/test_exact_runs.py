@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from generated import TARGETS, errors_in, plain_errors
-from harness import CURRENT_MYPY, GATE, OLD
+from harness import CURRENT_MYPY, GATE, NEW, OLD, places, plain_mypy
 
 HEAD = """\
 import abc, enum, functools
@@ -119,7 +119,7 @@ def write(project, files):
 
 
 @pytest.mark.stdlib
-def test_after_edits_that_mypys_cache_gets_wrong_an_exact_run_equals_cold_mypy(project):
+def test_after_edits_that_mypys_cache_gets_wrong_a_default_run_equals_cold_mypy(project):
     project.configure(versions=TARGETS, mypy='enable_error_code = ["deprecated"]')
     readers = {
         f"{name}_reader": f"from app.{name}_owner import *\n{reader}"
@@ -127,13 +127,13 @@ def test_after_edits_that_mypys_cache_gets_wrong_an_exact_run_equals_cold_mypy(p
     }
     write(project, {f"{name}_owner": HEAD + owner for name, (owner, _) in STORIES.items()})
     write(project, {**readers, **HOMES, **USERS, "own": OWN.format("x")})
-    before = errors_in(project.report())
+    before = errors_in(project.report("--quick"))
 
     write(project, {name: text + "# edited\n" for name, text in readers.items()})
     write(project, {name: re.sub(r"\bint\b", "bytes", text) for name, text in HOMES.items()})
     write(project, {"own": OWN.format("x.size")})
-    project.gate("list")  # a quick run, whose answer must not be reused
-    report = project.report("--exact")
+    project.gate("list", "--quick")  # its answer must not be reused
+    report = project.report()
     assert report["exact"]
     assert errors_in(report) == plain_errors(project.root)
     blamed = {path for _, path, *_ in errors_in(report) - before}
@@ -146,61 +146,64 @@ def is_exact_after_an_edit(project, *args, **options):
     return project.report(*args, **options)["exact"]
 
 
-def test_runs_are_exact_in_ci_in_tox_and_for_writing_unless_the_user_says_otherwise(adopted):
-    assert not is_exact_after_an_edit(adopted, env={"CI": "false"})
-    assert adopted.gate("check").stdout == "No new errors, 1 known (Python 3.12, quick)\n"
-    for variable in ("CI", "TF_BUILD", "JENKINS_URL", "TOX_ENV_NAME"):
-        assert is_exact_after_an_edit(adopted, env={variable: "x"})
+def test_every_run_is_exact_unless_the_user_asks_and_writing_always_is(adopted):
+    adopted.gate("list", "--quick", "--no-cache")
+    assert is_exact_after_an_edit(adopted)
+    assert is_exact_after_an_edit(adopted, "--quick")  # it starts from an empty cache
     assert not is_exact_after_an_edit(adopted, "--quick", env={"CI": "true"})
+    quick = "No new errors, 1 known (Python 3.12, quick)\n"
+    assert adopted.gate("check", "--quick").stdout == quick
+    assert adopted.gate("check").stdout == quick.replace(", quick", "")
+    adopted.configure("exact = false")
+    assert not is_exact_after_an_edit(adopted)
+    assert is_exact_after_an_edit(adopted, "--exact")
     assert is_exact_after_an_edit(adopted, "--no-cache")
     assert is_exact_after_an_edit(adopted, command="prune")
-    assert not is_exact_after_an_edit(adopted, "--quick", command="update")
-    adopted.configure("exact = true")
-    assert is_exact_after_an_edit(adopted)
-    assert adopted.gate("check", "--quick").stdout == "No new errors, 1 known (Python 3.12)\n"
-    adopted.configure("exact = false")
-    assert not is_exact_after_an_edit(adopted, env={"CI": "true"})
-    assert is_exact_after_an_edit(adopted, command="update")
+    assert is_exact_after_an_edit(adopted, "--quick", command="update")
 
 
 def test_pytest_passes_the_kind_of_run_on(adopted):
-    adopted.write("app/b.py", "")
-    assert ", quick)" in adopted.pytest("--mypy-gate-quick", env={"CI": "true"}).stdout
+    assert is_exact_after_an_edit(adopted, "--quick")
+    adopted.write("app/a.py", OLD)
+    assert ", quick)" in adopted.pytest("--mypy-gate-quick").stdout
+    adopted.configure("exact = false")
     assert ", quick)" not in adopted.pytest("--mypy-gate-exact").stdout
 
 
+def test_an_exact_run_writes_no_cache_of_mypys(project):
+    project.gate("update", "--python", "3.8,3.12")
+    kept = {path.name for path in project.root.glob(".mypy_gate_cache/3.*/*")}
+    assert kept <= {"exact", "lock", "log"}
+    assert not list(project.root.glob(".mypy_cache"))
+    assert project.gate("check", "--verbose").stderr.endswith(": cached\n")
+
+
+def test_a_new_folder_costs_a_run_only_once_it_has_sources(adopted):
+    adopted.configure(files=".")
+    adopted.gate("check")
+    adopted.write("htmlcov/index.html", "")
+    assert adopted.gate("check", "--verbose").stderr.endswith(": cached\n")
+    adopted.write("htmlcov/deep/b.py", NEW)
+    assert places(adopted.report()["new"]) == [("htmlcov/deep/b.py", 2)]
+
+
 @CURRENT_MYPY
-def test_ci_writes_no_module_cache(project):
-    project.gate("update", env={"CI": "true"})
-    assert not list(project.root.glob(".mypy_gate_cache/*/mypy"))
-    assert "cached, as none" in project.gate("check", "--verbose", env={"CI": "true"}).stderr
+def test_a_source_that_mypy_finds_and_does_not_import_is_an_input(project):
+    project.configure(mypy='mypy_path = "stubs"')
+    project.write("app/a.py", "from vendor.legacy import connect\n")
+    for stub, errors in (("def __getattr__(name: str) -> int: ...\n", 0), ("", 1)):
+        project.write("stubs/vendor/__init__.pyi", stub)
+        assert len(project.report()["new"]) == len(plain_mypy(project.root, "3.12")) == errors
 
 
-@pytest.mark.stdlib
-@CURRENT_MYPY
-def test_an_exact_run_decides_before_a_quick_one_blames_an_old_line(project):
-    project.write(
-        "app/opts.py", "import typing\nclass Opts(typing.TypedDict):\n    z: int\n    a: int\n"
-    )
-    call = "from app.opts import Opts\ndef f() -> None: ...\ndef go(o: Opts) -> None:\n    f(**o)\n"
-    project.write("app/b.py", call)
-    project.gate("update")
-    project.write("app/b.py", call + "# a comment\n")
-    done = project.gate("check")
-    assert "blames app/b.py:4, which is unchanged. An exact run decides" in done.stderr
-
-
-def test_a_quick_run_blames_new_lines_and_confirmed_errors_on_its_own(adopted):
-    adopted.write("app/lib.py", "def f() -> None: ...\n")
-    adopted.write("app/b.py", "import app.lib\napp.lib.f()\n" + OLD)  # a copy of an old line
-    done = adopted.gate("check", expect=1)
-    assert (done.stderr, done.stdout.endswith(", quick)\n")) == ("", True)
-    adopted.gate("check", "--exact", expect=1)
-    adopted.write("app/lib.py", "def f(x: int) -> None: ...\n")
-    assert "blames app/b.py:2" in adopted.gate("check", expect=1).stderr
-    adopted.write("app/c.py", "")
-    done = adopted.gate("check", expect=1)
-    assert (done.stderr, done.stdout.endswith(", quick)\n")) == ("", True)
+def test_the_import_path_that_the_interpreter_reports_is_an_input(project):
+    project.write("app/a.py", "import lib\nlib.f(1)\n")
+    for name, kind, errors in (("one", "int", 0), ("two", "str", 1)):
+        project.write(f"../{name}/lib/py.typed", "")
+        library = project.write(f"../{name}/lib/__init__.py", f"def f(x: {kind}) -> None: ...\n")
+        added = f"import sys\nsys.path.append({str(library.parents[1])!r})\n"
+        hook = project.write("../hooks/sitecustomize.py", added + "#" * errors)
+        assert len(project.report(env={"PYTHONPATH": hook.parent})["new"]) == errors
 
 
 SAVES_BEFORE_THE_SECOND_TARGET = """
@@ -240,8 +243,7 @@ def test_a_new_environment_for_each_run_hits_the_cache_and_leaves_no_folder(adop
         adopted.write("app/b.py", text)
         efforts.append(adopted.run(prefix / "bin/python", *GATE[1:], "check", "--verbose").stderr)
         shutil.rmtree(prefix)
-    assert "cached, as none" in efforts[1]
-    assert "checked 1 of" in efforts[2]
+    assert [effort.endswith(": cached\n") for effort in efforts[1:]] == [True, False]
     assert len(list(adopted.root.glob(".mypy_gate_cache/3.12-*"))) == 1
 
 
@@ -250,4 +252,4 @@ def test_a_path_in_the_home_folder_follows_that_folder(project):
     project.write("app/a.py", "import vendor\nvendor.x\n")
     for home, stub, errors in (("one", "x: int", 0), ("two", "", 1)):
         file = project.write(f"../{home}/stubs/vendor.pyi", stub)
-        assert len(project.report("--exact", env={"HOME": file.parents[1]})["new"]) == errors
+        assert len(project.report(env={"HOME": file.parents[1]})["new"]) == errors

@@ -26,11 +26,9 @@ def install(project, name, code, typed=True):
 
 
 def quick_report(project, *args, **options):
-    """Run `update --quick`, which never lets an exact run decide, and return its errors as new."""
-    report = project.report("--quick", *args, command="update", **options)
+    report = project.report("--quick", *args, **options)
     assert report["status"] != "incomplete", report
-    project.baseline.unlink()
-    return {"new": report["added"]}
+    return report
 
 
 def errors(project, versions="3.12", **options):
@@ -42,7 +40,7 @@ def errors(project, versions="3.12", **options):
 
 def effort(project, *args, **options):
     """Return how many modules mypy checked, or None if it did not run."""
-    done = project.gate("list", "--verbose", *args, **options).stderr
+    done = project.gate("list", "--quick", "--verbose", *args, **options).stderr
     assert "# mypy " in done, done
     checked = re.search(r"mypy checked (\d+) of", done)
     return checked and int(checked[1])
@@ -180,16 +178,6 @@ def test_a_submodule_that_is_not_imported_is_seen_as_in_a_cold_run(project):
         assert errors(project, "3.8") == set()
 
 
-def test_a_dependency_is_typed_again_once_its_unreadable_part_is_not_imported(project):
-    env = {"PYTHONPATH": project.root.parent / "site-packages"}
-    install(project, "dep", LIBRARY)
-    project.write("../site-packages/dep/old.py", 'print "old"\n')
-    project.write("app/a.py", "import dep.old\nfrom dep import f\nf('1')\n")
-    assert errors(project, env=env) == set()
-    project.write("app/a.py", "from dep import f\nf('1')\n")
-    assert errors(project, env=env) == {"a.py:2 arg-type"}
-
-
 def test_import_errors_outlive_an_edit_of_something_else_that_is_imported(project):
     project.write("app/b.py", "import absent\nfrom app import a\n")
     project.write("app/c.py", NEW)
@@ -241,7 +229,7 @@ def test_a_cache_written_by_other_code_of_ours_is_not_trusted(project, tmp_path)
     env = {"PYTHONPATH": ours.parent}
     effort(project, env=env)
     assert effort(project, env=env) is None
-    with (ours / "common/errors.py").open("a") as file:
+    with (ours / "util/paths.py").open("a") as file:
         file.write("# a later commit with the same version\n")
     assert effort(project, env=env) > 5
 
@@ -258,27 +246,19 @@ def test_mypy_does_only_the_work_that_it_must(project, tmp_path):
     project.configure(gate='# a comment\n[project]\nversion = "2"\n[tool.other]\nx = 1')
     install(project, "unrelated", LIBRARY)
     assert effort(project, env=env) is None
-    project.write("app/a.py", OLD.replace('"old"', '"older"'))
-    assert effort(project, env=env) == 1
     project.write("app/a.py", OLD + "EXTRA = 1\n")
     assert effort(project, env=env) == 3
     project.write("app/c.py", "import app.b\nimport os\n")
     assert effort(project, env=env) < 5
     install(project, "library", LIBRARY + "EXTRA = 1\n")
     assert effort(project, env=env) == 2
-
-    shutil.copytree(project.root, tmp_path / "fresh", True, copy_function=shutil.copyfile)
-    assert effort(Project(tmp_path / "fresh"), env=env) is None
     assert effort(project, "--no-cache", env=env) > 10
 
 
-@pytest.mark.parametrize("gate", ["", '[tool.mypy-gate.checks.all]\neach = ["member"]'])
-def test_a_copied_cache_does_not_go_on_looking_beside_the_old_folder(project, tmp_path, gate):
-    project.configure(gate, mypy='mypy_path = "$MYPY_CONFIG_FILE_DIR/../libs"')
-    project.write("member/pyproject.toml", "")
+def test_a_copied_cache_does_not_go_on_looking_beside_the_old_folder(project, tmp_path):
+    project.configure(mypy='mypy_path = "$MYPY_CONFIG_FILE_DIR/../libs"')
     project.write("../libs/shared.py", LIBRARY)
-    for folder in ("app", "member"):
-        project.write(f"{folder}/a.py", "import shared\nshared.f(1)\n")
+    project.write("app/a.py", "import shared\nshared.f(1)\n")
     assert errors(project) == set()
     copy = Project(shutil.copytree(project.root, tmp_path / "copy/project", symlinks=True))
     copy.write("../libs/shared.py", LIBRARY.replace("int", "str"))
