@@ -4,16 +4,51 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import Mapping, Sequence
+from pathlib import Path
+from typing import Mapping, NamedTuple, Sequence
 
 from pytest_mypy_gate.findings import Finding
 from pytest_mypy_gate.findings.wording import normalise
 from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.files import read_table
 from pytest_mypy_gate.util.targets import Target
 
 _LINE = re.compile(
     r"(?P<path>.+?)(?::\d+)*: (?P<severity>error|note|warning): (?P<message>.*?)(?:  \[[\w-]+\])?"
 )
+
+
+class Config(NamedTuple):
+    """[tool.mypy-baseline]. Its file has no line for an error that it ignores."""
+
+    baseline_path: str = "mypy-baseline.txt"
+    ignore: tuple[re.Pattern[str], ...] = ()  # each for a whole message
+    ignore_categories: tuple[str, ...] = ()  # error codes
+
+    def ignores(self, finding: Finding) -> bool:
+        by_message = any(pattern.fullmatch(finding.text) for pattern in self.ignore)
+        return by_message or finding.signature.code in self.ignore_categories
+
+
+def config(root: Path) -> Config:
+    file = root / "pyproject.toml"
+    tables = (read_table(file, "tool", name) for name in ("mypy-baseline", "mypy_baseline"))
+    table = next(filter(None, tables), {})
+
+    def strings(key: str) -> list[str]:
+        value = table.get(key, [])
+        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+            raise GateError(f"{file}: [tool.mypy-baseline] {key} must be a list of strings")
+        return value
+
+    try:
+        patterns = tuple(map(re.compile, strings("ignore")))
+    except re.error as error:
+        raise GateError(
+            f"{file}: [tool.mypy-baseline] ignore: {error.pattern!r} is no pattern: {error}"
+        ) from None
+    codes = tuple(code for code in strings("ignore_categories") if code != "note")
+    return Config(str(table.get("baseline_path", Config().baseline_path)), patterns, codes)
 
 
 def parse(text: str, name: str) -> Counter[tuple[str, str]]:
@@ -30,9 +65,9 @@ def parse(text: str, name: str) -> Counter[tuple[str, str]]:
 
 
 def covered(
-    counts: Counter[tuple[str, str]], findings: Mapping[Target, Sequence[Finding]]
+    counts: Counter[tuple[str, str]], findings: Mapping[Target, Sequence[Finding]], old: Config
 ) -> set[Finding]:
-    """Return the findings that the old file excuses. It has no lines, so the first ones win."""
+    """Return the findings that the old tool let pass. Its file has no lines, so the first win."""
     found = set()
     for of_target in findings.values():
         left, excused = counts.copy(), set()
@@ -42,7 +77,7 @@ def covered(
             if printed not in excused and left[key] > 0:
                 left[key] -= 1
                 excused.add(printed)
-            if printed in excused:
+            if printed in excused or old.ignores(finding):
                 found.add(finding)
     # The file has one target's words. A target that lacks them may have its own at that place.
     places = {_place(finding) for finding in found}

@@ -61,11 +61,12 @@ def prune(gate: Gate) -> Report:
 def adopt(gate: Gate, file: Path) -> Report:
     """`import`: accept the errors that a file of the mypy-baseline tool covers."""
     counts = mypy_baseline.parse(read_text(file), str(file))
+    config = mypy_baseline.config(gate.settings.root)
 
     def revise(
         gate: Gate, old: Baseline, runs: Sequence[Run], verdicts: Mapping[Target, Verdict]
     ) -> Revision:
-        covered = mypy_baseline.covered(counts, {run.target: run.findings for run in runs})
+        covered = mypy_baseline.covered(counts, {run.target: run.findings for run in runs}, config)
         return recording.adopted(old, runs, verdicts, covered)
 
     report = _record(gate, revise)

@@ -1,17 +1,24 @@
-"""The Python versions that a project says it supports."""
+"""What a project declares: its Python versions, its members and its requirements."""
 
 from __future__ import annotations
 
 import ast
-import configparser
+import os
 import re
+import sys
 import warnings
 from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
-from typing import Iterator, NamedTuple
+from typing import Any, Collection, Iterable, Iterator, NamedTuple
 
-from pytest_mypy_gate.util import versions
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from pytest_mypy_gate.settings import checks, mypy_config
+from pytest_mypy_gate.util import git, versions
 from pytest_mypy_gate.util.files import read_if_present, read_table, read_text
+from pytest_mypy_gate.util.paths import relative
 
 # Where a range that is open at the top ends, unless the classifiers say.
 NEWEST = "3.14"
@@ -19,22 +26,59 @@ _POSSIBLE = versions.parse_set("3.8-3.99")
 _CLASSIFIER = re.compile(rf"Programming Language :: Python :: ({versions.PATTERN})\b")
 _PINNED = re.compile(rf"(?<![\d.]){versions.PATTERN}\b")
 _CLAUSE = re.compile(r"(\^|~=|~|[<>=!]=*)?\s*(\d+(?:\.\d+)*)(\.[*xX])?(?:[.-]?[a-z]+\d*)*")
+_MAIN_LIST = re.compile(r"requirements([-_/](base|main|common|prod))?\.txt")
+# A project inside one of these is a sample, a fixture or a template.
+_HOLDS_NO_MEMBERS = re.compile(r"(^|/)(docs?|examples?|test(s|ing)?|build|dist)(/|$)|\{\{")
 
 
-class Declared(NamedTuple):
+class Versions(NamedTuple):
     versions: tuple[str, ...]
     source: str
 
 
+class Members(NamedTuple):
+    folders: tuple[str, ...] = ()  # from the root
+    patterns: tuple[str, ...] = ()  # the workspace's own, if they match the members and no more
+
+
+class PackageList(NamedTuple):
+    key: str  # under which [tool.mypy-gate.dependencies] takes its name; none for a project's own
+    name: str
+    packages: frozenset[str]
+    uv_args: tuple[str, ...]  # with which `uv pip install` installs it
+    is_needed: bool = False  # for the code to run
+
+
 class _Metadata(NamedTuple):
+    file: str
     field: str  # how to name `required` to the user
     required: object
     classifiers: object
     dependencies: tuple[str, ...] = ()
 
 
-def supported(folder: Path) -> Declared | None:
-    """Return None if the project names no version from 3.8 up."""
+def python_versions(root: Path, members: Iterable[Path], of_mypy: str | None) -> Versions:
+    """Choose the versions to check. `of_mypy` is the one that mypy is told to."""
+    named = re.sub("#.*", "", read_if_present(root / ".python-version") or "")
+    pinned = versions.ordered(_PINNED.findall(f"{of_mypy} {named}"))
+    of_members = (found.versions for found in map(supported, members) if found)
+    of_application = Versions(pinned, "mypy's python_version or .python-version")
+    is_application = False in (
+        _table(root, "tool", "uv").get("package"),
+        _table(root, "tool", "poetry").get("package-mode"),
+    )
+    choices = [
+        of_application if is_application else None,
+        supported(root),
+        Versions(versions.ordered(v for some in of_members for v in some), "the members"),
+        of_application,
+        Versions(versions.DEFAULT, "the defaults, as the project declares none from 3.8 up"),
+    ]
+    return next(choice for choice in choices if choice and choice.versions)
+
+
+def supported(folder: Path) -> Versions | None:
+    """Return None if a package names no version from 3.8 up."""
     found = list(_metadata(folder))
     listed = versions.ordered(_CLASSIFIER.findall(str([item.classifiers for item in found])))
     for item in found:
@@ -42,34 +86,13 @@ def supported(folder: Path) -> Declared | None:
         if not admitted:
             continue
         if admitted[-1] != _POSSIBLE[-1]:
-            return Declared(tuple(admitted), item.field)
+            return Versions(tuple(admitted), item.field)
         if listed and listed[-1] in admitted:
             # Classifiers lag behind, and the project is evidently used on the running Python.
             last = max(listed[-1], versions.CURRENT, key=versions.minor)
-            return Declared(_up_to(last, admitted), f"{item.field} and the classifiers")
-        return Declared(_up_to(NEWEST, admitted) or (admitted[0],), item.field)
-    return Declared(listed, "the classifiers") if listed else None
-
-
-def pinned(folder: Path, of_mypy: str | None) -> Declared | None:
-    """Return the versions that an application names: mypy's python_version, and .python-version."""
-    file = read_if_present(folder / ".python-version") or ""
-    named = {"mypy's python_version": of_mypy or "", ".python-version": re.sub("#.*", "", file)}
-    found = {source: _PINNED.findall(text) for source, text in named.items()}
-    sources = [source for source in found if found[source]]
-    every = versions.ordered(version for some in found.values() for version in some)
-    return Declared(every, " and ".join(sources)) if sources else None
-
-
-def is_application(folder: Path) -> bool:
-    """Tell whether a project says that it is no package, and so runs on one Python."""
-    tool = read_table(folder / "pyproject.toml", "tool") or {}
-    return False in (tool.get("uv", {}).get("package"), tool.get("poetry", {}).get("package-mode"))
-
-
-def install_requires(folder: Path) -> list[str]:
-    """Return the dependencies that setup.cfg and setup.py spell out."""
-    return [line for item in _metadata(folder) for line in item.dependencies]
+            return Versions(_up_to(last, admitted), f"{item.field} and the classifiers")
+        return Versions(_up_to(NEWEST, admitted) or (admitted[0],), item.field)
+    return Versions(listed, "the classifiers") if listed else None
 
 
 def _up_to(last: str, admitted: list[str]) -> tuple[str, ...]:
@@ -77,45 +100,53 @@ def _up_to(last: str, admitted: list[str]) -> tuple[str, ...]:
 
 
 def _metadata(folder: Path) -> Iterator[_Metadata]:
-    table = read_table(folder / "pyproject.toml", "project") or {}
-    yield _Metadata("requires-python", table.get("requires-python"), table.get("classifiers"))
+    table = _table(folder, "project")
+    needs = tuple(table.get("dependencies", ()))
+    required, classifiers = table.get("requires-python"), table.get("classifiers")
+    yield _Metadata("pyproject.toml", "requires-python", required, classifiers, needs)
     if (folder / "setup.cfg").is_file():
         yield _from_setup_cfg(folder / "setup.cfg")
     if (folder / "setup.py").is_file():
         yield _from_setup_py(folder / "setup.py")
-    poetry = read_table(folder / "pyproject.toml", "tool", "poetry") or {}
-    needs = read_table(folder / "pyproject.toml", "tool", "poetry", "dependencies") or {}
-    python = needs.get("python")
-    python = python.get("version") if isinstance(python, dict) else python
-    yield _Metadata("Poetry's python", python, poetry.get("classifiers"))
+    yield _from_poetry(folder)
+
+
+def _from_poetry(folder: Path) -> _Metadata:
+    declared = _table(folder, "tool", "poetry", "dependencies")
+    needs = {name: v if isinstance(v, dict) else {"version": v} for name, v in declared.items()}
+    python = needs.pop("python", {}).get("version")
+    always = tuple(name for name, need in needs.items() if need.keys() <= {"version", "extras"})
+    classifiers = _table(folder, "tool", "poetry").get("classifiers")
+    return _Metadata("pyproject.toml", "Poetry's python", python, classifiers, always)
 
 
 def _from_setup_cfg(file: Path) -> _Metadata:
-    parser = configparser.RawConfigParser(inline_comment_prefixes="#")
-    with suppress(configparser.Error):
-        parser.read_string(read_text(file))
-    required = parser.get("options", "python_requires", fallback=None)
-    classifiers = parser.get("metadata", "classifiers", fallback=None)
-    needs = parser.get("options", "install_requires", fallback="").splitlines()
-    return _Metadata("python_requires in setup.cfg", required, classifiers, tuple(needs))
+    sections = mypy_config.ini_sections(re.sub(r"[ \t]#.*", "", read_text(file)), file)
+    options = sections.get("options", {})
+    classifiers = sections.get("metadata", {}).get("classifiers")
+    needs = tuple(options.get("install_requires", "").splitlines())
+    required = options.get("python_requires")
+    return _Metadata(file.name, "python_requires in setup.cfg", required, classifiers, needs)
 
 
 def _from_setup_py(file: Path) -> _Metadata:
     """Read a setup.py. It is parsed and never run, so only what it spells out is found."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of its escape sequences
-            nodes = list(ast.walk(ast.parse(file.read_bytes())))
-    except (SyntaxError, ValueError):
-        nodes = []
+    tree = parsed(file)
+    nodes = list(ast.walk(tree)) if tree else []
     bound = dict(pair for node in nodes for pair in _bindings(node))
     required, needs = (bound.get(name) for name in ("python_requires", "install_requires"))
     required, needs = (bound.get(n.id) if isinstance(n, ast.Name) else n for n in (required, needs))
     lines = tuple(str(n.value) for n in getattr(needs, "elts", ()) if isinstance(n, ast.Constant))
     constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
-    return _Metadata(
-        "python_requires in setup.py", getattr(required, "value", None), constants, lines
-    )
+    spelled = getattr(required, "value", None)
+    return _Metadata(file.name, "python_requires in setup.py", spelled, constants, lines)
+
+
+def parsed(file: Path) -> ast.Module | None:
+    with suppress(SyntaxError, ValueError, OSError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of its escape sequences
+        return ast.parse(file.read_bytes())
+    return None
 
 
 def _bindings(node: ast.AST) -> Iterator[tuple[object, ast.expr]]:
@@ -152,3 +183,73 @@ def _standard(required: str) -> str:
         else:
             clauses.append(f"{operator}{release}")
     return ",".join(clauses)
+
+
+def members(root: Path) -> Members:
+    """Find the members that a tool declares, or else the projects one or two folders down."""
+    tables = (_table(root, "tool", tool, "workspace") for tool in ("uv", "rye"))
+    workspace: dict[str, Any] = next(filter(None, tables), {})
+    patterns = tuple(workspace.get("members", ()))
+
+    def matching(some: Iterable[str]) -> set[str]:
+        return {path for pattern in some for path in checks.code_matching(pattern, root)} - {"."}
+
+    matches = matching(patterns or ("*/", "*/*/"))
+    found = matches - matching(workspace.get("exclude", ())) - git.ignored_among(root, matches)
+    if not patterns:
+        found = {path for path in found if not _HOLDS_NO_MEMBERS.search(path)}
+    folders = sorted(path for path in found if (root / path / "pyproject.toml").is_file())
+    is_exact = set(folders) == matches and all(matching([pattern]) for pattern in patterns)
+    return Members(tuple(folders), patterns if is_exact else ())
+
+
+def installed(root: Path, python: str | None) -> set[str]:
+    """Name the packages of an interpreter, or else ours and the project's. Nothing is run."""
+    if python:
+        homes, path = [(root / python).parent.parent], []
+    else:
+        homes = [root / name for name in (os.environ.get("VIRTUAL_ENV"), ".venv", "venv") if name]
+        path = [entry for entry in sys.path if entry]
+    patterns = ("lib/*/site-packages", "Lib/site-packages")
+    path += [str(folder) for home in homes for pattern in patterns for folder in home.glob(pattern)]
+    return {canonicalize_name(d.metadata["Name"] or "") for d in metadata.distributions(path=path)}
+
+
+def package_lists(root: Path, members: Iterable[Path]) -> Iterator[PackageList]:
+    """Yield the project's own dependencies, and its extras, groups and requirements files."""
+    has_own = False
+    for folder in (root, *members):
+        for item in (item for item in _metadata(folder) if item.dependencies):
+            has_own, file = True, relative(folder / item.file, root)
+            yield PackageList("", file, _names(item.dependencies), ("-r", file), is_needed=True)
+        file = relative(folder / "pyproject.toml", root)
+        for name, lines in _table(folder, "project", "optional-dependencies").items():
+            yield PackageList("extras", name, _names(lines), ("-r", file, "--extra", name))
+        for name, lines in _table(folder, "dependency-groups").items():
+            group = name if folder == root else f"{file}:{name}"
+            yield PackageList("groups", name, _names(lines), ("--group", group))
+    for path in sorted([*root.glob("*requirements*.txt"), *root.glob("requirements/*.txt")]):
+        text, file = path.read_text("utf-8-sig", "replace"), relative(path, root)
+        lines = [re.split(r"\s#|\s--|\\$", line)[0] for line in text.splitlines()]
+        is_needed = not has_own and _MAIN_LIST.fullmatch(file) is not None
+        yield PackageList("requirements", file, _names(lines), ("-r", file), is_needed)
+
+
+def names(projects: Iterable[Path]) -> set[str]:
+    """Return the projects' own names, by which an extra may include another."""
+    return {canonicalize_name(str(_table(folder, "project").get("name"))) for folder in projects}
+
+
+def _names(lines: Collection[object]) -> frozenset[str]:
+    """Return the names of the requirements that apply to the running Python."""
+    names = set()
+    for line in lines:
+        with suppress(InvalidRequirement):  # an option, a comment or another group
+            requirement = Requirement(str(line).strip())
+            if requirement.marker is None or requirement.marker.evaluate():
+                names.add(canonicalize_name(requirement.name))
+    return frozenset(names)
+
+
+def _table(folder: Path, *keys: str) -> dict[str, Any]:
+    return read_table(folder / "pyproject.toml", *keys) or {}
