@@ -58,7 +58,7 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "ref": {"metavar": "REF", "help": "the branch that this one started from"},
     "--dry-run": {"action": "store_true", "help": "print the plan, and write nothing"},
     "--cause": {"metavar": "ID", "help": "only the errors of this cause; see `causes`"},
-    "--upgrade": {"action": "store_true", "help": "resolve the dependencies again"},
+    "--upgrade": {"action": "store_true", "help": "choose the targets' releases afresh"},
     "--history": {"action": "store_true", "help": "add the total at each commit of the baseline"},
     "--html": {"metavar": "FILE", "help": "write a page with the burn-down chart"},
 }
@@ -205,6 +205,7 @@ def _options(args: argparse.Namespace, settings: Settings) -> Options:
         codes=tuple(code.strip() for value in args.code or () for code in value.split(",")),
         exact=args.exact,
         use_cache=not args.no_cache,
+        upgrade=args.upgrade,
         verbose=args.verbose,
     )
 
@@ -223,7 +224,7 @@ def parser() -> argparse.ArgumentParser:
         epilog="Exit status: 0 passed, 1 new errors, 2 could not check.",
     )
     top.add_argument("--version", action="version", version=f"mypy-gate {__version__}")
-    top.set_defaults(paths=[], base=None, baseline_at=None, report=None)
+    top.set_defaults(paths=[], upgrade=False, base=None, baseline_at=None, report=None)
     top.set_defaults(allow_revealed=False, code=None, exact=None, files=[], file=None)
     top.set_defaults(python=None, platform=None, no_cache=False, verbose=False)
     parsers = top.add_subparsers(dest="command", required=True, metavar="COMMAND")

@@ -1,90 +1,76 @@
-"""Choosing the interpreter whose packages mypy sees."""
+"""Choosing the interpreter whose packages mypy sees, and asking it where they are."""
 
 from __future__ import annotations
 
-import functools
-import glob
+import ast
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import Collection, NoReturn
+from typing import Iterable
 
+from pytest_mypy_gate.environments import releases
 from pytest_mypy_gate.settings import Check, mypy_config
-from pytest_mypy_gate.util import GateError, normalised
-from pytest_mypy_gate.util.paths import relative
-
-_HOW_TO_NAME = 'name it in [tool.mypy-gate.environments], like "3.12" = "{}"'
+from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.processes import child_environment
 
 
-def interpreter(check: Check, version: str, root: Path, folder: Path) -> str | None:
-    """Return an absolute path, or None to let mypy complain of its `python_executable`.
-
-    `folder` is the check's, in the user's own checkout.
-    """
+def interpreter(check: Check, version: str, root: Path) -> str:
     if version in check.environments:
-        name = check.environments[version]
-        return _located(name, root) or _refuse(name, version, root)
-    setting = mypy_config.option("python_executable", check)
-    if setting:
-        today = check._replace(folder=folder)
-        if check.config:
-            beside = folder / relative(check.config.path, check.folder)
-            today = today._replace(config=check.config._replace(path=beside))
-        return _located(mypy_config.with_variables(setting, today), folder)
+        return _located(check.environments[version], root, "[tool.mypy-gate] environments")
+    if setting := mypy_config.option("python_executable", check):
+        name = mypy_config.with_variables(setting, check)
+        return _located(name, check.folder, "mypy's python_executable")
     projects = _project_environment(root) if _is_tool_environment() else None
     return str(_python_in(projects)) if projects else sys.executable
 
 
-def warning(used: str | None, not_found: Collection[str], root: Path) -> str | None:
-    """Say so if mypy missed modules because it looked into the gate's environment."""
-    if used != sys.executable or not not_found:
-        return None
-    projects = _project_environment(root)
-    if projects is None:
-        if not _is_tool_environment():
-            return None
-        return (
-            f"mypy-gate runs in an environment of its own, and cannot see the project's packages,"
-            f" such as {min(not_found)}. Activate the project's environment, or"
-            f" {_HOW_TO_NAME.format('.venv/bin/python')}."
-        )
-    there = [name for name in sorted(not_found) if _is_installed(name, projects)]
-    if not there:
-        return None
-    python = relative(_python_in(projects) or "", root)
-    return (
-        f"mypy cannot see {there[0]}, as it is installed in another environment than mypy-gate."
-        f" Install mypy-gate there too, or {_HOW_TO_NAME.format(python)}."
-    )
+def import_path(python: str, folder: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return an interpreter's import path and its site-packages, by mypy's own script for that."""
+    command = [python, str(releases.installed().folder / "pyinfo.py"), "getsearchdirs"]
+    env = {**child_environment(), "PYTHONSAFEPATH": "1", "PYTHONIOENCODING": "utf-8"}
+    try:
+        done = subprocess.run(command, cwd=folder, env=env, capture_output=True, check=True)
+        path, sites = ast.literal_eval(done.stdout.decode().splitlines()[-1])
+    except (subprocess.CalledProcessError, OSError, ValueError, SyntaxError, IndexError):
+        raise GateError(f"the interpreter {python} does not work. Create it again") from None
+    return tuple(path), tuple(sites)
 
 
-def _located(name: str, folder: Path) -> str | None:
+def metadata_folders(path: Iterable[str]) -> dict[str, Path]:
+    """Return the .dist-info folder of each installed package, by its canonical name.
+
+    importlib.metadata would read them all to tell their names, which takes longer than a check.
+    """
+    from packaging.utils import canonicalize_name  # slow to import
+
+    found = (info for folder in reversed(list(path)) for info in Path(folder).glob("*.dist-info"))
+    return {canonicalize_name(info.stem.rpartition("-")[0]): info for info in found}
+
+
+def installed(path: Iterable[str]) -> dict[str, str]:
+    """Return the release of each installed package."""
+    return {name: info.stem.rpartition("-")[2] for name, info in metadata_folders(path).items()}
+
+
+def at_hand(root: Path, python: str | None) -> set[str]:
+    """Name the packages of an interpreter, or else ours and the project's, without running any."""
+    homes = [(root / python).parent.parent] if python else [_project_environment(root)]
+    patterns = ("lib/*/site-packages", "Lib/site-packages")
+    path = [str(site) for home in homes if home for p in patterns for site in home.glob(p)]
+    return set(metadata_folders(path if python else [*filter(None, sys.path), *path]))
+
+
+def _located(name: str, folder: Path, setting: str) -> str:
     """Find an interpreter by its path with or without .exe, by its environment, or on PATH."""
     path = folder / os.path.expanduser(name)
     spellings = (path, f"{path}.exe", _python_in(path) or path, name)
     found = next(filter(None, (shutil.which(str(spelling)) for spelling in spellings)), None)
+    if found is None:
+        raise GateError(f"{setting}: {name!r} does not exist. Create it, or remove that line")
     # Not resolved: a venv's python is a link, and following it would leave the venv.
-    return found and _behind_shim(os.path.abspath(found), folder)
-
-
-@functools.lru_cache(None)
-def _behind_shim(path: str, folder: Path) -> str:
-    """Return the Python that a script such as pyenv's starts, which may be another tomorrow."""
-    with open(path, "rb") as file:
-        if file.read(2) != b"#!":
-            return path
-    asked = [path, "-c", "import sys; print(sys.executable)"]
-    answer = subprocess.run(asked, cwd=folder, capture_output=True).stdout
-    return os.fsdecode(answer).strip() or path
-
-
-def _refuse(name: str, version: str, root: Path) -> NoReturn:
-    raise GateError(
-        f"{root / 'pyproject.toml'}: [tool.mypy-gate] environments: the interpreter"
-        f" {name!r} for Python {version} does not exist. Create it, or remove that line."
-    )
+    return os.path.abspath(found)
 
 
 def _is_tool_environment() -> bool:
@@ -107,27 +93,3 @@ def _project_environment(root: Path) -> Path | None:
 def _python_in(environment: Path) -> Path | None:
     paths = (environment / name for name in ("bin/python", "Scripts/python.exe", "python.exe"))
     return next((path for path in paths if path.exists()), None)
-
-
-def site_packages(python: str) -> list[Path]:
-    """Return the folders into which an interpreter's packages are installed, without running it."""
-    if python == sys.executable:
-        return [Path(entry) for entry in sys.path if entry.endswith("-packages")]
-    environments = (Path(python).parent.parent, Path(python).parent)
-    patterns = ("lib/*/site-packages", "Lib/site-packages")
-    return [found for top in environments for pattern in patterns for found in top.glob(pattern)]
-
-
-def installed_releases(python: str) -> dict[str, str]:
-    """Return the release of each package that an interpreter has, by its normalised name."""
-    folders = (
-        found for site in reversed(site_packages(python)) for found in site.glob("*.dist-info")
-    )
-    parts = (folder.stem.partition("-") for folder in folders)
-    return {normalised(name): release for name, _, release in parts if release[:1].isdigit()}
-
-
-def _is_installed(module: str, environment: Path) -> bool:
-    folders = site_packages(str(_python_in(environment)))
-    patterns = (glob.escape(module), f"{glob.escape(module)}[.-]*")
-    return any(any(folder.glob(pattern)) for folder in folders for pattern in patterns)

@@ -1,4 +1,4 @@
-"""All that the gate knows about mypy's releases.
+"""All that the gate knows about mypy's releases, and which of them checks a target.
 
 To support a newer one, run the tests with it and make it the last row of `PINS`. A row stays
 for as long as it is the last to accept some target.
@@ -6,10 +6,13 @@ for as long as it is the last to accept some target.
 
 from __future__ import annotations
 
+import functools
+import importlib.util
 import re
+from pathlib import Path
 from typing import NamedTuple
 
-from pytest_mypy_gate.util import versions
+from pytest_mypy_gate.util import GateError, versions
 
 OLDEST_SUPPORTED = "1.11"  # the first with `--output json`
 
@@ -22,6 +25,55 @@ class Pin(NamedTuple):
 
 
 PINS = (Pin("1.14.1", "3.8"), Pin("1.19.1", "3.9"), Pin("2.5.0", "3.10"))
+
+
+class Checker(NamedTuple):
+    """The mypy that checks a target."""
+
+    release: str
+    is_installed: bool = False  # or else the gate installs it
+    warning: str = ""  # why it stands in for an installed mypy that accepts the target
+
+
+class Installed(NamedTuple):
+    release: str
+    oldest_target: str | None  # None if it no longer tells
+    folder: Path
+
+
+def choose(version: str, distrust: str = "") -> Checker:
+    """`distrust` says why the launcher cannot drive the installed mypy."""
+    release, oldest, _ = installed()
+    if distrust or oldest is None:
+        reason, ours = (
+            distrust or "it does not tell which Pythons it accepts",
+            newest_tested(version),
+        )
+        problem = f"The gate cannot rely on the installed mypy {release} ({reason})"
+        return Checker(
+            ours, warning=f"{problem}, and used its own {ours}. Upgrade pytest-mypy-gate."
+        )
+    if versions.minor(version) >= versions.minor(oldest):
+        return Checker(release, is_installed=True)
+    return Checker(newest_tested(version))
+
+
+@functools.lru_cache(None)
+def installed() -> Installed:
+    """Read the installed mypy's release and oldest target, without importing it."""
+    spec = importlib.util.find_spec("mypy")
+    if spec is None or spec.origin is None:
+        raise GateError("mypy is not installed. Run `pip install mypy`.")
+    folder = Path(spec.origin).parent
+    files = (folder / name for name in ("version.py", "defaults.py"))
+    text = "".join(file.read_text("utf-8") for file in files if file.exists())
+    release = re.search(r'^__version__\b.*= "(\d+(?:\.\d+)+(?:\+dev)?)', text, re.M)
+    oldest = re.search(r"^PYTHON3_VERSION_MIN\b.*?\(3, (\d+)\)", text, re.M)
+    if not release or is_before(release[1], OLDEST_SUPPORTED):
+        raise GateError(
+            f"the mypy in {folder} is not supported. Install mypy {OLDEST_SUPPORTED} or later."
+        )
+    return Installed(release[1], f"3.{oldest[1]}" if oldest else None, folder)
 
 
 class Quirks(NamedTuple):

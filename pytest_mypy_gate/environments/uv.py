@@ -1,162 +1,150 @@
-"""Having uv resolve a project's requirements for a target, and install the result into a folder.
-
-Whatever the source, the resolution is a pylock.toml table, which names each file to install.
-"""
+"""Running uv, the only resolver and installer. A resolution is a list of pylock.toml packages."""
 
 from __future__ import annotations
 
+import functools
 import os
 import re
-import shutil
+import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Dict, Iterable, Mapping, Sequence
+from typing import Any, Dict, Iterable, Iterator, Sequence
 
-from pytest_mypy_gate.environments import pip_settings, requirements
-from pytest_mypy_gate.environments.requirements import Requirements, table_of
-from pytest_mypy_gate.util import GateError, normalised, versions
+from pytest_mypy_gate.environments import releases
+from pytest_mypy_gate.settings import Settings
+from pytest_mypy_gate.util import GateError, inert, versions
+from pytest_mypy_gate.util.console import Console
 from pytest_mypy_gate.util.files import as_toml, read_table
 from pytest_mypy_gate.util.processes import Supervisor
-from pytest_mypy_gate.util.targets import HOST_PLATFORM, Target
+from pytest_mypy_gate.util.targets import Target
 
-HOW_TO_GET = "Run `pip install uv`, or install the gate with its extra `uv`."
+Table = Dict[str, Any]
 
-_Lock = Dict[str, Any]
-_PLATFORMS = {"linux": "linux", "win32": "windows", "darwin": "macos"}
-_LATEST_PATCH = 99  # uv takes 3.12 for 3.12.0, which some packages refuse
+PLATFORMS = {"linux": "x86_64-manylinux_2_40", "win32": "windows", "darwin": "macos"}  # its newest
+PREPARE = (
+    "Check the network and the index settings, or run `mypy-gate prepare` where the index can be"
+    " reached and keep the folder that MYPY_GATE_CACHE_DIR names"
+)
+_OLDEST = "0.13"
 _TIMEOUT_SECONDS = 3600  # a large package may have to be built
-# These are about the project's own environment, or would make uv ask for a Python.
-_DROPPED_VARIABLES = ("UV_PYTHON", "UV_LOCKED", "UV_REQUIRE_HASHES", "UV_PROJECT", "UV_WORKING_DIR")
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|(?<=\w)\?[\w-]+=[^\s`)]*")  # in a URL
-_LONGEST_REASON = 900  # characters; a failed build prints pages
+_MOST_LINES = 30  # of its output that are shown; a failed build prints pages
+# These are about the project's own environment, and would change what the gate's settings name.
+_NOT_FOR_US = re.compile(
+    "UV_(PYTHON$|PROJECT$|WORKING_DIR|LOCKED|FROZEN|REQUIRE_HASHES|(NO_)?DEV|ONLY_|NO_GROUP"
+    "|NO_DEFAULT_GROUPS|NO_EDITABLE|NO_INSTALL|NO_EMIT|MANAGED_PYTHON|COMPILE_BYTECODE)"
+)
+_PROJECTS_PINS = (
+    "UV_CONFIG_FILE",
+    "UV_CONSTRAINT",
+    "UV_EXCLUDE",
+    "UV_EXCLUDE_NEWER",
+    "UV_OVERRIDE",
+)
 
 
-def executable() -> str | None:
-    """Return the uv of our own environment, which need not be active, or else that on PATH."""
-    try:
-        from uv import find_uv_bin
+class Failed(Exception):
+    """uv gave up. Its output may hold credentials, and only `Uv.explaining` may show it."""
 
-        return str(find_uv_bin())
-    except (ImportError, FileNotFoundError):
-        return shutil.which("uv")
+    def __init__(self, status: int | None, output: str) -> None:
+        super().__init__()
+        self.status, self.output = status, output
 
 
 class Uv:
-    """uv, at work for one target. No target stands for the running Python, for plugins."""
+    def __init__(self, settings: Settings, console: Console, supervisor: Supervisor) -> None:
+        self._settings, self._console, self._supervisor = settings, console, supervisor
+        self._shown: set[str] = set()
 
-    def __init__(
-        self, needs: Requirements, target: Target | None, scratch: Path, supervisor: Supervisor
+    @contextmanager
+    def explaining(self, problem: str, remedy: str = PREPARE) -> Iterator[None]:
+        """Turn uv's failure into ours. Its own words go to stderr, and never into a report."""
+        try:
+            yield
+        except Failed as failure:
+            from pytest_mypy_gate.environments import indexes
+
+            root, chosen = self._settings.root, self._settings.dependencies
+            lists = [root / name for name in chosen.requirements] if chosen else []
+            text = indexes.without_credentials(failure.output, root, lists)
+            if text not in self._shown:
+                self._shown.add(text)
+                lines = list(filter(str.strip, text.splitlines()))[-_MOST_LINES:]
+                self._console.say("\n".join(inert(f"uv: {line}") for line in lines))
+            raise GateError(f"{problem}; uv's reason is on stderr. {remedy}.") from None
+
+    def announce(self, what: str) -> None:
+        """Say what is about to be fetched, unless the settings forbid it."""
+        if not self._settings.provision:
+            raise GateError(
+                f"it needs {what}, and provision = false forbids installing. Run"
+                " `mypy-gate prepare` first, or leave that version out."
+            )
+        self._console.say(inert(f"Installing {what}"))
+
+    def resolve(
+        self, target: Target | None, arguments: Sequence[str], preferred: Iterable[tuple[str, str]]
+    ) -> list[Table]:
+        """Resolve for a target, or for the running Python. `preferred` has names and releases."""
+        with _scratch() as folder:
+            # uv keeps the releases that its output file has already, where it can.
+            packages = [{"name": name, "version": release} for name, release in preferred]
+            file = _write_lock({"packages": packages}, folder)
+            (folder / "nothing.in").touch()  # a project may declare nothing
+            flags = [*_for(target), f"--output-file={file}", str(folder / "nothing.in")]
+            self.run("pip", "compile", *flags, *arguments)
+            return list(read_lock(file)["packages"])
+
+    def export(self, arguments: Sequence[str]) -> Table:
+        with _scratch() as folder:
+            self.run("export", f"--output-file={folder / 'pylock.toml'}", *arguments)
+            return read_lock(folder / "pylock.toml")
+
+    def install(self, target: Target | None, lock: Table, into: Path, *flags: str) -> None:
+        with _scratch() as folder:
+            file = _write_lock(lock, folder)
+            self.add(target, into, *flags, "-r", str(file))
+
+    def add(
+        self, target: Target | None, into: Path, *arguments: str, is_tool: bool = False
     ) -> None:
-        program = executable()
-        if program is None:
-            raise GateError(f"[tool.mypy-gate.dependencies] needs uv. {HOW_TO_GET}")
-        self._program, self._needs, self._scratch = program, needs, scratch
-        self._supervisor, self._target = supervisor, target
-        self._for_target = ["--python", sys.executable, *_target_flags(target)]
+        flags = [*_for(target), "--no-require-hashes", f"--target={into}"]
+        self.run("pip", "install", *flags, *arguments, is_tool=is_tool)
 
-    def resolve(self, preferred: Mapping[str, str], refresh: bool) -> _Lock:
-        """Resolve the requirements. A lock file decides, and else `preferred` releases win."""
-        needs = self._needs
-        # uv remembers what a build tool told it, and does not know which files that came from.
-        is_built = any(requirements.is_dynamic(file.parent) for file in needs.metadata_files())
-        flags = ["--refresh"] if refresh or (is_built and not os.getenv("UV_OFFLINE")) else []
-        files = list(map(str, needs.files))
-        if needs.lock is None:
-            return self._compile([*flags, *self._project_arguments(), *files], preferred)
-        lock = self._export() if needs.lock.name == "uv.lock" else _read(needs.lock)
-        self._require_target(lock)
-        if files:
-            locked = {p["name"]: p["version"] for p in lock["packages"] if "version" in p}
-            more = self._compile([*flags, *files], {**preferred, **locked})["packages"]
-            lock["packages"] += [package for package in more if package["name"] not in locked]
-        return lock
+    @contextmanager
+    def listed(self, lines: Iterable[str]) -> Iterator[str]:
+        """Yield a file with some lines, for the flags that take nothing else."""
+        with _scratch() as folder:
+            (folder / "list.txt").write_text("\n".join(lines), "utf-8")
+            yield str(folder / "list.txt")
 
-    def install(self, lock: _Lock, folder: Path) -> list[Path]:
-        """Install all but the packages in local folders, and return those folders."""
-        own = {normalised(table_of(p, "project").get("name", "")) for p in self._needs.projects}
-        local = [Path(p["directory"]["path"]) for p in lock["packages"] if "directory" in p]
-        packages = [p for p in lock["packages"] if "directory" not in p and p["name"] not in own]
-        # uv would hold `requires-python` against the running Python, and not against the target.
-        rest = {key: value for key, value in lock.items() if key != "requires-python"}
-        file = self._write("pylock.install.toml", {**rest, "packages": packages})
-        chosen = self._needs.chosen
-        flags = [f"--extra={name}" for name in chosen.extras if name in lock.get("extras", ())]
-        flags += [f"--group={g}" for g in chosen.groups if g in lock.get("dependency-groups", ())]
-        folder.mkdir(parents=True)
-        self._run("pip", "install", *self._for_target, *flags, "--target", str(folder), "-r", file)
-        return local
+    def run(self, *arguments: str, is_tool: bool = False) -> str:
+        """Return uv's output. A tool gets the user's indexes, but none of the project's pins."""
+        import tempfile  # these two are slow to import, and most runs need no uv
 
-    def _project_arguments(self) -> list[str]:
-        needs = self._needs
-        arguments = list(map(str, needs.metadata_files()))
-        arguments += [f"--extra={name}" for name in needs.chosen.extras]
-        for group in needs.chosen.groups:
-            arguments += [
-                f"--group={p / 'pyproject.toml'}:{group}" for p in needs.with_group(group)
-            ]
-        # A member that uv does not know as one must not be looked for in the index.
-        known = {needs.root, *requirements.workspace_members(needs.root)}
-        others = (table_of(p, "project").get("name") for p in needs.projects if p not in known)
-        names = "\n".join(filter(None, others))
-        if names:
-            (self._scratch / "excludes.txt").write_text(names, "utf-8")
-            arguments.append(f"--excludes={self._scratch / 'excludes.txt'}")
-        return arguments
+        from pytest_mypy_gate.environments import indexes
 
-    def _compile(self, arguments: Sequence[str], preferred: Mapping[str, str]) -> _Lock:
-        # uv keeps the releases that its output file has already, where it can.
-        packages = [{"name": name, "version": release} for name, release in preferred.items()]
-        file = self._write(
-            "pylock.toml", {"lock-version": "1.0", "created-by": "", "packages": packages}
-        )
-        (self._scratch / "empty.in").touch()  # a project may declare nothing
-        nothing = str(self._scratch / "empty.in")
-        self._run("pip", "compile", *self._for_target, "--output-file", file, nothing, *arguments)
-        return _read(Path(file))
-
-    def _export(self) -> _Lock:
-        needs, file = self._needs, self._scratch / "pylock.export.toml"
-        flags = [f"--extra={name}" for name in needs.chosen.extras]
-        flags += [f"--group={name}" for name in needs.chosen.groups]
-        flags += ["--all-packages"] if needs.lock == needs.root / "uv.lock" else []
-        self._run("export", "--frozen", "--no-default-groups", *flags, "--output-file", str(file))
-        return _read(file)
-
-    def _require_target(self, lock: _Lock) -> None:
-        required = lock.get("requires-python", "")
-        if self._target and not versions.admits(required, self._target.version):
-            raise GateError(f"the lock file is only for Python {required}")
-
-    def _write(self, name: str, lock: _Lock) -> str:
-        text = "".join(f"{key} = {as_toml(value)}\n" for key, value in lock.items())
-        (self._scratch / name).write_text(text, "utf-8")
-        return str(self._scratch / name)
-
-    def _run(self, *arguments: str) -> None:
-        """Run uv. Its output may hold credentials, so it stays in the scratch folder."""
-        env = {k: v for k, v in os.environ.items() if k not in _DROPPED_VARIABLES}
-        env.update(pip_settings.for_uv(self._needs.root), UV_PYTHON_DOWNLOADS="never")
-        command = [self._program, *arguments, "--quiet", "--color=never"]
-        log = self._scratch / "log"
-        status = self._supervisor.run(command, self._needs.root, env, log, _TIMEOUT_SECONDS)
+        root = self._settings.root
+        own = {k: v for k, v in os.environ.items() if v and not _NOT_FOR_US.match(k)}
+        own = {k: v for k, v in own.items() if not (is_tool and k in _PROJECTS_PINS)}
+        # uv would take a lock for stale if it were made with other indexes.
+        asks_indexes = arguments[0] == "pip"
+        carried = indexes.variables(root, is_tool) if asks_indexes else indexes.connection()
+        env = {**carried, **own, "UV_PYTHON_DOWNLOADS": "never"}
+        command = [_program(), *arguments, "--color=never", "--no-progress"]
+        command += ["--no-config"] if is_tool else []
+        command += ["--no-index"] if asks_indexes and "UV_NO_INDEX" in env else []
+        command += ["--quiet"] if arguments[0] != "workspace" else []
+        with tempfile.TemporaryFile() as log:  # it has no name, so no credential stays on disk
+            status = self._supervisor.run(command, root, env, log, _TIMEOUT_SECONDS)
+            log.seek(0)
+            output = log.read().decode("utf-8", "replace")
         if status != 0:
-            words = _CREDENTIALS.sub("", log.read_text("utf-8", "replace")).split()
-            reason = " ".join(words)[:_LONGEST_REASON].rstrip(".") or "it gave no answer in time"
-            raise GateError(f"uv says: {reason}")
+            raise Failed(status, output or "no answer in time")
+        return output
 
 
-def _target_flags(target: Target | None) -> Iterable[str]:
-    if target is None:
-        return []
-    if target.platform not in _PLATFORMS and target.platform != HOST_PLATFORM:
-        raise GateError(f"uv resolves for {', '.join(_PLATFORMS)}, and not for {target.platform}")
-    platform = (
-        ["--python-platform", _PLATFORMS[target.platform]] if target.platform in _PLATFORMS else []
-    )
-    return ["--python-version", f"{target.version}.{_LATEST_PATCH}", *platform]
-
-
-def _read(file: Path) -> _Lock:
+def read_lock(file: Path) -> Table:
     """Read a pylock.toml, such that it can be written again in another folder."""
 
     def movable(value: Any) -> Any:
@@ -170,3 +158,44 @@ def _read(file: Path) -> _Lock:
         return kept
 
     return {"packages": [], **movable(read_table(file) or {})}
+
+
+def _write_lock(lock: Table, folder: Path) -> Path:
+    # uv would hold `requires-python` against the running Python, and not against the target.
+    lock = {"lock-version": "1.0", "created-by": "mypy-gate", **lock}
+    lines = (f"{k} = {as_toml(v)}\n" for k, v in lock.items() if k != "requires-python")
+    (folder / "pylock.toml").write_text("".join(lines), "utf-8")
+    return folder / "pylock.toml"
+
+
+def _for(target: Target | None) -> list[str]:
+    flags = [f"--python={sys.executable}"]
+    if target:
+        flags += [f"--python-version={target.version}.{versions.LATEST_PATCH}"]
+    if target and target.platform in PLATFORMS:
+        flags += [f"--python-platform={PLATFORMS[target.platform]}"]
+    return flags
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="mypy-gate-") as folder:
+        yield Path(folder).resolve()
+
+
+@functools.lru_cache(None)
+def _program() -> str:
+    """Return the uv that was installed with the gate, whose environment need not be active."""
+    remedy = f"Install uv {_OLDEST} or later beside the gate."
+    try:
+        from uv import find_uv_bin
+
+        program = str(find_uv_bin())
+    except (ImportError, FileNotFoundError):
+        raise GateError(f"uv is missing. {remedy}") from None
+    words = subprocess.run([program, "--version"], capture_output=True, text=True).stdout.split()
+    if len(words) < 2 or releases.is_before(words[1], _OLDEST):
+        raise GateError(f"{' '.join(words[:2]) or program} is too old. {remedy}")
+    return program

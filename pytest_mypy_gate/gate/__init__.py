@@ -41,6 +41,7 @@ class Options(NamedTuple):
     codes: tuple[str, ...] = ()  # for `update`: accept only these
     exact: bool | None = None  # True for --exact, and False for --quick
     use_cache: bool = True
+    upgrade: bool = False  # for `prepare`
     verbose: bool = False
 
 
@@ -117,6 +118,8 @@ def run(
     """Call a command, and again if a file was saved meanwhile. It raises that before it writes."""
     console = console or Console(verbose=options.verbose)
     selection = Selection.of(options.paths, settings.root, takes_lines=options.command == "update")
+    if options.command == "prepare":  # it is how one installs in spite of `provision = false`
+        settings = settings._replace(provision=True)
     exact = settings.exact if options.exact is None else options.exact
     exact = exact or not options.use_cache or options.command in _WRITE_THE_BASELINE
     gc.set_threshold(1_000_000)  # among a large baseline's tuples, collecting takes quadratic time
@@ -124,7 +127,7 @@ def run(
     with cache.cache_folder(settings.root) as folder:
         while True:
             snapshot = Snapshot(child_environment(), unsaved)
-            context = Context(folder, snapshot, console, exact, reuses_runs=options.use_cache)
+            context = Context(folder, snapshot, console, exact, options.use_cache, options.upgrade)
             try:
                 return command(Gate(settings, options, selection, context))
             except SourcesChanged:

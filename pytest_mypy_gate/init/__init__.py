@@ -15,9 +15,9 @@ from typing import Iterator, Sequence
 
 from pytest_mypy_gate import gate
 from pytest_mypy_gate.baseline import mypy_baseline
+from pytest_mypy_gate.environments import interpreters, suitability
 from pytest_mypy_gate.gate import Options, commands
-from pytest_mypy_gate.init import declared, mypy_command
-from pytest_mypy_gate.init.declared import PackageList
+from pytest_mypy_gate.init import layout, mypy_command
 from pytest_mypy_gate.init.mypy_command import Command
 from pytest_mypy_gate.reports import Report, text
 from pytest_mypy_gate.settings import (
@@ -25,9 +25,11 @@ from pytest_mypy_gate.settings import (
     Check,
     Settings,
     checks,
+    declared,
     mypy_config,
     project,
 )
+from pytest_mypy_gate.settings.declared import PackageList
 from pytest_mypy_gate.util import GateError, abridged, git, inert, targets, versions
 from pytest_mypy_gate.util.files import as_toml, parse_table, read_if_present, write_atomically
 from pytest_mypy_gate.util.paths import Places, relative, source_files
@@ -95,11 +97,11 @@ def _init(python: str | None, words: Sequence[str] | None = None) -> str:
 def _proposal(root: Path, command: Command, python: str | None) -> str:
     """Return the text to add to pyproject.toml."""
     check = Check("", root, mypy_config.find_config(root, command.args()), args=(*command.args(),))
-    members = declared.Members() if command.names_sources else declared.members(root)
+    members = layout.Members() if command.names_sources else layout.members(root)
     folders = [root / folder for folder in members.folders]
     of_mypy = command.python_version or mypy_config.option("python_version", check)
-    found = declared.python_versions(root, folders, of_mypy)
-    found = declared.Versions(versions.parse_set(python), "--python") if python else found
+    found = layout.python_versions(root, folders, of_mypy)
+    found = layout.Versions(versions.parse_set(python), "--python") if python else found
     args, paths = command.args(without="--platform"), command.paths
     if paths == (".",) and not mypy_config.names_sources(check.config):
         paths = ()  # the same, less build folders and what git ignores
@@ -122,7 +124,7 @@ def _proposal(root: Path, command: Command, python: str | None) -> str:
 
 
 def _checks(
-    root: Path, members: declared.Members, python_versions: Sequence[str], args: Sequence[str]
+    root: Path, members: layout.Members, python_versions: Sequence[str], args: Sequence[str]
 ) -> Iterator[str]:
     """Write a check for the code outside the members, and one for the members of each minimum."""
     is_in_member = Places(members.folders).holds
@@ -131,7 +133,7 @@ def _checks(
         yield from ("", "[tool.mypy-gate.checks.root]", *_keys(args=[*args, *exclusions]))
     groups = defaultdict(list)
     for folder in members.folders:
-        own = declared.supported(root / folder)
+        own = layout.supported(root / folder)
         lowest = versions.minor(own.versions[0]) if own else 0
         shared = [v for v in python_versions if versions.minor(v) >= lowest]
         groups[tuple(shared or python_versions[-1:])].append(glob.escape(folder))
@@ -149,8 +151,11 @@ def _dependencies(check: Check, members: Sequence[Path]) -> Iterator[str]:
     if mypy_config.option("python_executable", check):
         return
     needed = [found for found in declared.package_lists(check.folder, members) if found.is_needed]
-    missing = {name for found in needed for name in found.packages}
-    missing -= declared.installed(check.folder, None)
+    missing = {bound.name for found in needed for bound in suitability.selecting(found.lines, None)}
+    missing -= {
+        *interpreters.at_hand(check.folder, None),
+        *declared.names([check.folder, *members]),
+    }
     if missing:
         yield from ("", "[tool.mypy-gate.dependencies]")
         yield f"# uv resolves these, as init did not find {abridged(sorted(missing), 3)} installed."
@@ -271,10 +276,12 @@ def _not_installed(settings: Settings) -> list[PackageList]:
     members = sorted({check.folder for check in settings.checks} - {settings.root})
     lists = declared.package_lists(settings.root, members)
     if (chosen := settings.dependencies) is not None:
-        return [x for x in lists if x.key and x.packages and x.name not in getattr(chosen, x.key)]
+        return [x for x in lists if x.key and x.lines and x.name not in getattr(chosen, x.key)]
     python = mypy_config.option("python_executable", settings.top_level)
-    present = declared.installed(settings.root, python) | declared.names([settings.root, *members])
-    return [found for found in lists if found.packages - present]
+    present = interpreters.at_hand(settings.root, python) | declared.names(
+        [settings.root, *members]
+    )
+    return suitability.not_installed(lists, present)
 
 
 def _named(lists: Sequence[PackageList]) -> str:

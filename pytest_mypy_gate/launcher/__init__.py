@@ -14,8 +14,11 @@ from pytest_mypy_gate.runs import Failure, Job
 from pytest_mypy_gate.runs.failures import untrusted
 
 
-class Stop(Exception):
-    """The exception by which any step gives up: with a failure, or with a job to run instead."""
+class Stop(BaseException):
+    """The exception by which any step gives up: with a failure, or with a job to run instead.
+
+    mypy would report an `Exception` from one of its hooks as a crash.
+    """
 
     def __init__(self, reply: Failure | Job) -> None:
         super().__init__()

@@ -16,6 +16,7 @@ from mypy.version import __version__ as release
 
 from pytest_mypy_gate.launcher import Stop, instances, older, output, set_for_module, sources
 from pytest_mypy_gate.launcher.files import TrackedFiles
+from pytest_mypy_gate.launcher.fitting import Fit
 from pytest_mypy_gate.launcher.ledger import Ledger
 from pytest_mypy_gate.launcher.modules import Observer, summed_up
 from pytest_mypy_gate.launcher.options import configure
@@ -51,15 +52,16 @@ def _run(job: Job) -> Run:
     options = setup.options
     with watcher.paused():
         packages = InstalledPackages(job, files, options)
+        fit = Fit(job, files, packages)
         ledger = Ledger(job, files, watcher.snapshot)
     if options.plugins:
-        packages.offer_plugins()
+        packages.offer_plugins(setup.own_path)
         watcher.expect_plugins()
 
     set_for_module(
         options, _SAMPLE_MODULE, ignore_errors=False, enable_error_code=[output.SAMPLE_CODE]
     )
-    observer = Observer(job, options, files, packages, on_start=adapter.honour_newer_codes)
+    observer = Observer(job, options, files, packages, fit, on_start=adapter.honour_newer_codes)
     printed = io.StringIO()
     try:
         built = build.build(
@@ -73,8 +75,10 @@ def _run(job: Job) -> Run:
         )
     except CompileError:
         watcher.finish()
-        raise Stop(_blocked(job, observer, files, setup.sources)) from None
+        fit.require_all()
+        raise Stop(_blocked(job, observer, files, packages, setup.sources)) from None
     watcher.finish()
+    fit.require_all(built.manager.missing_modules)
 
     checked = observer.checked_modules(built, _SAMPLE_MODULE)
     written = files.written_since(module.path for module in checked.values())
@@ -90,12 +94,14 @@ def _run(job: Job) -> Run:
         inputs=ledger.close(modules, inputs),
         parts=setup.parts,
         codes=frozenset(errorcodes.error_codes),
-        warnings=(*setup.warnings, *filter(None, printed.getvalue().splitlines())),
+        warnings=(*setup.warnings, *fit.warnings(), *filter(None, printed.getvalue().splitlines())),
         effort=f"checked {len(checked)} of {len(modules)} modules{because}",
     )
 
 
-def _blocked(job: Job, observer: Observer, files: TrackedFiles, found: list[Any]) -> Failure | Job:
+def _blocked(
+    job: Job, observer: Observer, files: TrackedFiles, packages: InstalledPackages, found: list[Any]
+) -> Failure | Job:
     """Say at which errors mypy stopped, unless another job gets past them."""
     lines = observer.lines.get(None) or [line for some in observer.lines.values() for line in some]
     errors, other = output.parse(lines, files.name_of)
@@ -109,6 +115,8 @@ def _blocked(job: Job, observer: Observer, files: TrackedFiles, found: list[Any]
     if names != job.package_names:
         return job._replace(package_names=names)
     blockers = tuple(error._replace(path=files.from_root(error.path)) for error in errors)
+    for owner in filter(None, (packages.owner(error.path) for error in errors)):
+        return failures.unreadable(f"{owner.name} {owner.release}", blockers, job.target.version)
     return failures.blocked(blockers, " ".join(other), job.target.version)
 
 

@@ -47,7 +47,11 @@ class TrackedFiles(FileSystemCache):
         self.name_of = functools.lru_cache(None)(lambda path: inputs.spelled(path, self.folder))
         self.from_root = functools.lru_cache(None)(lambda name: relative(name, job.root))
         self.content = functools.lru_cache(None)(lambda name: inputs.content(self.source(name)))
-        self._shown = functools.lru_cache(None)(lambda name: adapt(self.source(name) or b""))
+        self._shown = functools.lru_cache(None)(lambda name: adapt(self._text(name)))
+        # For fitting.py: the files that mypy finds empty, or not at all, and which it sought.
+        self.is_withheld: Callable[[str], bool] = lambda name: False
+        self.hidden: frozenset[str] = frozenset()
+        self.sought: set[str] = set()
         self._unsaved = {self.name_of(path): data for path, data in job.unsaved.items()}
         self._nonces: Mapping[str, str] = {}
         self._new_nonce = os.urandom(8).hex()
@@ -68,6 +72,15 @@ class TrackedFiles(FileSystemCache):
             self._sources[name] = read_bytes(name)
         return self._sources[name]
 
+    def _text(self, name: str) -> bytes:
+        return b"" if self.is_withheld(name) else self.source(name) or b""
+
+    def _is_hidden(self, path: str) -> bool:
+        name = self.name_of(path)
+        if name in self.hidden:
+            self.sought.add(name)
+        return name in self.hidden
+
     def depend_on(self, name: str) -> None:
         self.inputs[Input(Kind.SOURCE, name)] = self.content(name)
 
@@ -79,6 +92,8 @@ class TrackedFiles(FileSystemCache):
     # These override mypy's methods.
 
     def stat(self, path: str) -> os.stat_result:  # before mypy 1.13
+        if self._is_hidden(path):
+            raise FileNotFoundError(path)
         try:
             real = super().stat(path)
         except OSError:
@@ -87,6 +102,8 @@ class TrackedFiles(FileSystemCache):
         return self._disguise(path, real)
 
     def stat_or_none(self, path: str) -> os.stat_result | None:
+        if self._is_hidden(path):
+            return None
         real = super().stat_or_none(path)
         if real is None:
             self._record_type(path, None)

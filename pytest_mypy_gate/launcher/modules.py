@@ -24,6 +24,7 @@ from pytest_mypy_gate.launcher import (
     unchecked,
 )
 from pytest_mypy_gate.launcher.files import TrackedFiles
+from pytest_mypy_gate.launcher.fitting import Fit
 from pytest_mypy_gate.launcher.packages import InstalledPackages
 from pytest_mypy_gate.launcher.sources import OWN_PREFIX
 from pytest_mypy_gate.runs import NOT_REPORTED, Job, Origin, Run, Skipped, failures
@@ -62,6 +63,7 @@ class Observer(Plugin):
         options: Any,
         files: TrackedFiles,
         packages: InstalledPackages,
+        fit: Fit,
         on_start: Callable[[], None],
     ) -> None:
         super().__init__(options)
@@ -73,6 +75,7 @@ class Observer(Plugin):
         self.lines: dict[str | None, list[str]] = defaultdict(list)  # by file, or of no module
         self.words: set[str] = set()  # names that are imported, and so might be modules
         self._files, self._packages, self._on_start = files, packages, on_start
+        self._fit: Fit | None = fit
         forgets_errors = releases.quirks(job.environment.release).forgets_errors
         self._keeper = older.ErrorKeeper() if forgets_errors and job.module_cache else None
         self._manager: Any = None
@@ -89,6 +92,12 @@ class Observer(Plugin):
             if isinstance(statement, nodes.ImportFrom):
                 self.words.update(name for name, _ in statement.names)
         return []
+
+    def get_customize_class_mro_hook(self, fullname: str) -> None:
+        """mypy calls this for each class, so for the first when it has followed all imports."""
+        fit, self._fit = self._fit, None
+        if fit and self._manager:
+            fit.require_all(self._manager.missing_modules)
 
     def take_errors(self, path: str | None, lines: list[str], is_serious: bool) -> None:
         """mypy calls this for each module that it reports on, once it has checked it."""

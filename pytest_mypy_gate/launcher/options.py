@@ -7,7 +7,6 @@ import io
 import os
 import re
 from contextlib import redirect_stderr, redirect_stdout
-from subprocess import CalledProcessError
 from typing import Any, NamedTuple
 
 from mypy.errors import CompileError
@@ -28,6 +27,7 @@ class Setup(NamedTuple):
     sources: list[Any]
     options: Any
     parts: int
+    own_path: list[str]  # where there is more of the project's code
     warnings: list[str]
 
 
@@ -48,8 +48,6 @@ def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
         raise Stop(
             failures.refused(f"`exclude` has an invalid regular expression: {error}")
         ) from None
-    except CalledProcessError as error:
-        raise Stop(failures.refused(f"the interpreter {error.cmd[0]} does not work")) from None
     if not found and not (check.discover and check.paths):
         raise Stop(failures.nothing_to_check(f"in {', '.join(check.paths) or 'the project'}"))
     for source in found:
@@ -63,7 +61,10 @@ def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
     names = {os.path.abspath(path): name for path, name in job.package_names.items()}
     own = sources.with_access_to(sources.in_packages(own, names, options), found, options)
     files.scripts = {files.name_of(source.path) for source in own if source.path}
-    return Setup(own, options, len(parts), warnings)
+    own_path = packages.arrange(job, with_own=False)
+    return Setup(
+        [*sources.pointers_to(own_path, "own"), *own], options, len(parts), own_path, warnings
+    )
 
 
 def _config_file(job: Job) -> str:
@@ -88,7 +89,7 @@ def _read(
 
     search = sources.Search(files)
     os.environ.update(check.variables)
-    packages.arrange(job)  # now, as mypy's `packages` are looked up while it reads its options
+    packages.arrange(job, with_own=True)
     # A name that is no folder keeps mypy from searching what its config names.
     found, options = parse((os.devnull,) if check.discover else check.paths, search)
     complaints = adapter.other_complaints(printed.getvalue().splitlines(), options)

@@ -2,34 +2,45 @@
 
 from __future__ import annotations
 
+import functools
 import glob
 import os
 import re
 import sys
 from collections import defaultdict
 from pathlib import Path
-from typing import Any, Iterable
+from typing import Any, Collection, Iterable, NamedTuple
 
 import mypy
 from mypy.modulefinder import get_search_dirs
 
 from pytest_mypy_gate.baseline import Package
+from pytest_mypy_gate.environments import interpreters
 from pytest_mypy_gate.launcher import Stop
 from pytest_mypy_gate.launcher.files import TrackedFiles
 from pytest_mypy_gate.runs import Job, Redirect, failures
-from pytest_mypy_gate.runs.inputs import spelled
-from pytest_mypy_gate.util import normalised
+from pytest_mypy_gate.runs.inputs import read_bytes, spelled
 
 
-def arrange(job: Job) -> None:
-    """Put the job's import path into the lists that mypy has cached for its interpreter."""
-    searched, site_packages = get_search_dirs(job.environment.interpreter)
-    site_packages[:] = job.environment.site_packages
-    searched[:] = [*job.check.import_roots, *job.environment.search_path]
-    if job.redirect:
-        for path in (searched, sys.path):
-            path[:] = (_redirected(entry, job.redirect) for entry in path)
-    searched[:] = dict.fromkeys(searched)
+def arrange(job: Job, with_own: bool) -> list[str]:
+    """Put the job's import path into the lists that mypy has cached for its interpreter.
+
+    mypy silences the errors in all that it finds there. So the folders of the project's own code,
+    which this returns, are on it only while mypy looks up the `packages` that its options name.
+    """
+    environment, redirect = job.environment, job.redirect
+
+    def in_the_copy(entries: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(_redirected(e, redirect) if redirect else e for e in entries))
+
+    own = in_the_copy([*job.check.import_roots, *environment.own_path])
+    fitted = environment.fitting.folders if environment.fitting else ()
+    installed = in_the_copy([*environment.search_path, *fitted])
+    searched, site_packages = get_search_dirs(environment.interpreter)
+    site_packages[:] = environment.site_packages
+    searched[:] = [*(own if with_own else ()), *(entry for entry in installed if entry not in own)]
+    sys.path[:] = in_the_copy(sys.path)
+    return own
 
 
 def _redirected(entry: str, redirect: Redirect) -> str:
@@ -49,6 +60,12 @@ def _holds(folder: str, path: str) -> bool:
     return not os.path.isabs(spelled(path, folder))
 
 
+class Installed(NamedTuple):
+    name: str
+    release: str
+    folder: Path  # of its metadata
+
+
 class InstalledPackages:
     """The packages that mypy finds installed, as opposed to the user's own code."""
 
@@ -60,11 +77,16 @@ class InstalledPackages:
         self._homes = sorted((f"{home}/" for home in homes if home != "."), key=len, reverse=True)
         typeshed = options.abs_custom_typeshed_dir or os.path.join(mypy.__path__[0], "typeshed")
         self._typeshed = f"{files.name_of(typeshed)}/"
+        self._owners = functools.lru_cache(None)(_owners)
 
-    def offer_plugins(self) -> None:
-        """Let Python find the plugins, which may be installed only beside the project."""
-        sys.path[1:1] = self._job.environment.plugin_path
-        sys.path += [path for path in self._searched if path not in sys.path]
+    def offer_plugins(self, own: list[str]) -> None:
+        """Let Python find the plugins. A package that was installed for the target may not run."""
+        environment = self._job.environment
+        sys.path[1:1] = environment.plugin_path
+        if not environment.plugin_path:
+            fitted = environment.fitting.folders if environment.fitting else ()
+            own = [*own, *(path for path in self._searched if path not in fitted)]
+        sys.path += [path for path in own if path not in sys.path]
 
     def home_of(self, name: str) -> str | None:
         """Return the folder into which a file was installed; None for the user's and mypy's."""
@@ -87,23 +109,41 @@ class InstalledPackages:
             if Path(redirect.checkout) in parents and not is_at_the_base:
                 raise Stop(failures.refused(f"its settings lead out of the base commit, to {name}"))
 
+    def owner(self, name: str) -> Installed | None:
+        """Return the distribution that installed a file."""
+        home = self.home_of(name)
+        return self._owners(home).get(name) if home else None
+
+    def files_of(self, packages: Collection[str]) -> tuple[set[str], set[str]]:
+        """Return the files of some packages in the project's environment, and those of the rest."""
+        fitted = self._job.environment.fitting.folders if self._job.environment.fitting else ()
+        homes = set(self._homes) - {f"{self._files.name_of(folder)}/" for folder in fitted}
+        owners = {file: owner for home in homes for file, owner in self._owners(home).items()}
+        theirs = {file for file, owner in owners.items() if owner.name in packages}
+        return theirs, owners.keys() - theirs
+
     def providing(self, names: Iterable[str]) -> tuple[Package, ...]:
         """Return the distributions that installed some files."""
-        wanted = defaultdict(set)
+        modules = defaultdict(set)
         for name in names:
-            if home := self.home_of(name):
-                wanted[home].add(name[len(home) :])
-        found = []
-        for home, paths in wanted.items():
-            for record in sorted(Path(home).glob("*.dist-info/RECORD")):
-                lines = record.read_text("utf-8", "replace").splitlines()
-                installed = paths & {line.partition(",")[0] for line in lines}
-                if installed:
-                    self._files.exists(str(record.parent))  # its release is an input
-                    name, _, release = record.parent.stem.rpartition("-")
-                    modules = sorted({_package_of(home, path) for path in installed})
-                    found.append(Package(normalised(name), release, tuple(modules)))
-        return tuple(found)
+            if owner := self.owner(name):
+                self._files.exists(str(owner.folder))  # its release is an input
+                home = self.home_of(name) or ""
+                modules[owner].add(_package_of(home, name[len(home) :]))
+        return tuple(
+            sorted(Package(o.name, o.release, tuple(sorted(m))) for o, m in modules.items())
+        )
+
+
+def _owners(home: str) -> dict[str, Installed]:
+    """Return the distribution of each file in a folder of packages that mypy may look at."""
+    found = {}
+    for name, folder in interpreters.metadata_folders([home]).items():
+        owner = Installed(name, folder.stem.rpartition("-")[2], folder)
+        lines = (read_bytes(str(folder / "RECORD")) or b"").decode("utf-8", "replace").splitlines()
+        paths = (line.partition(",")[0] for line in lines)
+        found.update({home + path: owner for path in paths if not path.endswith(".pyc")})
+    return found
 
 
 def _package_of(home: str, path: str) -> str:

@@ -129,11 +129,12 @@ def with_access_to(own: list[Any], everything: list[Any], options: Any) -> list[
     others = {source.base_dir for source in everything} - {source.base_dir for source in own}
     roots: list[str] = [root for root in others if root]
     nearest_last = sorted(roots, key=lambda root: (_nearness(root, home), root))
-    pointers = [
-        BuildSource(None, f"{OWN_PREFIX}root_{number}", "", root)
-        for number, root in enumerate(nearest_last)
-    ]
-    return [*pointers, *own]
+    return [*pointers_to(nearest_last, "part"), *own]
+
+
+def pointers_to(roots: Iterable[str], kind: str) -> list[Any]:
+    """Return empty modules, which have mypy look for the user's code in some folders."""
+    return [BuildSource(None, f"{OWN_PREFIX}{kind}_{n}", "", root) for n, root in enumerate(roots)]
 
 
 def in_packages(sources: Iterable[Any], names: Mapping[str, str], options: Any) -> list[Any]:

@@ -70,6 +70,15 @@ def blocked(blockers: tuple[Message, ...], detail: str, version: str) -> Failure
     return Failure(f"mypy stopped at {cause}" + (f": {detail}" if detail else ""), remedy, blockers)
 
 
+def unreadable(package: str, blockers: tuple[Message, ...], version: str) -> Failure:
+    return Failure(
+        f"mypy cannot read {package}, although that release claims to suit Python {version}",
+        f"Declare an older one for that version, like \"NAME<X; python_version <= '{version}'\", or"
+        ' set follow_imports = "skip" and follow_imports_for_stubs = true for it in mypy\'s config.',
+        blockers,
+    )
+
+
 def _or_exclude(blockers: tuple[Message, ...]) -> str:
     if not blockers or not blockers[0].path.endswith(MODULE_SUFFIXES):
         return " and run again"

@@ -12,7 +12,8 @@ from concurrent import futures
 from pathlib import Path
 from typing import Callable, Generator, NamedTuple
 
-from pytest_mypy_gate.environments.choose import Environments, release_for
+from pytest_mypy_gate.environments import releases
+from pytest_mypy_gate.environments.choose import Environments
 from pytest_mypy_gate.runs import Failure, Job, Redirect, Run, Why, cache, failures, joined
 from pytest_mypy_gate.runs.inputs import Inputs, Snapshot, SourcesChanged
 from pytest_mypy_gate.settings import Check, Settings, mypy_config
@@ -36,13 +37,14 @@ class Context(NamedTuple):
     console: Console
     exact: bool = True  # false: mypy may reuse modules
     reuses_runs: bool = True
+    upgrade: bool = False  # the targets' packages are chosen afresh
     redirect: Redirect | None = None  # where the project is a copy of a base commit
     before_mypy: Callable[[], None] = lambda: None  # may raise, also while a job waits its turn
 
 
 def run_all(settings: Settings, plan: Plan, context: Context) -> Generator[Run, None, None]:
     """Yield each target's run as it ends. Closing the iterator ends every mypy."""
-    yield from (Run(target, release_for(target.version)) for target in plan if not plan[target])
+    yield from (Run(t, releases.choose(t.version).release) for t in plan if not plan[t])
     worker = _Worker(settings, plan, context)
     size = settings.jobs or _pool_size(sum(map(len, plan.values())))
     context.console.start(list(worker.labels.values()))
@@ -75,7 +77,9 @@ class _Worker:
         self.labels = {target: targets.describe([target], plan) for target in plan if plan[target]}
         in_checkout = settings._replace(root=self._real(settings.root))
         in_checkout = in_checkout.with_each_check(self._in_checkout)
-        self._environments = Environments(in_checkout, context.console, self.supervisor)
+        self._environments = Environments(
+            in_checkout, context.console, self.supervisor, context.upgrade
+        )
         self._ask_git = functools.lru_cache(None)(lambda ask, folder: ask(folder))
         self._one_at_a_time = threading.Lock()  # threads that hash files only slow each other
 
@@ -119,13 +123,15 @@ class _Worker:
             modules = None if context.exact else str(folder / "mypy")
             return job._replace(wanted=wanted, unsaved=unsaved, module_cache=modules)
 
-        job, run, why_not = self._stored(folder, job_for)
+        earlier = self._environments.wanted_earlier(self._in_checkout(check), target)
+        job, run, why_not = self._stored(folder, job_for, earlier)
         if run is None:
             context.console.mark(self.labels[target], "running")
             folder.mkdir(parents=True, exist_ok=True)
             with self.supervisor.locked(folder / "lock", context.before_mypy) as had_to_wait:
                 if had_to_wait:  # for a gate that may have asked the same
-                    job, run, why_not = self._stored(folder, job_for)
+                    earlier = self._environments.wanted_earlier(self._in_checkout(check), target)
+                    job, run, why_not = self._stored(folder, job_for, earlier)
                 if run is None:
                     job, run = self._from_mypy(job, folder, job_for)
         news = f"not cached: {why_not}; mypy {run.effort or 'did not finish'}"
@@ -135,20 +141,20 @@ class _Worker:
         return run._replace(warnings=(*run.warnings, *job.environment.warnings))
 
     def _stored(
-        self, folder: Path, job_for: Callable[[frozenset[str]], Job]
+        self, folder: Path, job_for: Callable[[frozenset[str]], Job], wanted: frozenset[str]
     ) -> tuple[Job, Run | None, str]:
         """Return the job, and its stored run or else why there is none. An exact one goes first."""
         context = self._context
-        job, why_not = None, "there is no earlier answer" if context.reuses_runs else "--no-cache"
+        why_not = "there is no earlier answer" if context.reuses_runs else "--no-cache"
         for name in ["exact"] if context.exact else ["exact", "quick"]:
             stored = cache.load(folder / name, cache.Stored) if context.reuses_runs else None
             if stored:
-                job = job_for(stored.wanted)
+                job = job_for(stored.wanted & wanted)
                 with self._one_at_a_time:
                     why_not = cache.why_stale(stored, job, context.snapshot)
                 if not why_not:
                     return job, stored.run, ""
-        return job or job_for(frozenset()), None, why_not
+        return job_for(wanted), None, why_not
 
     def _from_mypy(
         self, job: Job, folder: Path, job_for: Callable[[frozenset[str]], Job]
@@ -181,7 +187,10 @@ class _Worker:
         job_file.write_bytes(pickle.dumps(job))
         command = [sys.executable, "-X", "utf8", str(_LAUNCHER), str(job_file), str(reply_file)]
         timeout = self._settings.timeout
-        status = self.supervisor.run(command, job.check.folder, child_environment(), log, timeout)
+        with log.open("wb") as output:
+            status = self.supervisor.run(
+                command, job.check.folder, child_environment(), output, timeout
+            )
         job_file.unlink()  # it may hold unsaved text
         if status != 0 or not reply_file.exists():
             failure = failures.without_reply(status, log, timeout)

@@ -29,8 +29,3 @@ def abridged(names: Sequence[str], most: int = _MOST_NAMED) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number} {noun}s"
-
-
-def normalised(name: str) -> str:
-    """Spell the name of a package, an extra or a group as the packaging standards compare it."""
-    return re.sub(r"[-_.]+", "-", name).lower()

@@ -11,7 +11,7 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Callable, Iterator, Mapping, Sequence
+from typing import IO, Any, Callable, Iterator, Mapping, Sequence
 
 POLL_SECONDS = 0.005
 
@@ -42,18 +42,23 @@ class Supervisor:
             raise KeyboardInterrupt
 
     def run(
-        self, command: Sequence[str], cwd: Path, env: Mapping[str, str], log: Path, timeout: float
+        self,
+        command: Sequence[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        log: IO[bytes],
+        timeout: float,
     ) -> int | None:
         """Return the exit status, or None after a timeout. All output goes to `log`."""
         self._stop_if_cancelled()
         deadline = time.monotonic() + timeout
         # Nothing is written to stdin: the launcher watches it to learn that we were killed.
-        with log.open("wb") as output, subprocess.Popen(
+        with subprocess.Popen(
             command,
             cwd=cwd,
             env=env,
             stdin=subprocess.PIPE,
-            stdout=output,
+            stdout=log,
             stderr=subprocess.STDOUT,
             **own_process_group(),
         ) as process:

@@ -11,6 +11,7 @@ from pytest_mypy_gate.util import GateError
 DEFAULT = ("3.8", "3.9", "3.10", "3.11", "3.12")
 PATTERN = r"3\.(?:[89]|[1-9][0-9])"
 CURRENT = f"{sys.version_info[0]}.{sys.version_info[1]}"
+LATEST_PATCH = 99  # stands for a target's; uv takes 3.12 for 3.12.0, which some packages refuse
 _MOST_PATCHES = 40  # more than any version has had
 
 

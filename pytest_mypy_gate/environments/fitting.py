@@ -1,0 +1,202 @@
+"""Fitting the project's environment to a target: fetching releases in place of too new ones.
+
+mypy's process tells which packages are wanted; see launcher/packages.py. The releases that uv
+chose for them are kept in the store, so that later runs need neither uv nor the network.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Collection, Iterator, Mapping, NamedTuple, Sequence
+
+from pytest_mypy_gate.environments import Fitting, interpreters
+from pytest_mypy_gate.environments.store import Store, name_for
+from pytest_mypy_gate.environments.uv import Failed, Table, Uv
+from pytest_mypy_gate.settings import declared, mypy_config
+from pytest_mypy_gate.util import versions
+from pytest_mypy_gate.util.files import read_table
+from pytest_mypy_gate.util.targets import Target
+
+_LOCK_FILES = ("uv.lock", "pylock.toml", "poetry.lock", "pdm.lock")
+
+
+class _Pin(NamedTuple):
+    release: str
+    is_pure: bool  # its wheel serves any target
+    hashes: str  # which tell it from another index's package of that name
+
+
+class _Choice(NamedTuple):
+    """What uv chose for a project and a target."""
+
+    roots: list[str] = []  # the packages that it was asked for
+    pins: Mapping[str, Sequence[Any]] = {}  # each as the fields of a _Pin
+    left_out: list[str] = []
+    beside: list[str] = []  # the installed packages, which it did not look up
+    wanted: Mapping[str, str | None] = {}  # so far, each with the installed one that it replaces
+
+
+class Fitter:
+    """Fits one interpreter's packages to any target."""
+
+    def __init__(
+        self,
+        projects: list[Path],
+        search_path: tuple[str, ...],
+        store: Store,
+        uv: Uv,
+        upgrade: bool,
+    ) -> None:
+        """`projects` has the root's folder, and then those of its members."""
+        self._path, self._store, self._uv = list(search_path), store, uv
+        lists = list(declared.package_lists(projects[0], projects[1:]))
+        self._declared = Fitting(
+            needed=tuple(line for some in lists if some.is_needed for line in some.lines),
+            optional=tuple(line for some in lists if not some.is_needed for line in some.lines),
+            own=tuple(filter(None, map(declared.name, projects))),
+        )
+        self._lock_file = _lock_file(projects[0])
+        locked = self._lock_file and hashlib.sha1(self._lock_file.read_bytes()).hexdigest()
+        self._identity = (self._declared, locked, self._declared.own or projects[0].name)
+        self._upgrade = upgrade
+        self._upgraded: set[Target] = set()
+
+    @functools.cached_property
+    def _installed(self) -> dict[str, str]:
+        return interpreters.installed(self._path)
+
+    def wanted_earlier(self, target: Target) -> frozenset[str]:
+        """Return what earlier runs wanted, unless the installed release is another by now."""
+        wanted = self._recall(target).wanted
+        return frozenset(name for name in wanted if self._installed.get(name) == wanted[name])
+
+    def fitted(self, target: Target, wanted: frozenset[str]) -> Fitting:
+        if not wanted:
+            return self._declared
+        choice = self._recall(target)
+        if not wanted <= self.wanted_earlier(target):
+            with self._store.locked(self._name(target)):
+                choice = self._extended(self._recall(target), target, wanted)
+                self._store.remember(self._name(target), choice._asdict())
+                self._upgraded.add(target)
+        pins = {name: _Pin(*fields) for name, fields in sorted(choice.pins.items())}
+        return self._declared._replace(
+            folders=tuple(self._fetched(n, pins[n], target) for n in pins if n in wanted),
+            left_out=tuple(sorted(wanted.intersection(choice.left_out))),
+            on_offer={n: pins[n].is_pure for n in pins if n not in {*wanted, *self._installed}},
+        )
+
+    def _name(self, target: Target) -> str:
+        # Not by the project's path, so that `prepare` may run in another place.
+        return name_for("fitted", self._identity, target, versions.CURRENT)
+
+    def _recall(self, target: Target) -> _Choice:
+        if self._upgrade and target not in self._upgraded:
+            return _Choice()
+        choice = _Choice(**self._store.recall(self._name(target)) or {})
+        return choice if all(name in self._installed for name in choice.beside) else _Choice()
+
+    def _fetched(self, name: str, pin: _Pin, target: Target) -> str:
+        def fill(folder: Path) -> None:
+            what = f"{name} {pin.release} for Python {target.version}"
+            self._uv.announce(what)
+            with self._uv.explaining(f"could not install {what}"):
+                self._uv.add(target, folder, "--no-deps", "--no-build", f"{name}=={pin.release}")
+
+        entry = name_for(f"{name}-{pin.release}", pin.hashes, pin.is_pure or target)
+        return str(self._store.folder(entry, fill))
+
+    def _extended(self, choice: _Choice, target: Target, wanted: frozenset[str]) -> _Choice:
+        replaced = {**choice.wanted, **{name: self._installed.get(name) for name in wanted}}
+        new = sorted(wanted - {*choice.pins, *choice.left_out})
+        if not new:
+            return choice._replace(wanted=replaced)
+        self._uv.announce(f"releases of {', '.join(new)} that suit Python {target.version}")
+        with self._uv.explaining(f"could not look up {', '.join(new)} for it"):
+            roots, packages = self._resolve(choice, new, target)
+        pins = {p["name"]: _pin(p) for p in packages if "wheels" in p}
+        left_out = sorted({*choice.left_out, *new} - pins.keys())
+        replaced = {name: old for name, old in replaced.items() if name in (*pins, *left_out)}
+        return _Choice(roots, pins, left_out, sorted(self._installed), replaced)
+
+    def _resolve(
+        self, choice: _Choice, new: list[str], target: Target
+    ) -> tuple[list[str], list[Table]]:
+        """Resolve the new packages with the earlier ones. Return those that can be, and all pins."""
+        from importlib.metadata import Distribution
+
+        from pytest_mypy_gate.environments import suitability
+
+        folders = interpreters.metadata_folders(self._path)
+        bounds = suitability.bounds(self._declared, target, self._installed)
+        as_they_are = [
+            name
+            for name, folder in folders.items()
+            if suitability.suits(name, Distribution.at(folder), target, bounds)
+        ]
+        from_files = [name for name in folders if (folders[name] / "direct_url.json").exists()]
+        locked = list(_locked_releases(self._lock_file))
+        earlier = {name: _Pin(*fields).release for name, fields in choice.pins.items()}
+        preferred = [*locked, *earlier.items()]
+        limits = [f"{bound.name}{bound.releases}" for bound in bounds]
+
+        def resolve(roots: Collection[str]) -> list[Table] | None:
+            """Return None if the indexes, having answered, have no releases that will do."""
+            with ExitStack() as files:
+                flags = ["--no-build", *(["--refresh"] if self._upgrade else [])]
+                excluded = {*as_they_are, *self._declared.own} - set(roots)
+                flags += ["--constraints", files.enter_context(self._uv.listed(limits))]
+                flags += ["--excludes", files.enter_context(self._uv.listed(excluded))]
+                flags += [files.enter_context(self._uv.listed(roots))]
+                try:
+                    return self._uv.resolve(target, flags, preferred)
+                except Failed as failure:
+                    if _is_an_answer(failure, from_files):
+                        return None
+                    raise
+
+        if (together := resolve([*choice.roots, *new])) is not None:
+            return [*choice.roots, *new], together
+        roots, packages = list(choice.roots), resolve(choice.roots) or []
+        for name in new:
+            if (more := resolve([*roots, name])) is not None:
+                roots, packages = [*roots, name], more
+        return roots, packages
+
+
+def _is_an_answer(failure: Failed, from_files: Collection[str]) -> bool:
+    """Tell "no release suits" from "could not ask". uv exits with 1 for some of both."""
+    words = " ".join(failure.output.split())
+    if failure.status != 1 or "No solution" not in words or "network was disabled" in words:
+        return False
+    # A package that no index knows came from one that is out of reach, unless it came from a file.
+    return "was not found in" not in words or any(
+        f" {n} was not found" in words for n in from_files
+    )
+
+
+def _pin(package: Table) -> _Pin:
+    wheels = package["wheels"]
+    is_pure = all("-none-any.whl" in str(wheel) for wheel in wheels)
+    return _Pin(
+        package["version"], is_pure, name_for("", [wheel.get("hashes") for wheel in wheels])
+    )
+
+
+def _lock_file(root: Path) -> Path | None:
+    """Return the project's lock file, or its workspace's."""
+    for folder in (root, *root.parents):
+        found = next((folder / name for name in _LOCK_FILES if (folder / name).is_file()), None)
+        if found or mypy_config.is_repository(folder):
+            return found
+    return None
+
+
+def _locked_releases(file: Path | None) -> Iterator[tuple[str, str]]:
+    table = (file and read_table(file)) or {}
+    for package in (*table.get("package", ()), *table.get("packages", ())):
+        if "version" in package:
+            yield package["name"], package["version"]

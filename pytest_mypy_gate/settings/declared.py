@@ -1,0 +1,149 @@
+"""The requirements that a project declares, read from its files without running any of them."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Iterable, Iterator, NamedTuple, Sequence
+
+from pytest_mypy_gate.settings import mypy_config
+from pytest_mypy_gate.util.files import read_table, read_text
+from pytest_mypy_gate.util.paths import relative
+
+_MAIN_LIST = re.compile(r"requirements([-_/](base|main|common|prod))?\.txt")
+
+
+class PackageList(NamedTuple):
+    key: str  # under which [tool.mypy-gate.dependencies] takes its name; none for a project's own
+    name: str
+    lines: tuple[str, ...]  # its requirements, and whatever else it holds
+    uv_args: tuple[str, ...]  # with which `uv pip install` installs it
+    is_needed: bool = False  # for the code to run
+
+
+class Metadata(NamedTuple):
+    file: str
+    field: str  # how to name `required` to the user
+    required: object
+    classifiers: object
+    dependencies: tuple[str, ...] = ()
+
+
+def package_lists(root: Path, members: Iterable[Path]) -> Iterator[PackageList]:
+    """Yield the project's own dependencies, and its extras, groups and requirements files."""
+    has_own = False
+    for folder in (root, *members):
+        for item in (item for item in metadata(folder) if item.dependencies):
+            has_own, file = True, relative(folder / item.file, root)
+            yield PackageList("", file, item.dependencies, ("-r", file), is_needed=True)
+        file = relative(folder / "pyproject.toml", root)
+        for name, lines in table(folder, "project", "optional-dependencies").items():
+            yield PackageList("extras", name, tuple(map(str, lines)), ("-r", file, "--extra", name))
+        for name, lines in table(folder, "dependency-groups").items():
+            group = name if folder == root else f"{file}:{name}"
+            yield PackageList("groups", name, tuple(map(str, lines)), ("--group", group))
+    for path in sorted([*root.glob("*requirements*.txt"), *root.glob("requirements/*.txt")]):
+        text, file = path.read_text("utf-8-sig", "replace"), relative(path, root)
+        lines = [re.split(r"\s#|\s--|\\$", line)[0] for line in text.splitlines()]
+        is_needed = not has_own and _MAIN_LIST.fullmatch(file) is not None
+        yield PackageList("requirements", file, tuple(lines), ("-r", file), is_needed)
+
+
+def requirements(folder: Path, extras: Sequence[str], groups: Sequence[str]) -> list[str]:
+    """Return the requirements in a pyproject.toml, with some extras and groups by canonical name."""
+    lines = list(table(folder, "project").get("dependencies", ()))
+    chosen = [(extras, ("project", "optional-dependencies")), (groups, ("dependency-groups",))]
+    for wanted, keys in chosen:
+        lists = table(folder, *keys).items()
+        lines += [line for name, some in lists if _canonical(name) in wanted for line in some]
+    return list(map(str, lines))
+
+
+def groups(folder: Path, *keys: str) -> set[str]:
+    """Return the canonical names of a project's groups, by default of those that uv reads."""
+    older = ["dev"] if not keys and "dev-dependencies" in table(folder, "tool", "uv") else []
+    return set(map(_canonical, [*table(folder, *(keys or ["dependency-groups"])), *older]))
+
+
+def name(folder: Path) -> str:
+    tables = (table(folder, "project"), table(folder, "tool", "poetry"))
+    return next((str(found["name"]) for found in tables if "name" in found), "")
+
+
+def names(projects: Iterable[Path]) -> set[str]:
+    """Return the canonical names of those projects that have one."""
+    return set(map(_canonical, filter(None, map(name, projects))))
+
+
+def table(folder: Path, *keys: str) -> dict[str, Any]:
+    return read_table(folder / "pyproject.toml", *keys) or {}
+
+
+def _canonical(name: str) -> str:
+    from packaging.utils import canonicalize_name  # slow to import
+
+    return canonicalize_name(name)
+
+
+def metadata(folder: Path) -> Iterator[Metadata]:
+    project = table(folder, "project")
+    needs = tuple(map(str, project.get("dependencies", ())))
+    required, classifiers = project.get("requires-python"), project.get("classifiers")
+    yield Metadata("pyproject.toml", "requires-python", required, classifiers, needs)
+    if (folder / "setup.cfg").is_file():
+        yield _from_setup_cfg(folder / "setup.cfg")
+    if (folder / "setup.py").is_file():
+        yield _from_setup_py(folder / "setup.py")
+    yield _from_poetry(folder)
+
+
+def _from_poetry(folder: Path) -> Metadata:
+    declared = table(folder, "tool", "poetry", "dependencies")
+    needs = {name: v if isinstance(v, dict) else {"version": v} for name, v in declared.items()}
+    python = needs.pop("python", {}).get("version")
+    always = tuple(name for name, need in needs.items() if need.keys() <= {"version", "extras"})
+    classifiers = table(folder, "tool", "poetry").get("classifiers")
+    return Metadata("pyproject.toml", "Poetry's python", python, classifiers, always)
+
+
+def _from_setup_cfg(file: Path) -> Metadata:
+    sections = mypy_config.ini_sections(re.sub(r"[ \t]#.*", "", read_text(file)), file)
+    options = sections.get("options", {})
+    classifiers = sections.get("metadata", {}).get("classifiers")
+    needs = tuple(options.get("install_requires", "").splitlines())
+    required = options.get("python_requires")
+    return Metadata(file.name, "python_requires in setup.cfg", required, classifiers, needs)
+
+
+def _from_setup_py(file: Path) -> Metadata:
+    """Read a setup.py. It is parsed and never run, so only what it spells out is found."""
+    tree = parsed(file)
+    nodes = list(ast.walk(tree)) if tree else []
+    bound = dict(pair for node in nodes for pair in _bindings(node))
+    required, needs = (bound.get(name) for name in ("python_requires", "install_requires"))
+    required, needs = (bound.get(n.id) if isinstance(n, ast.Name) else n for n in (required, needs))
+    lines = tuple(str(n.value) for n in getattr(needs, "elts", ()) if isinstance(n, ast.Constant))
+    constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
+    spelled = getattr(required, "value", None)
+    return Metadata(file.name, "python_requires in setup.py", spelled, constants, lines)
+
+
+def parsed(file: Path) -> ast.Module | None:
+    with suppress(SyntaxError, ValueError, OSError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of its escape sequences
+        return ast.parse(file.read_bytes())
+    return None
+
+
+def _bindings(node: ast.AST) -> Iterator[tuple[object, ast.expr]]:
+    """Yield the names to which a keyword, an assignment or a dict gives a value."""
+    if isinstance(node, ast.keyword) and getattr(node.value, "id", None) != node.arg:
+        yield node.arg, node.value
+    elif isinstance(node, ast.Assign):
+        yield from ((name.id, node.value) for name in node.targets if isinstance(name, ast.Name))
+    elif isinstance(node, ast.Dict):
+        pairs = zip(node.keys, node.values)
+        yield from ((key.value, value) for key, value in pairs if isinstance(key, ast.Constant))
