@@ -15,8 +15,12 @@ from typing import NamedTuple
 import pytest
 from forked import forked_gate
 
-from pytest_mypy_gate.environments.checkers import choose
-from pytest_mypy_gate.environments.releases import is_before
+from pytest_mypy_gate.environments.choose import Environments
+from pytest_mypy_gate.environments.releases import choose, is_before
+from pytest_mypy_gate.settings import project
+from pytest_mypy_gate.util.console import Console
+from pytest_mypy_gate.util.processes import Supervisor
+from pytest_mypy_gate.util.targets import Target
 
 REPOSITORY = Path(__file__).parent.parent
 GATE = [sys.executable, "-m", "pytest_mypy_gate"]
@@ -43,9 +47,7 @@ _AMBIENT = (
 )
 SMALL_STDLIB = f'custom_typeshed_dir = "{REPOSITORY.as_posix()}/tests/typeshed"'
 # For tests that rest on what current mypy does: its parser, its cache or its hints.
-CURRENT_MYPY = pytest.mark.skipif(
-    is_before(choose("3.12", provision=True).release, "2.4"), reason="needs mypy 2.4"
-)
+CURRENT_MYPY = pytest.mark.skipif(is_before(choose("3.12").release, "2.4"), reason="needs mypy 2.4")
 
 
 def environment(**extra):
@@ -146,9 +148,16 @@ class PlainError(NamedTuple):
     code: str
 
 
+def mypy_home(version):
+    """Return where the gate installed the mypy for a version, or None if it uses the host's."""
+    settings = project.from_table(REPOSITORY, {})
+    environments = Environments(settings, Console(), Supervisor())
+    return environments.of(settings.top_level, Target(version, "linux")).mypy_home
+
+
 def plain_command(version):
     """Return the command of the mypy release that checks a version, with nothing of the gate's."""
-    home = choose(version, provision=True).home
+    home = mypy_home(version)
     # A provisioned release is imported, and then taken off the path that mypy searches.
     start = (
         f"import sys; sys.path[:0] = {[str(home)] if home else []!r}; "

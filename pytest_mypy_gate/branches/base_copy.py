@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import shutil
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
+from pytest_mypy_gate.settings import Check, Settings, mypy_config
 from pytest_mypy_gate.util import GateError, git
 from pytest_mypy_gate.util.paths import (
     MODULE_SUFFIXES,
@@ -18,6 +20,7 @@ from pytest_mypy_gate.util.paths import (
     source_files,
 )
 
+_NEIGHBOUR = re.compile(r"(?:\.\./)+([\w-][\w.-]*)")  # as in mypy_path = "../libs"
 _MODULE_FILES = (*MODULE_SUFFIXES, "py.typed")
 
 
@@ -30,19 +33,32 @@ class Copy(NamedTuple):
         """Return where a path of the checkout is in the copy."""
         return Path(os.path.normpath(self.tree / relative(path, self.checkout)))
 
-    def redirected(self, path: str) -> str:
-        """Turn an absolute path into the checkout into one into the copy. Leave any other."""
+    def variables(self, check: Check) -> dict[str, str]:
+        """Return the variables that mypy would use, with paths into the copy for the checkout's."""
+        names = ["MYPYPATH", *mypy_config.variables_in(check.config.text if check.config else "")]
+        lists = {name: os.environ[name].split(os.pathsep) for name in names if name in os.environ}
+        return {name: os.pathsep.join(map(self._redirected, lists[name])) for name in lists}
+
+    def _redirected(self, path: str) -> str:
         real = Path(os.path.realpath(path))
         is_inside = os.path.isabs(path) and self.checkout in (real, *real.parents)
         return str(self.counterpart(real)) if is_inside else path
 
+    def in_checkout(self, check: Check) -> Check:
+        """Return a check of the copy as if the commit were checked out."""
+        return check.placed(
+            lambda path: Path(os.path.normpath(self.checkout / relative(path, self.tree)))
+        )
+
     def is_generated(self, path: Path) -> bool:
         return Path(os.path.normpath(path)) in self.generated
 
-    def link_neighbour(self, name: str) -> None:
-        """Let `../name` lead from the copy where it leads from the checkout."""
-        if (self.checkout.parent / name).exists():
-            _link(self.checkout.parent / name, self.tree.parent / name)
+    def link_neighbours(self, settings: Settings) -> None:
+        """Let a `../name` in the settings lead from the copy where it leads from the checkout."""
+        texts = [check.config.text for check in settings.checks if check.config]
+        for name in _NEIGHBOUR.findall(f"{texts} {settings.table} {os.environ.get('MYPYPATH')}"):
+            if (self.checkout.parent / name).exists():
+                _link(self.checkout.parent / name, self.tree.parent / name)
 
 
 @contextmanager
@@ -53,7 +69,7 @@ def made(checkout: Path, commit: str, folder: Path) -> Iterator[Copy]:
         tree = folder / checkout.name
         tree.mkdir(parents=True)
         generated = frozenset(_fill(tree, checkout, git.database(checkout), commit))
-        (tree / ".git").mkdir()  # ends the search for configs and .gitignore files
+        git.init(tree)  # ends the search for configs, and lets git apply its .gitignore files
         yield Copy(checkout, tree, generated)
     finally:
         shutil.rmtree(folder, ignore_errors=True)

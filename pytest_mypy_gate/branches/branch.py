@@ -1,87 +1,130 @@
-"""What a branch changed: the working tree, set against the commit that it started from."""
+"""What a branch changed, as git tells: the working tree, set against the commit it started from."""
 
 from __future__ import annotations
 
-import difflib
 import functools
 import os
+from collections import Counter, defaultdict
 from pathlib import Path
+from typing import Iterator
 
-from pytest_mypy_gate.branches import moves
-from pytest_mypy_gate.settings.checks import has_code
-from pytest_mypy_gate.util import git
-from pytest_mypy_gate.util.files import decode, read_if_present
-from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, relative, with_parents
+from pytest_mypy_gate.settings import DEFAULT_BASELINE
+from pytest_mypy_gate.util import GateError, git
+from pytest_mypy_gate.util.files import decode, parse_table, read_if_present
+from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, relative
 
 
 class Branch:
+    """Its paths are absolute. Those of the base are spelled as if that were checked out here."""
+
     def __init__(self, root: Path, ref: str, flag: str) -> None:
         """`flag` is the option that named `ref`, for messages."""
-        self.commit = git.merge_base(root, ref, flag)
+        self.root, self.commit = root, git.merge_base(root, ref, flag)
         self.base_name = f"merge base {self.commit:.12}"
         self.checkout = git.top(root) or root
-        self._changed = git.changed_since(self.checkout, self.commit)
-        renamed = {new: old for new, old in self._changed.items() if old and old != new}
-        self._moves = moves.find(
-            renamed, lambda folder: not has_code(self.checkout / folder), self._is_new_folder
-        )
-        self.read_at_base = functools.lru_cache(None)(self._read_at_base)
-        self._kept_lines = functools.lru_cache(None)(self._compare)
+        changes = git.changed_since(self.checkout, self.commit)
+        self._changes = {change.path or change.old: change for change in changes}
+        self._touched = {path for change in changes for path in (change.path, change.old)}
+        # git pairs empty files at random.
+        self.moved = {
+            change.path: change.old
+            for change in changes
+            if change.path and change.old and change.path != change.old
+            if change.path.is_file() and change.path.stat().st_size
+        }
+        self.had = functools.lru_cache(None)(self._had)
+        self.old_folders = dict(self._moved_folders())
+        self.read = functools.lru_cache(None)(self._read)
+        self.old_root = self._old_root()
+        self._hunks = functools.lru_cache(None)(self._compare)
 
-    def changed_files(self, name: str) -> list[str]:
-        """Return the files of this name that the branch added, removed or may have edited."""
-        return sorted(path for path in self._changed if path.rpartition("/")[2] == name)
+    def read_as_before(self, file: Path) -> str | None:
+        """Return the text that the base had in a file's place in the project."""
+        old = self.at_base(file)
+        if file.name == "pyproject.toml" and file.exists() and not self.had(old.parent):
+            return ""  # a new member is a project, with no settings of its own
+        return self.read(old)
+
+    def at_base(self, file: Path) -> Path:
+        """Return a place in the project as it was before the project itself moved."""
+        return Path(os.path.normpath(self.old_root / relative(file, self.root)))
+
+    def is_gated(self, folder: Path) -> bool:
+        """Tell whether the base had adopted the gate in a folder."""
+        text = self.read(folder / "pyproject.toml") or ""
+        name = f"{relative(folder / 'pyproject.toml', self.checkout)} at the {self.base_name}"
+        has_table = "mypy-gate" in text and parse_table(text, name, "tool", "mypy-gate") is not None
+        return has_table or self.had(folder / DEFAULT_BASELINE)
+
+    def modules(self) -> Iterator[git.Change]:
+        """Yield the changes to the Python files that are there today."""
+        for change in self._changes.values():
+            if change.path and change.path.is_file() and _is_python(change.path):
+                yield change
 
     def left_alone(self, file: Path, text: str, first: int, last: int) -> bool:
         """Tell whether some lines of a file's text stood together, just so, at the base."""
-        path = relative(os.path.realpath(file), self.checkout)
-        if path not in self._changed:
-            return self._changed.keys().isdisjoint(with_parents(path))  # as in a bumped submodule
-        return any(first in block and last in block for block in self._kept_lines(path, text))
+        file = Path(os.path.realpath(file))
+        if file not in self._changes:
+            return self._touched.isdisjoint(file.parents)  # as in a bumped submodule
+        return not any(
+            start <= last and first < start + added if added else first <= start < last
+            for start, added in self._hunks(file, text)
+        )
 
-    def path_at_base(self, file: Path) -> str:
-        """Return a settings file's path in the base. It is another only if its folder moved."""
-        return relative(self.place_at_base(file.parent) / file.name, self.checkout)
+    def _compare(self, file: Path, text: str) -> list[tuple[int, int]]:
+        old = self._changes[file].old
+        data = git.file_at(self.checkout, self.commit, old) if old else None
+        lines = (data or b"").splitlines()
+        return git.hunks([line.decode("utf-8-sig", "replace") for line in lines], text.split("\n"))
 
-    def place_at_base(self, path: Path) -> Path:
-        """Return where a file or folder of the checkout was before the branch moved it."""
-        return self.checkout / self._moves.at_base(relative(path, self.checkout))
-
-    def moved_modules(self, root: Path) -> dict[str, str]:
-        """Return the old path of each of a project's modules that moved, by its new one."""
-        files = (self.checkout / path for path in self._changed if path.endswith(MODULE_SUFFIXES))
-        old_root = self.place_at_base(root)
-        paths = {
-            relative(file, root): relative(self.place_at_base(file), old_root)
-            for file in files
-            if file.exists()
-        }
-        return {new: old for new, old in paths.items() if new != old}
-
-    def read_for_todays_code(self, file: Path) -> str | None:
-        """Return a settings file of the base, with the names of what moved as they are today."""
-        text = self.read_at_base(file)
-        return text and self._moves.respelled(text, read_if_present(file) or "")
-
-    def _read_at_base(self, file: Path) -> str | None:
-        """Return a settings file as the base had it. One that git ignores is today's."""
-        path = self.path_at_base(file)
-        spellings = [path, *(relative(p, self.checkout) for p in (file, os.path.realpath(file)))]
-        if self._changed.keys().isdisjoint(spellings):
+    def _read(self, file: Path) -> str | None:
+        """Return a file as the base had it. One that git ignores is today's."""
+        if self._touched.isdisjoint([file, Path(os.path.realpath(file))]):
             return read_if_present(file)
-        data = git.file_at(self.checkout, self.commit, path)
-        folder = relative(file.parent, self.checkout)
-        if data is None and file.name == "pyproject.toml" and self._is_new_folder(folder):
-            return ""  # a new member is a project, with no settings of its own
-        return None if data is None else decode(data, f"{path} at the {self.base_name}")
+        data = git.file_at(self.checkout, self.commit, file)
+        name = f"{relative(file, self.checkout)} at the {self.base_name}"
+        return None if data is None else decode(data, name)
 
-    def _is_new_folder(self, folder: str) -> bool:
-        return folder != "." and not git.has_path(self.checkout, self.commit, folder)
+    def _had(self, path: Path) -> bool:
+        is_inside = self.checkout in path.parents
+        return not is_inside or git.has_path(self.checkout, self.commit, path)
 
-    def _compare(self, path: str, text: str) -> list[range]:
-        """Return the runs of today's lines that the branch left alone."""
-        old_path = self._changed[path]
-        data = git.file_at(self.checkout, self.commit, old_path) if old_path else None
-        old = [line.decode("utf-8-sig", "replace") for line in (data or b"").splitlines()]
-        matcher = difflib.SequenceMatcher(None, old, text.split("\n"), autojunk=False)
-        return [range(new + 1, new + 1 + size) for _, new, size in matcher.get_matching_blocks()]
+    def _moved_folders(self) -> Iterator[tuple[Path, Path]]:
+        """Yield each new folder with the one that most of its files came from."""
+        votes: dict[Path, Counter[Path]] = defaultdict(Counter)
+        for new, old in self.moved.items():
+            while new.name == old.name and self.checkout not in (new, old):
+                new, old = new.parent, old.parent
+                votes[new][old] += 1
+        yield from (
+            (new, olds.most_common(1)[0][0]) for new, olds in votes.items() if not self.had(new)
+        )
+
+    def _old_root(self) -> Path:
+        """Return where the base had the project. Only a project that is new may lack the gate."""
+        if self.is_gated(self.root):
+            return self.root
+        files = (self.root / name for name in (DEFAULT_BASELINE, "pyproject.toml"))
+        candidates = [self.moved[file].parent for file in files if file in self.moved]
+        candidates += [self.old_folders[self.root]] if self.root in self.old_folders else []
+        if found := next(filter(self.is_gated, candidates), None):
+            return found
+        for change in self._changes.values():
+            is_gone = change.old and change.old != change.path
+            is_settings = change.old and change.old.name in (DEFAULT_BASELINE, "pyproject.toml")
+            if change.old and is_gone and is_settings and self.is_gated(change.old.parent):
+                folder = relative(change.old.parent, self.checkout)
+                raise GateError(
+                    f"The {self.base_name} has the gate in {folder}/"
+                    " and not here, and git does not see that it moved here. Move the project in a"
+                    " change of its own, which leaves its pyproject.toml or its baseline as it is."
+                )
+        return candidates[0] if candidates else self.root
+
+
+def _is_python(file: Path) -> bool:
+    if file.suffix:
+        return file.suffix in MODULE_SUFFIXES
+    with file.open("rb") as script:
+        return b"python" in script.readline(200)

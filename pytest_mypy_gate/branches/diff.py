@@ -10,7 +10,7 @@ from collections import Counter
 from typing import Iterator, Sequence
 
 from pytest_mypy_gate import gate
-from pytest_mypy_gate.branches.compare import with_merge_base
+from pytest_mypy_gate.branches import with_merge_base
 from pytest_mypy_gate.gate import Options
 from pytest_mypy_gate.matching.merge import Error
 from pytest_mypy_gate.reports import Report, json_report, markdown, text

@@ -38,7 +38,7 @@ class Environments:
     def of(
         self, check: Check, target: Target, wanted: frozenset[str] = frozenset(), distrust: str = ""
     ) -> Environment:
-        """`wanted` names the packages to fit. `distrust` says why the installed mypy will not do."""
+        """`wanted` has the packages to fit. `distrust` says why the installed mypy won't do."""
         checker = releases.choose(target.version, distrust)
         home = None if checker.is_installed else self._once(self._mypy, checker.release)
         blank = Environment(

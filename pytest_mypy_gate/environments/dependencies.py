@@ -27,7 +27,7 @@ _OTHER_LOCKS = ("poetry.lock", "pdm.lock")
 _SEE_THE_GUIDE = "docs/guides/packages.md says how to export it"
 _UNRESOLVED = (
     "Correct the requirements or the index settings, leave that version out, or name its"
-    " interpreter in [tool.mypy-gate.environments]. For a later offline run, see `mypy-gate prepare`"
+    " interpreter in [tool.mypy-gate.environments]. To run offline, `mypy-gate prepare` first"
 )
 
 
@@ -46,7 +46,7 @@ class Resolver:
         uv: Uv,
         upgrade: bool,
     ) -> None:
-        """`projects` has the root's folder and the checks'. `installed` gives preferred releases."""
+        """`projects` has the root's folder and the checks'. `installed` is what to prefer."""
         from packaging.utils import canonicalize_name  # slow to import
 
         self._root, self._checked, self._installed = projects[0], projects, installed
@@ -82,7 +82,7 @@ class Resolver:
     def warnings(self) -> Iterator[str]:
         for name in _OTHER_LOCKS if not (self._lock_file or self._files) else ():
             if (self._root / name).exists():
-                yield f"uv cannot read {name}, so it does not decide the releases. {_SEE_THE_GUIDE}."
+                yield f"uv cannot read {name}, so its releases are not used. {_SEE_THE_GUIDE}."
 
     # What the project consists of
 
@@ -213,8 +213,8 @@ class Resolver:
         ]
         if unmet and self._lock_file:
             raise GateError(
-                f"{self._lock_file.name} lacks {abridged(unmet)} for it, which the project declares."
-                " Lock again for all the versions, or leave that version out"
+                f"{self._lock_file.name} lacks {abridged(unmet)} for it, which the project"
+                " declares. Lock again for all the versions, or leave that version out"
             )
 
     # Installing

@@ -125,7 +125,7 @@ class Fitter:
     def _resolve(
         self, choice: _Choice, new: list[str], target: Target
     ) -> tuple[list[str], list[Table]]:
-        """Resolve the new packages with the earlier ones. Return those that can be, and all pins."""
+        """Resolve the new packages with the earlier ones. Return those that fit, and all pins."""
         from importlib.metadata import Distribution
 
         from pytest_mypy_gate.environments import suitability

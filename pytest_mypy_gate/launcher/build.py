@@ -14,7 +14,7 @@ from mypy.errors import CompileError, Errors
 from mypy.modulefinder import BuildSource
 from mypy.version import __version__ as release
 
-from pytest_mypy_gate.launcher import Stop, instances, older, output, set_for_module, sources
+from pytest_mypy_gate.launcher import Stop, instances, moved, older, output, set_for_module, sources
 from pytest_mypy_gate.launcher.files import TrackedFiles
 from pytest_mypy_gate.launcher.fitting import Fit
 from pytest_mypy_gate.launcher.ledger import Ledger
@@ -62,6 +62,7 @@ def _run(job: Job) -> Run:
         options, _SAMPLE_MODULE, ignore_errors=False, enable_error_code=[output.SAMPLE_CODE]
     )
     observer = Observer(job, options, files, packages, fit, on_start=adapter.honour_newer_codes)
+    moved.lend_options(job, options, sources.Search(files))
     printed = io.StringIO()
     try:
         built = build.build(
@@ -92,6 +93,7 @@ def _run(job: Job) -> Run:
     return run._replace(
         exact=bool(ledger.cold_because),
         inputs=ledger.close(modules, inputs),
+        sources={job.check.name: tuple(sorted(map(files.from_root, files.scripts)))},
         parts=setup.parts,
         codes=frozenset(errorcodes.error_codes),
         warnings=(*setup.warnings, *fit.warnings(), *filter(None, printed.getvalue().splitlines())),

@@ -221,6 +221,9 @@ def summed_up(
     imported = {name for names in outside_imports.values() for name in names}
     absent = {*imported, *(name.partition(".")[0] for name in imported)} - modules.keys()
     absent = {name for name in absent if not isinstance(look_up(name), str)}
+    # That includes the modules which mypy is told not to follow.
+    found = {n: files.name_of(path) for n, path in finder.results.items() if isinstance(path, str)}
+    found.update({name: module.path for name, module in real.items()})
     return Run(
         job.target,
         job.environment.release,
@@ -229,6 +232,7 @@ def summed_up(
         ),
         files=tuple(sorted(path_of(m.path) for m in real.values() if not m.silenced)),
         silenced={path_of(m.path): m.silenced for m in own.values() if m.silenced},
+        modules={path_of(path): name for name, path in found.items() if packages.is_users(path)},
         skipped=by_file(lambda module: module.skipped),
         comments=by_file(lambda module: tuple(map(from_root, module.comments))),
         used_ignores=by_file(lambda module: module.used_ignores),

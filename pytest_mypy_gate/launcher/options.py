@@ -14,7 +14,7 @@ from mypy.find_sources import InvalidSourceList, create_source_list
 from mypy.main import process_options
 
 from pytest_mypy_gate.environments import releases
-from pytest_mypy_gate.launcher import Stop, packages, sources
+from pytest_mypy_gate.launcher import Stop, moved, packages, sources
 from pytest_mypy_gate.launcher.files import TrackedFiles
 from pytest_mypy_gate.launcher.older import Adapter
 from pytest_mypy_gate.runs import Failure, Job, failures
@@ -62,6 +62,7 @@ def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
     own = sources.with_access_to(sources.in_packages(own, names, options), found, options)
     files.scripts = {files.name_of(source.path) for source in own if source.path}
     own_path = packages.arrange(job, with_own=False)
+    own = [*moved.pointers(job, options, sources.Search(files)), *own]
     return Setup(
         [*sources.pointers_to(own_path, "own"), *own], options, len(parts), own_path, warnings
     )
@@ -76,12 +77,15 @@ def _read(
 ) -> tuple[list[Any], Any, list[str]]:
     """Return the sources, the options and mypy's warnings about them."""
     check, target = job.check, job.target
-    args = [*adapter.known_args(check.args), f"--config-file={_config_file(job)}"]
+    args = list(adapter.known_args(check.args))
+    args = moved.without_sources(args) if check.may_lack else args
+    args += [f"--config-file={_config_file(job)}"]
     args += ["--python-executable", job.environment.interpreter]
     args += ["--platform", target.platform, "--python-version", target.version]
 
-    def parse(paths: tuple[str, ...], search: sources.Search) -> tuple[list[Any], Any]:
-        named = [os.path.join(".", path) if path[0] in "-@" else path for path in paths]
+    paths = [os.path.join(".", path) if path[0] in "-@" else path for path in check.paths]
+
+    def parse(named: list[str]) -> tuple[list[Any], Any]:
         parsed: tuple[list[Any], Any] = process_options(
             [*args, *named], stdout=printed, stderr=printed, require_targets=False, fscache=search
         )
@@ -91,7 +95,7 @@ def _read(
     os.environ.update(check.variables)
     packages.arrange(job, with_own=True)
     # A name that is no folder keeps mypy from searching what its config names.
-    found, options = parse((os.devnull,) if check.discover else check.paths, search)
+    found, options = parse([os.devnull] if check.discover or check.may_lack else paths)
     complaints = adapter.other_complaints(printed.getvalue().splitlines(), options)
     # The config's python_version is overridden, so a complaint about it is noise.
     warnings = [line for line in complaints if line and ": python_version:" not in line]
@@ -109,11 +113,18 @@ def _read(
     if by_mypy and job.git_ignored is not None:
         args.append("--no-exclude-gitignore")
         options.exclude_gitignore = False
-    if check.discover or not (found or options.files or names_modules):
+    named = (
+        moved.surviving(check, options, lambda words: parse(words)[0]) if check.may_lack else None
+    )
+    if named is not None:
+        found = named
+    elif check.discover or check.may_lack or not (found or options.files or names_modules):
         search.skips_generated = True
         found = create_source_list(check.paths or ["."], options, search, allow_empty_dir=True)
     elif by_git:
-        found, _ = parse(check.paths, search)
+        found, _ = parse(paths)
+    if check.may_lack:
+        found = moved.with_moves(found, job, options, search)
     if by_git and not by_mypy and job.git_ignored is None:
         warnings.append(f"mypy {job.environment.release} needs git for exclude_gitignore.")
     return sources.in_packages(found, search.misnamed_packages(found), options), options, warnings

@@ -53,7 +53,8 @@ def _redirected(entry: str, redirect: Redirect) -> str:
     is_installed = not {"site-packages", "dist-packages"}.isdisjoint(inside.split("/"))
     python = os.path.realpath(sys.base_prefix)
     is_standard = _holds(python, real) and not _holds(python, redirect.checkout)
-    return entry if is_installed or is_standard else os.path.normpath(f"{redirect.copy}/{inside}")
+    in_the_copy = os.path.join(redirect.copy, redirect.moved.get(inside, inside))
+    return entry if is_installed or is_standard else os.path.normpath(in_the_copy)
 
 
 def _holds(folder: str, path: str) -> bool:

@@ -29,7 +29,7 @@ class Search(FileSystemCache):
 
     def __init__(self, files: TrackedFiles) -> None:
         super().__init__()
-        self._files = files
+        self._files, self.name_of = files, files.name_of
         self.left_out: Collection[str] = ()
         self.skips_generated = False
         self._misnamed: set[str] = set()  # packages whose name is no identifier

@@ -23,6 +23,7 @@ class Redirect(NamedTuple):
 
     checkout: str
     copy: str
+    moved: Mapping[str, str] = {}  # the folders that have another path in the copy, from both tops
 
 
 class Job(NamedTuple):
@@ -91,7 +92,9 @@ class Run(NamedTuple):
     exact: bool = True  # false if it rests on modules that an earlier run checked
     files: tuple[str, ...] = ()  # those whose errors mypy reports
     silenced: Mapping[str, str] = {}  # the project's other files that it read, and why
-    # These five are by file.
+    sources: Mapping[str, tuple[str, ...]] = {}  # those that mypy was given, by the check's name
+    # These six are by file.
+    modules: Mapping[str, str] = {}  # the name under which mypy found it
     skipped: Mapping[str, tuple[Skipped, ...]] = {}
     comments: Mapping[str, tuple[Message, ...]] = {}  # those that mypy obeys; see findings/ignores
     used_ignores: Mapping[str, tuple[int, ...]] = {}  # the lines where one silences an error
@@ -108,6 +111,10 @@ class Run(NamedTuple):
     effort: str = ""  # how much mypy had to check, and why, in words
     # The gate adds the fingerprints of the messages, or else of the failure's blockers.
     findings: tuple[Finding, ...] = ()
+
+    def seen(self) -> list[str]:
+        """Return the files that were up for checking, even if their errors are switched off."""
+        return [*self.files, *(p for p, why in self.silenced.items() if why != NOT_REPORTED)]
 
 
 def joined(runs: Sequence[Run]) -> Run:
@@ -127,6 +134,8 @@ def joined(runs: Sequence[Run]) -> Run:
         exact=all(run.exact for run in runs),
         files=tuple(sorted(files)),
         silenced={p: why for run in runs for p, why in run.silenced.items() if p not in files},
+        sources=_united(run.sources for run in runs),
+        modules={path: name for run in runs for path, name in run.modules.items()},
         skipped=_united(run.skipped for run in runs),
         comments=_united(run.comments for run in runs),
         used_ignores=_united(run.used_ignores for run in runs),

@@ -74,7 +74,7 @@ def unreadable(package: str, blockers: tuple[Message, ...], version: str) -> Fai
     return Failure(
         f"mypy cannot read {package}, although that release claims to suit Python {version}",
         f"Declare an older one for that version, like \"NAME<X; python_version <= '{version}'\", or"
-        ' set follow_imports = "skip" and follow_imports_for_stubs = true for it in mypy\'s config.',
+        ' set follow_imports = "skip" and follow_imports_for_stubs = true for it.',
         blockers,
     )
 

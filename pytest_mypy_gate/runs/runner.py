@@ -95,7 +95,7 @@ class _Worker:
             run = Run(target, "", Failure(str(error).rstrip(".")))
         except OSError as error:
             run = Run(target, "", failures.of_os_error(error))
-        if run.failure and check.is_match and run.failure.why is Why.EMPTY:
+        if run.failure and (check.is_match or check.may_lack) and run.failure.why is Why.EMPTY:
             return run._replace(failure=None)  # such as a folder that is excluded
         if run.failure and check.name:
             cause = f"in the check {check.name}, {run.failure.cause}"
@@ -204,26 +204,28 @@ class _Worker:
         redirect = self._context.redirect
         if redirect is None:
             return path
-        return Path(os.path.normpath(Path(redirect.checkout, relative(path, redirect.copy))))
+        old = relative(path, redirect.copy)
+        new = {old: new for new, old in redirect.moved.items()}.get(old, old)
+        real = Path(os.path.normpath(Path(redirect.checkout, new)))
+        return next(p for p in (real, *real.parents) if p.exists() or not path.is_dir())
 
     def _in_checkout(self, check: Check) -> Check:
-        config = check.config and check.config._replace(path=self._real(check.config.path))
-        return check._replace(folder=self._real(check.folder), config=config)
+        return check.placed(self._real)
 
     def _git_ignored(self, check: Check) -> tuple[str, ...] | None:
         """Return the ignored modules, and the ignored folders that a search would enter."""
+        folder = self._real(check.folder)
         if mypy_config.is_on("exclude_gitignore", check):
-            asked = [git.in_gitignore, git.ignored]
+            asked = [(git.in_gitignore, check.folder), (git.ignored, folder)]
         elif check.discover or not (check.paths or mypy_config.names_sources(check.config)):
-            asked = [git.ignored]
+            asked = [(git.ignored, folder)]
         else:
             return ()
-        folder = self._real(check.folder)
         if git.top(folder) is None:
             return None
         try:
             with self._one_at_a_time:
-                paths = [path for ask in asked for path in self._ask_git(ask, folder)]
+                paths = [path for ask, place in asked for path in self._ask_git(ask, place)]
         except git.Missing:
             return None
         code = (path for path in paths if path.endswith((*MODULE_SUFFIXES, "/")))

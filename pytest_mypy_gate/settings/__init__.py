@@ -19,6 +19,15 @@ class MypyConfig(NamedTuple):
     options: Mapping[str, Any]  # those of the global section
 
 
+class Moved(NamedTuple):
+    """A file that a branch moved, for a check with the settings of its merge base."""
+
+    path: str  # absolute
+    module: str  # its name today; empty if today's checks do not know it
+    old_module: str  # empty if the base's did not
+    is_source: bool  # of this check, at its old path
+
+
 class Check(NamedTuple):
     """One way of invoking mypy. A table with `each` gives one for every match."""
 
@@ -32,13 +41,20 @@ class Check(NamedTuple):
     python_versions: tuple[str, ...] = ()  # none: the project's
     platforms: tuple[str, ...] = ()  # none: the project's
     environments: Mapping[str, str] = {}  # version -> interpreter
-    # Only a comparison with a base commit sets these two.
-    import_roots: tuple[str, ...] = ()  # folders that are searched before the installed packages
+    # Only a comparison with a base commit sets these four.
+    import_roots: tuple[str, ...] = ()  # of the project's own code, ahead of an installed copy
     variables: Mapping[str, str] = {}  # environment variables, in place of the gate's own
+    may_lack: bool = False  # some of the sources that it names, or all
+    moved: tuple[Moved, ...] = ()
 
     def places(self, root: Path) -> list[str]:
         """Return the paths, from the root, in which this check may find its sources."""
         return [relative(self.folder / path, root) for path in self.paths or ["."]]
+
+    def placed(self, move: Callable[[Path], Path]) -> Check:
+        """Return the same check with its folder and its config in other places."""
+        config = self.config and self.config._replace(path=move(self.config.path))
+        return self._replace(folder=move(self.folder), config=config)
 
 
 class Dependencies(NamedTuple):

@@ -29,8 +29,35 @@ class Option(NamedTuple):
 Options = Dict[Option, str]  # each value in one spelling, whether from TOML, INI or a flag
 
 
+def differ(one: Settings, other: Settings) -> bool:
+    """Tell whether the gate's table or any mypy config differs as parsed, order included."""
+
+    def parsed(settings: Settings) -> str:
+        checks = [
+            (c.name, c.args, c.discover, c.config and (c.config.path, _mypys_part(c.config)))
+            for c in settings.checks
+        ]
+        return ascii((settings.table, settings.python_versions, checks))
+
+    return parsed(one) != parsed(other)
+
+
+def _mypys_part(config: MypyConfig) -> list[object]:
+    """Return the sections of mypy, and any that may be a plugin's."""
+    if config.path.suffix == ".toml":
+        sections = parse_table(config.text, str(config.path), "tool") or {}
+    else:
+        sections = mypy_config.ini_sections(config.text, config.path)
+    plugins = " ".join(mypy_config.listed("plugins", config))
+    return [
+        item
+        for item in sections.items()
+        if re.search("mypy|stubs|DEFAULT", item[0]) or item[0] in plugins
+    ]
+
+
 def differences(one: Settings, other: Settings) -> list[str]:
-    """Name the settings of the gate and of mypy that differ, and that can change a verdict."""
+    """Name the settings of the gate and of mypy that differ. This is only for the report."""
     keys = _differing(_of_gate(one), _of_gate(other))
     for check in one.checks:
         twin = next((c for c in other.checks if c.name == check.name), other.top_level)

@@ -53,7 +53,7 @@ def package_lists(root: Path, members: Iterable[Path]) -> Iterator[PackageList]:
 
 
 def requirements(folder: Path, extras: Sequence[str], groups: Sequence[str]) -> list[str]:
-    """Return the requirements in a pyproject.toml, with some extras and groups by canonical name."""
+    """Return the requirements in a pyproject.toml, with extras and groups by canonical name."""
     lines = list(table(folder, "project").get("dependencies", ()))
     chosen = [(extras, ("project", "optional-dependencies")), (groups, ("dependency-groups",))]
     for wanted, keys in chosen:

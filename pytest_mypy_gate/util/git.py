@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
-from typing import Collection, Iterator, NamedTuple
+from typing import Collection, Iterator, NamedTuple, Sequence
 
 from pytest_mypy_gate.util import GateError
 from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, relative
@@ -19,6 +21,11 @@ _PLAIN_CHECKOUT = (
     # Files in Git LFS stay pointers: they are large, may need the network, and are not code.
     *("-c", "filter.lfs.smudge=", "-c", "filter.lfs.process=", "-c", "filter.lfs.required=false"),
 )
+_PLAIN_DIFF = (
+    *("-c", "diff.autoRefreshIndex=true", "-c", "diff.algorithm=myers"),
+    *("diff", "--no-ext-diff", "--no-textconv", "--no-color"),
+)
+_MAY_HAVE_MOVED = (*MODULE_SUFFIXES, ".toml", ".ini", ".cfg", "baseline.txt")
 _INDEX_ENTRY = re.compile(r"(?P<tag>\S) (?P<mode>\d+) (?P<object>\w+) \d\t(?P<path>.*)", re.S)
 _SUBMODULE_MODE, _NOT_CHECKED_OUT = "160000", "S"
 _SUBMODULE_PATH = re.compile(r"submodule\.(?P<name>.*)\.path\n(?P<path>.*)")
@@ -36,6 +43,14 @@ class Refusal(GateError):
 
 class Missing(GateError):
     """git is not installed."""
+
+
+class Change(NamedTuple):
+    """What became of a file. Both paths are absolute."""
+
+    path: Path | None  # None if it was deleted
+    old: Path | None  # None if it is new
+    is_edited: bool
 
 
 class Submodule(NamedTuple):
@@ -120,11 +135,12 @@ def _how_to_fetch(ref: str, flag: str, is_shallow: bool) -> str:
     )
 
 
-def file_at(root: Path, commit: str, path: str) -> bytes | None:
-    """Return what a file held in a commit, or None if it had none. `path` starts at `root`."""
-    if not has_path(root, commit, path):
+def file_at(root: Path, commit: str, file: Path) -> bytes | None:
+    """Return what a file held in a commit, or None if it had none."""
+    if not has_path(root, commit, file):
         return None
-    name = f"{commit}:./{relative(root / path, root)}"
+    path = relative(file, root)
+    name = f"{commit}:./{path}"
     answer = _run(root, "cat-file", "--batch", "--follow-symlinks", stdin=os.fsencode(f"{name}\n"))
     heading, _, content = answer.partition(b"\n")
     blob = re.fullmatch(rb"\w+ blob (?P<size>\d+)", heading)
@@ -133,23 +149,55 @@ def file_at(root: Path, commit: str, path: str) -> bytes | None:
     return content[: int(blob["size"])]
 
 
-def has_path(root: Path, commit: str, path: str) -> bool:
+def has_path(root: Path, commit: str, path: Path) -> bool:
     """Tell whether a commit has a file or a folder."""
-    return bool(_paths(root, "ls-tree", "-z", commit, "--", f":(literal){path}"))
+    return bool(_paths(root, "ls-tree", "-z", commit, "--", f":(literal){relative(path, root)}"))
 
 
-def changed_since(checkout: Path, commit: str) -> dict[str, str | None]:
-    """Return the files that may differ from a commit, each with its path there, or None if new."""
-    words = iter(_paths(checkout, "diff-index", "-z", "--name-status", "-M", "-l0", commit, "--"))
-    found: dict[str, str | None] = {}
+def changed_since(checkout: Path, commit: str) -> list[Change]:
+    """Return how the working tree differs from a commit. A move need not be staged."""
+    import tempfile  # slow to import
+
+    untracked = _paths(checkout, "ls-files", "-z", "--others", "--exclude-standard")
+    with tempfile.TemporaryDirectory(prefix="mypy-gate-") as scratch:
+        env = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
+        with suppress(FileNotFoundError):
+            shutil.copy2(database(checkout) / "index", env["GIT_INDEX_FILE"])
+        names = (os.fsencode(f":(literal){p}\0") for p in untracked if p.endswith(_MAY_HAVE_MOVED))
+        if listed := b"".join(names):
+            add = ("add", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul")
+            _run(checkout, *_PLAIN_CHECKOUT, *add, env=env, stdin=listed, may_find_none=True)
+        flags = ("--name-status", "-M", "-l0", "--ignore-submodules=none")
+        words = iter(
+            _paths(checkout, *_PLAIN_CHECKOUT, *_PLAIN_DIFF, "-z", *flags, commit, "--", env=env)
+        )
+    found = []
     for status in words:
-        old = next(words)
-        found[old] = None if status == "A" else old
-        if status.startswith("R"):
-            found[next(words)] = old
-    for path in _paths(checkout, "ls-files", "-z", "--others", "--exclude-standard"):
-        found.setdefault(path, None)
-    return found
+        old = checkout / next(words)
+        new = checkout / next(words) if status.startswith("R") else old
+        found.append(
+            Change(None if status == "D" else new, None if status == "A" else old, status != "R100")
+        )
+    added = {checkout / path for path in untracked} - {change.path for change in found}
+    return found + [Change(path, None, True) for path in sorted(added)]
+
+
+def hunks(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """Return the first line and the length of each run of new lines.
+
+    A run of none stands for lines that were removed after that one.
+    """
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="mypy-gate-") as scratch:
+        for name, lines in (("old", old), ("new", new)):
+            Path(scratch, name).write_bytes(
+                "".join(f"{line}\n" for line in lines).encode("utf-8", "replace")
+            )
+        flags = ("--no-index", "--text", "--unified=0", "--inter-hunk-context=0")
+        patch = _run(Path(scratch), *_PLAIN_DIFF, *flags, "old", "new", may_find_none=True)
+    found = re.findall(rb"^@@ \S+ \+(\d+)(?:,(\d+))? @@", patch, re.M)
+    return [(int(start), int(length or 1)) for start, length in found]
 
 
 def tracked(folder: Path, *patterns: str) -> list[str]:
@@ -201,6 +249,10 @@ def not_checked_out(root: Path) -> list[str]:
         elif entry["tag"] == _NOT_CHECKED_OUT and path.suffix in MODULE_SUFFIXES:
             found += [] if path.exists() else [relative(path, root)]
     return found
+
+
+def init(folder: Path) -> None:
+    _run(folder, "init", "--template=")
 
 
 def database(checkout: Path) -> Path:

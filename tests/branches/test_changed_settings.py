@@ -77,9 +77,9 @@ def test_a_package_may_move_with_its_settings(project, mode):
     assert places(project.report(mode)["new"]) == [("src/app/b.py", 2)]
 
 
-def test_there_is_no_second_check_for_settings_without_effect(project):
+def test_there_is_no_second_check_for_comments_or_other_tools(project):
     branch_off(project)
-    project.configure("timeout = 99\n[tool.other]\nkey = 1", "pretty = true  # a comment")
+    project.configure("[tool.other]\nkey = 1", "# a comment")
     assert project.gate("check", "--baseline-at=main", "--verbose").stderr.count("# mypy") == 1
 
 

@@ -2,10 +2,6 @@
 
 import pytest
 from harness import NEW, OLD, SMALL_STDLIB, Project, places
-from hypothesis import given
-from hypothesis import strategies as st
-
-from pytest_mypy_gate.branches import moves
 
 UNTYPED = "\ndef f(x): ...\n"
 MEMBER = f'[project]\nname = "api"\nversion = "1"\n[tool.mypy]\n{SMALL_STDLIB}\n'
@@ -107,26 +103,3 @@ def test_the_project_itself_may_move(empty, mode):
     backend.write("app/b.py", "".join(f"missing{n}\n" for n in range(9)))
     backend.gate("update")
     assert len(backend.report(mode)["new"]) == 9
-
-
-NAMES = st.lists(st.sampled_from(["app", "lib", "old", "new"]), min_size=1, max_size=3)
-
-
-@given(NAMES, NAMES, st.lists(NAMES), st.lists(NAMES))
-def test_respelling_writes_only_names_of_todays_file_for_those_that_it_lacks(old, new, base, today):
-    before, now = ([".".join(name) for name in names] for names in (base, today))
-    moved = moves.Moves({"/".join(new): "/".join(old)})
-    after = moved.respelled(" ".join(before), " ".join(now)).split()
-    assert all(a == b or (a in now and b not in now) for a, b in zip(after, before))
-    if old != new:
-        assert moved.respelled(".".join(old), ".".join(new)) == ".".join(new)
-
-
-@pytest.mark.parametrize(
-    ("name", "follows"),
-    [("app.{}.*", True), ("[mypy-app.{}]", True), ("./src/app/{}.py", True), ("lib.{}", False)],
-)
-def test_a_name_follows_only_its_own_module(name, follows):
-    moved = moves.Moves({"src/app/core.py": "src/app/utils.py"})
-    old, new = name.format("utils"), name.format("core")
-    assert moved.respelled(old, new) == (new if follows else old)

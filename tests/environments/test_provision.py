@@ -8,11 +8,9 @@ import textwrap
 import pytest
 from harness import GATE, REPOSITORY
 
-from pytest_mypy_gate.environments.checkers import choose
+from pytest_mypy_gate.environments.releases import choose
 
-pytestmark = pytest.mark.skipif(
-    choose("3.8", provision=True).home is None, reason="the installed mypy accepts 3.8"
-)
+pytestmark = pytest.mark.skipif(choose("3.8").home is None, reason="the installed mypy accepts 3.8")
 
 
 @pytest.fixture
@@ -77,7 +75,7 @@ def test_uv_keeps_the_projects_index_but_not_its_pins(project, home, without_pip
 
 
 def test_a_folder_that_holds_another_release_is_not_trusted(project, home):
-    folder = home["MYPY_GATE_CACHE_DIR"] / choose("3.8", provision=True).home.name
+    folder = home["MYPY_GATE_CACHE_DIR"] / choose("3.8").home.name
     project.write(folder / "mypy-2.5.0.dist-info/METADATA", "")
     project.write(folder / "mypy-gate-manifest.json", '{"mypy-2.5.0.dist-info/METADATA": 0}')
     offline = {**home, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": project.root}

@@ -5,7 +5,7 @@ import sys
 import pytest
 from harness import NEW, OLD, places, plain_mypy
 
-from pytest_mypy_gate.environments.checkers import choose
+from pytest_mypy_gate.environments.releases import choose
 
 
 def codes(report):

@@ -10,9 +10,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import places
+from harness import mypy_home, places
 
-from pytest_mypy_gate.environments import checkers, releases
+from pytest_mypy_gate.environments import releases
 from pytest_mypy_gate.settings import mypy_options
 
 SECTIONS = re.split(r"(?m)^#.*\n", Path(__file__).with_name("oldest-options.txt").read_text())
@@ -45,7 +45,7 @@ print(json.dumps([on, flags, others]))
 @pytest.mark.parametrize("version", ["3.8", "3.9", "3.12"])
 def test_nothing_is_unclassified(project, version):
     project.gate("prepare", "--python", version)
-    home = checkers.choose(version, provision=True).home
+    home = mypy_home(version)
     printed = project.run(sys.executable, "-c", DESCRIBE, *filter(None, [home])).stdout
     is_on, takes_value, codes_and_features = json.loads(printed)
     newer = {option.name for option in releases.NEWER_OPTIONS}
@@ -63,7 +63,7 @@ def test_nothing_is_unclassified(project, version):
 
 REDEFINES = "def f(b: bool) -> None:\n    if b:\n        x = 1\n    else:\n        x = ''\n"
 needs_mypy_2 = pytest.mark.skipif(
-    releases.is_before(checkers.installed().release, "2.0"), reason="the names meant other rules"
+    releases.is_before(releases.installed().release, "2.0"), reason="the names meant other rules"
 )
 
 

@@ -3,7 +3,7 @@
 import pytest
 from harness import NEW, places
 
-from pytest_mypy_gate.environments import checkers, releases
+from pytest_mypy_gate.environments import releases
 from pytest_mypy_gate.util import versions
 
 # Changes the installed mypy as it is imported, and leaves the provisioned ones alone.
@@ -110,6 +110,6 @@ def test_every_target_has_a_release_that_runs_on_the_host(target, host, release)
 
 
 def test_a_target_that_mypy_has_dropped_gets_a_provisioned_release(monkeypatch):
-    monkeypatch.setattr(checkers, "installed", lambda: checkers.Installed("3.0", "3.11"))
-    provisioned = [v for v in versions.DEFAULT if checkers.choose(v, provision=True).home]
+    monkeypatch.setattr(releases, "installed", lambda: releases.Installed("3.0", "3.11", None))
+    provisioned = [v for v in versions.DEFAULT if not releases.choose(v).is_installed]
     assert provisioned == ["3.8", "3.9", "3.10"]

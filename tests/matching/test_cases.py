@@ -13,8 +13,7 @@ from harness import Project, places
 
 from pytest_mypy_gate import gate
 from pytest_mypy_gate.baseline import Baseline, store
-from pytest_mypy_gate.environments.checkers import choose
-from pytest_mypy_gate.environments.releases import is_before
+from pytest_mypy_gate.environments.releases import choose, is_before
 from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.matching import judge, merge
 from pytest_mypy_gate.matching.revise import revise
@@ -62,9 +61,7 @@ def updated(baseline, found):
 
 @pytest.mark.parametrize("name", CASES)
 def test_exactly_the_marked_errors_are_new(runs, name):
-    has_old_parser = is_before(
-        choose("3.12", provision=True).release, "2.4"
-    ) and sys.version_info < (3, 12)
+    has_old_parser = is_before(choose("3.12").release, "2.4") and sys.version_info < (3, 12)
     if has_old_parser and name == "a format string becomes an f-string":
         pytest.xfail("see docs/limits.md")
     before, after = (part(run, root, PACKAGES[name]) for run, root in runs)
