@@ -1,83 +1,85 @@
-"""The causes of the known errors, as text, JSON and Markdown."""
+"""`causes` and `list`: the errors by the edit that would remove them, and one by one."""
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections import Counter
-from typing import Iterator, NamedTuple
+from typing import Iterator, Sequence
 
 from pytest_mypy_gate import gate
-from pytest_mypy_gate.gate import Options, causes
-from pytest_mypy_gate.gate.causes import Cause
-from pytest_mypy_gate.reports import json_report, markdown
+from pytest_mypy_gate.gate import Options, commands
+from pytest_mypy_gate.reports import Cause, Report, json_report, markdown, text
 from pytest_mypy_gate.settings import Settings
-from pytest_mypy_gate.util import count, inert
+from pytest_mypy_gate.util import GateError, count, inert
 
 MOST_SHOWN = 20  # JSON has them all
 
 
-class Causes(NamedTuple):
-    causes: tuple[Cause, ...]  # the largest first
-    total: int  # known errors
-    on_other_targets: int  # of those, how many the traced target does not have
-    target: str
-
-    @property
-    def rest(self) -> int:
-        return self.total - sum(len(cause.errors) for cause in self.causes)
-
-
-def main(settings: Settings, options: Options, format: str) -> int:
-    report, found = gate.run(causes.of_known, settings, options)
-    render = {"text": as_text, "json": as_json, "markdown": as_markdown}[format]
-    on = report.describe(report.targets)[len("Python ") :]
-    sys.stdout.write(render(Causes(tuple(found), len(report.known), 0, on)))
+def main(settings: Settings, options: Options, new: bool, format: str) -> int:
+    report, causes = gate.run(functools.partial(commands.causes_of, new=new), settings, options)
+    total = len(report.new if new else report.known)
+    rest = total - sum(len(cause.errors) for cause in causes)
+    if format == "json":
+        totals = {"total": total, "rest": rest, "on_other_targets": 0}
+        data = {"format": json_report.FORMAT, **totals, "causes": json_report.causes_data(causes)}
+        sys.stdout.write(json_report.dumps(data))
+        return 0
+    closing = [
+        f"{count(len(causes), 'cause')} for {total - rest} of"
+        f" {count(total, 'new error' if new else 'known error')}"
+        f" ({report.describe(report.targets)}). The rest: {rest}."
+    ]
+    if len(causes) > MOST_SHOWN:
+        closing.append(f"These are the largest {MOST_SHOWN}; --format json has all.")
+    if causes and not new:
+        closing.append(f"`mypy-gate list --cause {causes[0].id}` shows the errors of the first.")
+    render = _markdown if format == "markdown" else _text
+    print(*render(causes[:MOST_SHOWN], closing), sep="\n")
     return 0
 
 
-def as_text(found: Causes) -> str:
-    lines = []
-    for cause in found.causes[:MOST_SHOWN]:
-        lines.append(
+def _text(causes: Sequence[Cause], closing: Sequence[str]) -> Iterator[str]:
+    for cause in causes:
+        codes = ", ".join(code for code, _ in Counter(e.code for e in cause.errors).most_common(3))
+        yield inert(
             f"{cause.path}:{cause.line}: {count(len(cause.errors), 'error')}: {cause.title}"
         )
-        lines.append(f"    {cause.remedy}  ({_codes(cause)}; cause {cause.id})")
-    return "".join(inert(line) + "\n" for line in (*lines, *[""] * bool(lines), *_closing(found)))
+        yield inert(f"    {cause.remedy}  ({codes}; cause {cause.id})")
+    yield from ["", *closing] if causes else closing
 
 
-def as_markdown(found: Causes) -> str:
-    lines = ["## mypy-gate: causes", *(f"\n{markdown.plain(line)}" for line in _closing(found))]
-    if found.causes:
-        lines.append("\n| Errors | Place | Cause | Remedy |\n|--:|---|---|---|")
-    for cause in found.causes[:MOST_SHOWN]:
-        cells = [str(len(cause.errors)), markdown.code(f"{cause.path}:{cause.line}")]
-        lines.append(markdown.row([*cells, *map(markdown.plain, (cause.title, cause.remedy))]))
-    return "".join(line + "\n" for line in lines)
+def _markdown(causes: Sequence[Cause], closing: Sequence[str]) -> Iterator[str]:
+    yield "## mypy-gate: causes"
+    yield from (f"\n{markdown.plain(line)}" for line in closing)
+    yield from markdown.causes_table(causes) if causes else ()
 
 
-def as_json(found: Causes) -> str:
-    causes = [
-        {"count": len(c.errors), **c._asdict(), "errors": json_report.errors_data(c.errors)}
-        for c in found.causes
-    ]
-    totals = {"total": found.total, "rest": found.rest, "on_other_targets": found.on_other_targets}
-    return json_report.dumps({"format": json_report.FORMAT, **totals, "causes": causes})
-
-
-def _codes(cause: Cause) -> str:
-    return ", ".join(code for code, _ in Counter(e.code for e in cause.errors).most_common(3))
-
-
-def _closing(found: Causes) -> Iterator[str]:
-    others = (
-        f", {found.on_other_targets} of them on other targets" if found.on_other_targets else ""
+def list_errors(settings: Settings, options: Options, cause: str | None, format: str) -> int:
+    report = (
+        _of_cause(settings, options, cause)
+        if cause
+        else gate.run(commands.check, settings, options)
     )
-    yield (
-        f"{count(len(found.causes), 'cause')} for {found.total - found.rest} of"
-        f" {count(found.total, 'known error')} (Python {found.target})."
-        f" The rest: {found.rest}{others}."
-    )
-    if len(found.causes) > MOST_SHOWN:
-        yield f"These are the largest {MOST_SHOWN}; --format json has all."
-    if found.causes:
-        yield f"`mypy-gate list --cause {found.causes[0].id}` shows the errors of the first."
+    if report.unanswered:
+        sys.stderr.write(text.render(report))
+        return report.exit_status
+    errors = [error for error in report.known if not options.codes or error.code in options.codes]
+    if format == "json":
+        sys.stdout.write(json_report.render_list(errors, report.unchecked))
+        return 0
+    for error in errors:
+        subset = report.subset(error)
+        print(inert(text.one_line(error) + (f"  ({subset} only)" if subset else "")))
+    sys.stdout.flush()  # so that a log has the count last
+    for line in (*report.omissions(), count(len(errors), "known error")):
+        print(inert(line), file=sys.stderr)
+    return 0
+
+
+def _of_cause(settings: Settings, options: Options, id: str) -> Report:
+    report, causes = gate.run(commands.causes_of, settings, options)
+    errors = tuple(error for cause in causes if cause.id == id for error in cause.errors)
+    if not errors:
+        raise GateError(f"there is no cause {id!r}, or no longer. `mypy-gate causes` lists them.")
+    return report._replace(known=errors, unchecked=())

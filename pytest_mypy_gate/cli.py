@@ -13,10 +13,10 @@ from typing import Any, Callable, Sequence
 
 from pytest_mypy_gate import __version__, gate
 from pytest_mypy_gate.gate import Gate, Options, commands
-from pytest_mypy_gate.reports import Report, json_report, text
+from pytest_mypy_gate.reports import Report, text
 from pytest_mypy_gate.reports.publish import Publisher
 from pytest_mypy_gate.settings import Settings, project
-from pytest_mypy_gate.util import GateError, count, inert
+from pytest_mypy_gate.util import GateError, inert
 from pytest_mypy_gate.util.console import Console, utf8_streams
 from pytest_mypy_gate.util.processes import Terminated, terminate_like_interrupt
 
@@ -58,6 +58,7 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "ref": {"metavar": "REF", "help": "the branch that this one started from"},
     "--dry-run": {"action": "store_true", "help": "print the plan, and write nothing"},
     "--cause": {"metavar": "ID", "help": "only the errors of this cause; see `causes`"},
+    "--new": {"action": "store_true", "help": "the new errors, and not the known ones"},
     "--upgrade": {"action": "store_true", "help": "choose the targets' releases afresh"},
     "--history": {"action": "store_true", "help": "add the total at each commit of the baseline"},
     "--html": {"metavar": "FILE", "help": "write a page with the burn-down chart"},
@@ -83,7 +84,7 @@ _COMMANDS = {
     "list": ("show known errors at their lines", ["paths", "--code", "--cause", *_RUNNING]),
     "causes": (
         "group known errors by the edit that would remove them",
-        ["paths", *_RUNNING],
+        ["paths", "--new", *_RUNNING],
     ),
     "diff": ("say what this branch did to the known errors", ["ref", *_RUNNING]),
     "stats": ("count the baseline's errors", ["--history", "--html"]),
@@ -133,20 +134,22 @@ def _run(args: argparse.Namespace) -> int:
         from pytest_mypy_gate.branches import diff
 
         return diff.main(settings, options._replace(baseline_at=args.ref), args.format)
-    if args.command == "causes":
-        from pytest_mypy_gate import causes
+    if args.command == "prepare":
+        return _prepare(settings, options)
+    from pytest_mypy_gate import causes
 
-        return causes.main(settings, options, args.format)
-    report = gate.run(
-        commands.prepare if args.command == "prepare" else commands.check, settings, options
-    )
+    if args.command == "causes":
+        return causes.main(settings, options, args.new, args.format)
+    return causes.list_errors(settings, options, args.cause, args.format)
+
+
+def _prepare(settings: Settings, options: Options) -> int:
+    report = gate.run(commands.prepare, settings, options)
     if report.unanswered:
         sys.stderr.write(text.render(report))
         return _COULD_NOT_CHECK
-    if args.command == "prepare":
-        print(*(f"{report.describe([r.target])}: mypy {r.mypy}" for r in report.results), sep="\n")
-        return 0
-    return _list(args, options, report)
+    print(*(f"{report.describe([r.target])}: mypy {r.mypy}" for r in report.results), sep="\n")
+    return 0
 
 
 def _publish(args: argparse.Namespace) -> int:
@@ -177,20 +180,6 @@ def _command(args: argparse.Namespace) -> Callable[[Gate], Report]:
     return {"check": commands.check, "update": commands.update, "prune": commands.prune}[
         args.command
     ]
-
-
-def _list(args: argparse.Namespace, options: Options, report: Report) -> int:
-    errors = [error for error in report.known if not options.codes or error.code in options.codes]
-    if args.format == "json":
-        sys.stdout.write(json_report.render_list(errors, report.unchecked))
-        return 0
-    for error in errors:
-        subset = report.subset(error)
-        print(inert(text.one_line(error) + (f"  ({subset} only)" if subset else "")))
-    sys.stdout.flush()  # so that a log has the count last
-    for line in (*report.omissions(), count(len(errors), "known error")):
-        print(inert(line), file=sys.stderr)
-    return 0
 
 
 def _options(args: argparse.Namespace, settings: Settings) -> Options:

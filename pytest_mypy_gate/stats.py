@@ -14,8 +14,9 @@ from typing import Iterable, Mapping, NamedTuple, Sequence
 
 from pytest_mypy_gate import gate
 from pytest_mypy_gate.baseline import Baseline, store
-from pytest_mypy_gate.gate import Options, causes, read_baseline
+from pytest_mypy_gate.gate import Options, commands, read_baseline
 from pytest_mypy_gate.matching import merge
+from pytest_mypy_gate.reports import Cause
 from pytest_mypy_gate.reports.json_report import dumps
 from pytest_mypy_gate.reports.publish import write_report
 from pytest_mypy_gate.settings import Settings
@@ -90,10 +91,10 @@ def main(settings: Settings, with_history: bool, html: str | None, format: str) 
     return 0
 
 
-def _causes(settings: Settings) -> Sequence[causes.Cause]:
+def _causes(settings: Settings) -> Sequence[Cause]:
     """Return the top causes. The rest of the page needs no mypy, so it can do without them."""
     try:
-        return gate.run(causes.of_known, settings, Options("causes"))[1][:_MOST_CAUSES]
+        return gate.run(commands.causes_of, settings, Options("causes"))[1][:_MOST_CAUSES]
     except GateError as error:
         Console().notice(f"the page has no causes: {error}")
         return ()
@@ -164,7 +165,7 @@ def as_text(debt: Debt) -> str:
     return "".join(inert(line) + "\n" for line in lines)
 
 
-def as_page(debt: Debt, project: str, top: Sequence[causes.Cause]) -> str:
+def as_page(debt: Debt, project: str, top: Sequence[Cause]) -> str:
     """Write one HTML page that needs no script and no other file."""
     title = f"mypy errors in {escape(inert(project))}"
     lead = f"{debt.total} known"
@@ -183,7 +184,7 @@ def as_page(debt: Debt, project: str, top: Sequence[causes.Cause]) -> str:
     )
 
 
-def _fix_first(top: Sequence[causes.Cause]) -> str:
+def _fix_first(top: Sequence[Cause]) -> str:
     rows = {f"{c.path}:{c.line}: {c.title}. {c.remedy}": len(c.errors) for c in top}
     return f'<h2>Fix first</h2><div class="tables">{_table("Cause", rows)}</div>\n' if rows else ""
 

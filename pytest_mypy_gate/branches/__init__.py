@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-from contextlib import suppress
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence
 
 from pytest_mypy_gate.baseline import Baseline

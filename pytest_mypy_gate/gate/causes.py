@@ -1,19 +1,17 @@
-"""Grouping known errors by the one edit that would remove them."""
+"""Grouping errors by the one edit that would remove them."""
 
 from __future__ import annotations
 
 import heapq
 import re
 from collections import Counter, defaultdict
-from typing import Callable, Hashable, Iterator, Mapping, NamedTuple, Sequence
+from typing import Callable, Hashable, Iterator, Mapping, Sequence
 
 from pytest_mypy_gate.findings.sketch import short_hash
-from pytest_mypy_gate.gate import Gate, reporting
-from pytest_mypy_gate.gate.verdict import UNRESOLVED_IMPORT, verdicts_of
+from pytest_mypy_gate.gate.verdict import UNRESOLVED_IMPORT
 from pytest_mypy_gate.matching.merge import Error
-from pytest_mypy_gate.reports import Report
-from pytest_mypy_gate.runs import Origin
-from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.reports import Cause, Report
+from pytest_mypy_gate.runs import Origin, Run
 
 # Each kind of origin, with the title of its cause and the remedy.
 _KINDS = {
@@ -48,44 +46,31 @@ _STUBS_HINT = re.compile(r"pip install ([\w.-]+)")
 _ID_LENGTH = 6
 
 
-class Cause(NamedTuple):
-    id: str  # stays the same while lines move
-    kind: str
-    path: str
-    line: int
-    title: str
-    remedy: str
-    errors: tuple[Error, ...]
-
-
-def of_known(gate: Gate) -> tuple[Report, list[Cause]]:
-    baseline = gate.baseline()
-    runs = gate.runs(gate.plan(baseline.named_platforms))
-    report = reporting.errors_only(gate, baseline, runs, verdicts_of(gate, baseline, runs))
-    if report.unanswered:
-        places = (f"{error.path}:{error.line}: {error.message}." for error in report.blockers[:1])
-        raise GateError(" ".join([*places, *report.failures()]))
-    origins = {(m.path, m.line, m.text): some for run in runs for m, some in run.origins.items()}
-    found = group(
-        report.known, lambda e: origins.get((e.path, e.line, e.message), ()), gate.reader()
-    )
-    return report, found
+def with_causes(report: Report, runs: Sequence[Run], read: Callable[[str], str | None]) -> Report:
+    """Add the causes that several new errors share, and give each of those errors its place."""
+    causes = [cause for cause in group(report.new, runs, read) if len(cause.errors) >= _FEWEST]
+    places = {error: f"{cause.path}:{cause.line}" for cause in causes for error in cause.errors}
+    new = tuple(error._replace(cause=places.get(error, "")) for error in report.new)
+    return report._replace(new=new, causes=tuple(causes))
 
 
 def group(
     errors: Sequence[Error],
-    origins: Callable[[Error], Sequence[Origin]],
+    runs: Sequence[Run],
     read: Callable[[str], str | None],
 ) -> list[Cause]:
     """Return the causes, the largest first. An error is in at most one."""
+    traced = {
+        (m.path, m.line, m.text): run.origins[m] for run in runs if errors for m in run.origins
+    }
     generated = _generated_files(errors, read)
     candidates: dict[Hashable, dict[Error, Origin]] = defaultdict(dict)
     distance: Counter[Hashable] = Counter()  # between equals, the likelier origin wins
     for error in errors:
-        of_file = (
-            [Origin("generated", error.path, 1, error.path)] if error.path in generated else []
-        )
-        for rank, origin in enumerate(of_file or [*_by_message(error), *origins(error)]):
+        origins = [*_by_message(error), *traced.get((error.path, error.line, error.message), ())]
+        if error.path in generated:
+            origins = [Origin("generated", error.path, 1, error.path)]
+        for rank, origin in enumerate(origins):
             candidates[_key(origin)].setdefault(error, origin)
             distance[_key(origin)] += rank
     return [_cause(members) for members in _largest_first(candidates, distance)]
@@ -136,9 +121,7 @@ def _generated_files(errors: Sequence[Error], read: Callable[[str], str | None])
 
 def _heading(text: str) -> str:
     """Return what stands above a file's first import or definition."""
-    return re.split(r"^(?:import|from|def|class) ", text[:_HEADING_LENGTH], maxsplit=1, flags=re.M)[
-        0
-    ]
+    return re.split(r"(?m)^(?:import|from|def|class) ", text[:_HEADING_LENGTH])[0]
 
 
 def _cause(members: Mapping[Error, Origin]) -> Cause:
@@ -148,6 +131,8 @@ def _cause(members: Mapping[Error, Origin]) -> Cause:
     has = "is inferred as" if origin.is_inferred else "is declared as"
     if origin.kind == "package":
         remedy = _for_package(origin.name, errors)
+    elif origin.needs and all(other.needs for other in members.values()):
+        remedy = f'Annotate it as "{origin.needs}".'
     home = "" if origin.kind in ("package", "field") else origin.path
     symbol = (
         errors[0].symbol

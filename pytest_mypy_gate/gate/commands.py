@@ -1,4 +1,4 @@
-"""`check`, `update`, `prune`, `import`, `combine`, `list` and `prepare`, each top to bottom."""
+"""`check`, `update`, `prune`, `import`, `combine`, `causes` and `prepare`, each top to bottom."""
 
 from __future__ import annotations
 
@@ -7,11 +7,19 @@ from pathlib import Path
 from typing import Callable, Mapping, Sequence
 
 from pytest_mypy_gate.baseline import Baseline, mypy_baseline, store
-from pytest_mypy_gate.gate import Gate, Options, advice, recorded_platforms, recording, reporting
+from pytest_mypy_gate.gate import (
+    Gate,
+    Options,
+    advice,
+    causes,
+    recorded_platforms,
+    recording,
+    reporting,
+)
 from pytest_mypy_gate.gate.recording import Revision
 from pytest_mypy_gate.gate.verdict import verdicts_of
 from pytest_mypy_gate.matching import Verdict
-from pytest_mypy_gate.reports import Report, combine, json_report, text
+from pytest_mypy_gate.reports import Cause, Report, combine, json_report, text
 from pytest_mypy_gate.runs import Run
 from pytest_mypy_gate.settings import Settings, checks
 from pytest_mypy_gate.util import GateError, count, targets
@@ -40,6 +48,17 @@ def _preview(gate: Gate, baseline: Baseline, run: Run) -> None:
     if gate.options.command == "check" and not run.failure and console.wants_preview():
         report = reporting.errors_only(gate, baseline, [run], verdicts_of(gate, baseline, [run]))
         console.say(text.preview(report))
+
+
+def causes_of(gate: Gate, new: bool = False) -> tuple[Report, list[Cause]]:
+    """Group the known errors, or the new ones. The runs have the traces, so mypy may not run."""
+    baseline = gate.baseline()
+    runs = gate.runs(gate.plan(baseline.named_platforms))
+    report = reporting.errors_only(gate, baseline, runs, verdicts_of(gate, baseline, runs))
+    if report.unanswered:
+        places = (f"{error.path}:{error.line}: {error.message}." for error in report.blockers[:1])
+        raise GateError(" ".join([*places, *report.failures()]))
+    return report, causes.group(report.new if new else report.known, runs, gate.reader())
 
 
 def update(gate: Gate) -> Report:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Iterable, Mapping, Sequence
 
 from pytest_mypy_gate.baseline import Baseline, Entry
-from pytest_mypy_gate.gate import Gate, advice
+from pytest_mypy_gate.gate import Gate, advice, causes
 from pytest_mypy_gate.matching import Verdict, merge
 from pytest_mypy_gate.matching.merge import Error, Tally, TargetResult
 from pytest_mypy_gate.reports import Change, Report
@@ -28,6 +28,8 @@ def report(
     warnings = [*gate.settings.warnings, *advice.of_runs(runs, latest)]
     warnings += advice.of_typed_paths(runs, gate.selection.files)
     errors = errors._replace(change=change)
+    if gate.options.command != "update":
+        errors = causes.with_causes(errors, runs, gate.reader())
     if gate.options.base is None:  # a base commit has today's packages, and no file to advise on
         packages = advice.Packages(baseline, runs, verdicts, errors)
         warnings += packages.warnings()

@@ -61,12 +61,16 @@ class Definitions:
             elif isinstance(node, nodes.FuncDef) and node.is_property:
                 yield from self.of_return(node, module)
 
-    def of_variable(self, variable: Any, module: str) -> Iterator[Origin]:
-        home = self.module_of(variable, module)
+    def of_variable(self, variable: Any, module: str, function: Any = None) -> Iterator[Origin]:
+        """`function` is that of a parameter in another module, whose tree is gone by now."""
+        home = self.module_of(function or variable, module)
         path = self._path_of(home)
         if not path or variable.is_self or variable.is_cls or variable.is_suppressed_import:
             return
-        spelled, function = self._spelled(variable.type), self.syntax(home).parameters.get(variable)
+        spelled, function = (
+            self._spelled(variable.type),
+            function or self.syntax(home).parameters.get(variable),
+        )
         if function:
             argument = next(arg for arg in function.arguments if arg.variable is variable)
             name = f"{_name(function)}({variable.name})"

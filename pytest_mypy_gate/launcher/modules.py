@@ -79,6 +79,7 @@ class Observer(Plugin):
         forgets_errors = releases.quirks(job.environment.release).forgets_errors
         self._keeper = older.ErrorKeeper() if forgets_errors and job.module_cache else None
         self._manager: Any = None
+        self._tracing: Any = None
         self._trees: dict[str, Any] = {}  # of the parsed modules, by file
         self._types: dict[Any, Any] = {}  # of the expressions in the latest import cycle
         self._notes: dict[str, _Notes] = {}  # by file
@@ -86,6 +87,7 @@ class Observer(Plugin):
     def get_additional_deps(self, file: Any) -> list[Any]:
         if self._manager is None:
             [self._manager] = instances(BuildManager)
+            self._tracing = tracing.Tracing(self._manager, self._own_path)
             self._on_start()
         self._trees[self._files.name_of(file.path)] = file
         for statement in file.imports:
@@ -115,7 +117,7 @@ class Observer(Plugin):
         # mypy wraps a file that starts with `# type: ignore` in one block.
         if len(tree.defs) == 1 and isinstance(tree.defs[0], nodes.Block):
             return _Notes(is_ignored_whole=True)
-        origins = tracing.origins(tree, self._types, self._manager, self._own_path)
+        origins = self._tracing.origins(tree, self._types)
         return _Notes(False, unchecked.statements(tree, self._types), origins)
 
     def _own_path(self, module: str) -> str | None:
@@ -158,6 +160,7 @@ class Observer(Plugin):
         used_ignores = errors.used_ignored_lines.get(state.xpath, {})
         source = self._files.source(path) if is_users else None
         comments = unchecked.comments(path, source or b"", state, notes.is_ignored_whole)
+        traced = {m: notes.origins.get((m.line, m.text)) for m in messages}
         return Module(
             path=path,
             content=self._files.content(path),
@@ -167,7 +170,7 @@ class Observer(Plugin):
             uses=tuple(sorted(uses)),
             silenced=_why_silenced(state, notes),
             messages=messages,
-            origins={m: o for m in messages if (o := notes.origins.get((m.line, m.text)))},
+            origins={m: tuple(map(self._tracing.completed, o)) for m, o in traced.items() if o},
             skipped=unchecked.applying(notes.skipped, state.options),
             comments=tuple(comments) if source else (),
             used_ignores=tuple(sorted(line for line, codes in used_ignores.items() if codes)),

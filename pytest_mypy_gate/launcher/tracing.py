@@ -1,47 +1,70 @@
-"""Tracing each error to the definitions at which one edit may remove it, for `mypy-gate causes`.
+"""Tracing each error to the definitions at which one edit may remove it.
 
 An error has several origins, the likeliest first. gate/causes.py chooses among them.
 """
 
 from __future__ import annotations
 
+import itertools
+import re
 from contextlib import suppress
 from typing import Any, Callable, Iterator
 
 from mypy import nodes, types
+from mypy.erasetype import remove_instance_last_known_values
+from mypy.join import join_types
+from mypy.messages import format_type_bare
 
 from pytest_mypy_gate.findings import Message
 from pytest_mypy_gate.launcher.definitions import Definitions, member, operands, undecorated
 from pytest_mypy_gate.runs import Origin
 
 _Origins = Iterator[Origin]
+_VAGUE = re.compile(r"\b(object|Any)\b")
+_UNSPEAKABLE = re.compile(r"[<(?@]|\b(Never|overloaded|Module)\b")  # in an annotation
+_ADDS_AN_ITEM = ("append", "appendleft", "add")
 
 
-def origins(
-    tree: Any, typed: Any, manager: Any, path_of: Callable[[str], str | None]
-) -> dict[tuple[int, str], tuple[Origin, ...]]:
-    """Return the origins of a checked module's errors, by their lines and texts."""
-    found = {}
-    definitions = Definitions(manager, typed, path_of)
-    for e in manager.errors.error_info_map.get(tree.path, ()):
-        code = e.code.code if e.code else ""
-        error = Message("", e.line, e.column, code, e.message, "", e.end_line, e.end_column)
-        with suppress(Exception):  # no verdict may depend on tracing
-            found[e.line, e.message] = _of_error(error, tree.fullname, definitions)
-    return found
+class Tracing:
+    """Traces the errors of one build. No verdict may depend on it, so a fault only loses a trace."""
 
+    def __init__(self, manager: Any, path_of: Callable[[str], str | None]) -> None:
+        self._manager, self._path_of = manager, path_of
+        self._needed: dict[Origin, Any] = {}  # the type that would take all that was put there
 
-def _of_error(error: Message, module: str, definitions: Definitions) -> tuple[Origin, ...]:
-    """Return an error's origins. Its columns must be as mypy gave them."""
-    is_decorator = error.text.startswith("Untyped decorator")  # older releases have no code for it
-    rule = _RULES.get("untyped-decorator" if is_decorator else error.code)
-    return tuple(dict.fromkeys(rule(_Tracer(error, module, definitions)))) if rule else ()
+    def origins(self, tree: Any, typed: Any) -> dict[tuple[int, str], tuple[Origin, ...]]:
+        """Return the origins of a checked module's errors, by their lines and texts."""
+        found = {}
+        definitions = Definitions(self._manager, typed, self._path_of)
+        for e in self._manager.errors.error_info_map.get(tree.path, ()):
+            # Older releases have no code for that error.
+            is_decorator = e.message.startswith("Untyped decorator")
+            rule = _RULES.get("untyped-decorator" if is_decorator else e.code and e.code.code)
+            error = Message("", e.line, e.column, "", e.message, "", e.end_line, e.end_column)
+            if rule and e.severity == "error":
+                with suppress(Exception):
+                    tracer = _Tracer(error, tree.fullname, definitions, self._needed)
+                    found[e.line, e.message] = tuple(dict.fromkeys(rule(tracer)))
+        return found
+
+    def completed(self, origin: Origin) -> Origin:
+        """Spell out the type that an origin needs, once all its uses are known."""
+        spelled = ""
+        if origin.needs:
+            with suppress(Exception):
+                spelled = format_type_bare(self._needed[origin], self._manager.options)
+        is_vague = len(_VAGUE.findall(spelled)) > len(_VAGUE.findall(origin.type))
+        is_useless = is_vague or _UNSPEAKABLE.search(spelled) or spelled in (origin.type, "Any")
+        return origin._replace(needs="" if is_useless else spelled)
 
 
 class _Tracer:
     """The rules for one error. Each is for some error codes."""
 
-    def __init__(self, error: Message, module: str, definitions: Definitions) -> None:
+    def __init__(
+        self, error: Message, module: str, definitions: Definitions, needed: dict[Origin, Any]
+    ) -> None:
+        self._needed = needed
         self._text, self._module, self._definitions = error.text, module, definitions
         self._syntax = definitions.syntax(module)
         self._faulty = self._syntax.expression_at(error)
@@ -110,9 +133,12 @@ class _Tracer:
             return
         parameter = self._parameter(call)
         if parameter is not None:
-            yield from self._definitions.of_variable(*parameter)
+            variable, function = parameter
+            origins = self._definitions.of_variable(variable, self._module, function)
+            yield from self._taking(origins, variable.type, self._faulty)
         elif self._definitions.has_generic_receiver(call):
-            yield from self._of(call.callee.expr)
+            adds = self._faulty if call.callee.name in _ADDS_AN_ITEM else None
+            yield from self._storing(call.callee.expr, adds, as_item=True)
 
     def assignment(self) -> _Origins:
         statement = self._statement
@@ -123,16 +149,21 @@ class _Tracer:
                     target.name if isinstance(target, nodes.NameExpr) else ""
                 )
                 return
-            yield from self._of(target)
+            is_item = isinstance(target, nodes.IndexExpr)
+            yield from self._storing(target.base if is_item else target, statement.rvalue, is_item)
             yield from self._of(statement.rvalue)
         elif isinstance(statement, nodes.OperatorAssignmentStmt):
             yield from self._of(statement.lvalue)
         elif isinstance(statement, nodes.FuncDef):  # a default
             for argument in (a for a in statement.arguments if a.initializer is self._faulty):
-                yield from self._definitions.of_variable(argument.variable, self._module)
+                origins = self._definitions.of_variable(argument.variable, self._module)
+                yield from self._taking(origins, argument.variable.type, self._faulty)
 
     def returned(self) -> _Origins:
-        yield from self._definitions.of_return(self._owner, self._module)
+        origins = self._definitions.of_return(self._owner, self._module)
+        is_plain = self._owner.type and not (self._owner.is_coroutine or self._owner.is_generator)
+        value = self._statement.expr if is_plain else None
+        yield from self._taking(origins, is_plain and self._owner.type.ret_type, value)
         yield from self._of(self._faulty)
 
     def signature(self) -> _Origins:
@@ -176,6 +207,27 @@ class _Tracer:
             if origin.kind != "field" or origin.name.rpartition(".")[2] in self._text:
                 yield origin
 
+    def _storing(self, place: Any, value: Any, as_item: bool) -> _Origins:
+        """Yield the origins of a place that refuses a value, for itself or as one of its items."""
+        variable = self._definitions.node_of(place)
+        if not isinstance(variable, nodes.Var):
+            return self._of(place)
+        return self._taking(self._of(place), variable.type, value, as_item)
+
+    def _taking(
+        self, origins: _Origins, declared: Any, value: Any, as_item: bool = False
+    ) -> _Origins:
+        """Note that the first of some origins, whose type is `declared`, has to take a value."""
+        given = self._definitions.type_of(value)
+        for origin in itertools.islice(origins, 1 if given and declared else 0):
+            origin = origin._replace(needs="?")  # `Tracing.completed` spells it out
+            so_far = self._needed.get(origin, declared)
+            self._needed[origin] = _joined(
+                so_far, remove_instance_last_known_values(given), as_item
+            )
+            yield origin
+        yield from origins
+
     def _quotes(self, name: str) -> bool:
         return f'"{name}"' in self._text
 
@@ -200,8 +252,8 @@ class _Tracer:
         is_written = constructor and not constructor.plugin_generated and not node.is_named_tuple
         return undecorated(constructor.node) if is_written else node
 
-    def _parameter(self, call: Any) -> tuple[Any, str] | None:
-        """Return the user's parameter or field that the faulty argument goes to, and its module."""
+    def _parameter(self, call: Any) -> tuple[Any, Any] | None:
+        """Return the user's parameter or field that the faulty argument goes to, and its function."""
         function, callee = self._function(call), self._definitions.type_of(call.callee)
         index = call.args.index(self._faulty)
         if not (
@@ -213,10 +265,21 @@ class _Tracer:
         name = callee.arg_names[index] if is_positional else call.arg_names[index]
         if isinstance(function, nodes.TypeInfo):
             field = member(function.mro, name or "")
-            return (field, self._module) if isinstance(field, nodes.Var) else None
+            return (field, None) if isinstance(field, nodes.Var) else None
         arguments = function.arguments if isinstance(function, nodes.FuncDef) else []
-        home = self._definitions.module_of(function, self._module)
-        return next(((a.variable, home) for a in arguments if a.variable.name == name), None)
+        return next(((a.variable, function) for a in arguments if a.variable.name == name), None)
+
+
+def _joined(declared: Any, given: Any, as_item: bool) -> Any:
+    """Let mypy widen a type, or that of its items. None stands for no type that would do."""
+    declared = types.get_proper_type(declared)
+    if isinstance(declared, types.PartialType):
+        declared = types.NoneType() if declared.type is None else None
+    if declared is None or not as_item:
+        return declared and join_types(declared, given)
+    if not (isinstance(declared, types.Instance) and declared.args):
+        return None
+    return declared.copy_modified(args=[*declared.args[:-1], join_types(declared.args[-1], given)])
 
 
 _RULES: dict[str, Callable[[_Tracer], _Origins]] = {

@@ -34,6 +34,7 @@ class Error(NamedTuple):
     expression: str = ""  # tells apart equal messages about one statement
     end_line: int = 0  # with `end_column`, the last character that mypy points at; 0 if unknown
     end_column: int = 0
+    cause: str = ""  # the place of the edit that would remove it, with other new errors
     # Only a new error of a branch has these two.
     revealed: bool | None = None  # the branch did not write its line
     accepted: bool | None = None  # today's baseline records it

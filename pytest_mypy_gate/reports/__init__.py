@@ -24,6 +24,18 @@ class Change(NamedTuple):
     converted: bool  # to the current format
 
 
+class Cause(NamedTuple):
+    """The one edit that would remove some errors."""
+
+    id: str  # stays the same while lines move
+    kind: str
+    path: str
+    line: int
+    title: str
+    remedy: str
+    errors: tuple[Error, ...]
+
+
 class Report(NamedTuple):
     results: tuple[TargetResult, ...] = ()
     new: tuple[Error, ...] = ()
@@ -31,6 +43,7 @@ class Report(NamedTuple):
     fixed: tuple[Error, ...] = ()
     unchecked: tuple[Error, ...] = ()
     blockers: tuple[Error, ...] = ()
+    causes: tuple[Cause, ...] = ()  # of several new errors each, the largest first
     exact: bool = True  # false if the verdict rests on modules that an earlier run checked
     problems: tuple[str, ...] = ()  # reasons for no answer that belong to no one target
     warnings: tuple[str, ...] = ()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Iterable, Mapping
 
 from pytest_mypy_gate.matching.merge import Tally, TargetResult, merge, settle
-from pytest_mypy_gate.reports import Report
+from pytest_mypy_gate.reports import Cause, Report
 from pytest_mypy_gate.util import GateError, abridged, targets
 from pytest_mypy_gate.util.targets import Target
 
@@ -27,6 +27,7 @@ def combine(reports: Mapping[str, Report], expected: Iterable[Target], blank: Re
         **settle(tally, results, is_complete)._asdict(),
         results=results,
         blockers=merge(error for report in parts for error in report.blockers),
+        causes=_causes([cause for report in parts for cause in report.causes]),
         exact=all(report.exact for report in parts),
         problems=problems,
         allows_new=is_complete and {r.allows_new for r in parts if r.new} == {True},
@@ -39,6 +40,14 @@ def combine(reports: Mapping[str, Report], expected: Iterable[Target], blank: Re
         has_baseline=blank.has_baseline or not baseline,
         fail_on_fixed=blank.fail_on_fixed and bool(baseline),
     )
+
+
+def _causes(causes: Iterable[Cause]) -> tuple[Cause, ...]:
+    found: dict[tuple[str, int], Cause] = {}
+    for cause in causes:
+        earlier = found[cause.id, cause.line].errors if (cause.id, cause.line) in found else ()
+        found[cause.id, cause.line] = cause._replace(errors=merge([*earlier, *cause.errors]))
+    return tuple(sorted(found.values(), key=lambda cause: -len(cause.errors)))
 
 
 def _commit(reports: Mapping[str, Report]) -> str | None:

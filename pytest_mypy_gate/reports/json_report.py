@@ -8,7 +8,7 @@ import re
 from typing import Any, Iterable
 
 from pytest_mypy_gate.matching.merge import Error, TargetResult
-from pytest_mypy_gate.reports import Report
+from pytest_mypy_gate.reports import Cause, Report
 from pytest_mypy_gate.util import GateError, inert, targets, versions
 from pytest_mypy_gate.util.targets import Target
 
@@ -28,6 +28,7 @@ def render(report: Report) -> str:
         "exact": report.exact,
         "targets": [_result_data(result) for result in report.results],
         "new": errors_data(report.new),
+        "causes": causes_data(report.causes),
         "fixed": errors_data(report.fixed),
         "unchecked": errors_data(report.unchecked),
         "known": len(report.known),
@@ -65,6 +66,12 @@ def errors_data(errors: Iterable[Error]) -> list[dict[str, Any]]:
     return found
 
 
+def causes_data(causes: Iterable[Cause]) -> list[dict[str, Any]]:
+    return [
+        {"count": len(c.errors), **c._asdict(), "errors": errors_data(c.errors)} for c in causes
+    ]
+
+
 def _is_told(key: str, value: object) -> bool:
     return bool(value) or value is False or key == "message"
 
@@ -98,6 +105,7 @@ def parse(text: str, name: str) -> Report:
                 _result(t, data["used_ignores"][n]) for n, t in enumerate(data["targets"])
             ),
             new=tuple(map(_error, data["new"])),
+            causes=tuple(map(_cause, data["causes"])),
             known=tuple(map(_error, data["known_errors"])),
             fixed=tuple(map(_error, data["fixed"])),
             unchecked=tuple(map(_error, data["unchecked"])),
@@ -138,6 +146,15 @@ def _result(data: Any, used_ignores: Any) -> TargetResult:
         str(cause),
         str(data.get("remedy", "")),
         {path: tuple(lines) for path, lines in used_ignores.items()},
+    )
+
+
+def _cause(data: Any) -> Cause:
+    id, kind, path, title, remedy = (
+        str(data[k]) for k in ("id", "kind", "path", "title", "remedy")
+    )
+    return Cause(
+        id, kind, path, int(data["line"]), title, remedy, tuple(map(_error, data["errors"]))
     )
 
 

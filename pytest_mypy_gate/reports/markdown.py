@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from pytest_mypy_gate.matching.merge import Error
-from pytest_mypy_gate.reports import Report
-from pytest_mypy_gate.reports.text import located
+from pytest_mypy_gate.reports import Cause, Report
+from pytest_mypy_gate.reports.text import MOST_CAUSES, located
 from pytest_mypy_gate.util import inert, targets
 
 _CUT = "\n_Cut short to fit. The log has every new error._\n"
@@ -39,6 +39,16 @@ def _lines(report: Report) -> Iterator[str]:
         if errors:
             yield f"\n### {title} errors\n\n| Place | Error | Code | Python |\n|---|---|---|---|"
             yield from (row(_error_cells(error, report)) for error in errors)
+        if errors is report.new and report.causes:
+            yield "\n### Their causes"
+            yield from causes_table(report.causes[:MOST_CAUSES], report.prefix)
+
+
+def causes_table(causes: Iterable[Cause], prefix: str = "") -> Iterator[str]:
+    yield "\n| Errors | Place | Cause | Remedy |\n|--:|---|---|---|"
+    for cause in causes:
+        place = code(f"{prefix}{cause.path}:{cause.line}")
+        yield row([str(len(cause.errors)), place, plain(cause.title), plain(cause.remedy)])
 
 
 def _targets_table(report: Report) -> Iterator[str]:

@@ -12,6 +12,7 @@ from pytest_mypy_gate.reports import Change, Report
 from pytest_mypy_gate.util import count, inert
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "31", "32", "33"
+MOST_CAUSES = 10
 _MOST_LISTED = 20  # of the errors that need no action, which must not bury those that do
 
 
@@ -28,6 +29,7 @@ def render(report: Report, colour: bool = False) -> str:
             f"  {paint(f'[{error.code}]', _YELLOW)}" + (f"  ({inert(where)})" if where else "")
         )
         lines += [paint(f"    {line}", _DIM) for line in details(error)]
+    lines += map(inert, _shared_causes(report))
     lines += map(inert, _fixed_errors(report))
     lines += [paint(omission, _YELLOW) for omission in report.omissions()]
     lines += [paint(f"Warning: {warning}", _YELLOW) for warning in report.warnings]
@@ -72,7 +74,16 @@ def details(error: Error) -> list[str]:
 def annotation(error: Error, report: Report) -> list[str]:
     """Return the lines of a message that stands at the error's place in a review."""
     heading = f"{error.message}  [{error.code}]  ({report.describe(error.targets)})"
-    return [inert(line) for line in (heading, *error.notes.split("\n")) if line]
+    cause = error.cause and f"The cause is at {report.prefix}{error.cause}."
+    return [inert(line) for line in (heading, *error.notes.split("\n"), cause) if line]
+
+
+def _shared_causes(report: Report) -> Iterator[str]:
+    for cause in report.causes[:MOST_CAUSES]:
+        yield f"{cause.path}:{cause.line}: cause of {len(cause.errors)} new errors: {cause.title}"
+        yield f"    {cause.remedy}"
+    if len(report.causes) > MOST_CAUSES:
+        yield f"`mypy-gate causes --new` lists all {len(report.causes)} causes."
 
 
 def _fixed_errors(report: Report) -> Iterator[str]:

@@ -77,6 +77,7 @@ class Origin(NamedTuple):
     name: str
     type: str = ""  # as mypy's messages spell it
     is_inferred: bool = False
+    needs: str = ""  # the type that would take this error's value, and those of all like it
 
 
 class Run(NamedTuple):

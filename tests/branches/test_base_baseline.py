@@ -41,7 +41,7 @@ def test_a_branch_that_has_pruned_has_nothing_left_to_prune(branch):
     branch.write("app/a.py", "")
     assert "mypy-gate prune" in branch.gate("check", *AT_MAIN, expect=1).stdout
     branch.gate("prune")
-    assert branch.gate("check", *AT_MAIN).stdout == "No new errors (Python 3.12)\n"
+    assert branch.gate("check", *AT_MAIN).stdout.endswith("\nNo new errors (Python 3.12)\n")
     branch.write("app/a.py", OLD)
     assert "lacks 1 known error" in branch.gate("check", *AT_MAIN).stdout
 

@@ -1,10 +1,11 @@
 """`causes`: each kind is placed at its definition, and the fix there removes its errors."""
 
 import json
+import re
 from typing import NamedTuple
 
 import pytest
-from harness import CURRENT_MYPY, OLD
+from harness import CURRENT_MYPY, OLD, annotations
 
 
 class Case(NamedTuple):
@@ -122,3 +123,73 @@ def test_a_script_can_work_through_one_cause_and_the_page_shows_it(project):
 def test_without_an_answer_there_are_no_causes(adopted):
     adopted.write("app/b.py", "def (")
     assert "app/b.py:1" in adopted.gate("causes", expect=2).stderr
+
+
+USES = {
+    "app/b.py": "def f(o: Order) -> None:\n    o.total.real\n    o.total + 1\n",
+    "app/c.py": "def g(o: Order) -> int:\n    range(o.total)\n    return o.total\n",
+    "app/d.py": "def h(o: Order) -> None:\n    size: int = o.total\n",
+}
+
+
+@pytest.mark.stdlib
+def test_a_failing_change_names_the_edit_that_caused_it(project):
+    project.configure(versions=["3.8", "3.12"])
+    project.write("app/order.py", HEAD + "class Order:\n    total: int\n")
+    for path, code in USES.items():
+        project.write(path, f"from app.order import Order\n{code}")
+    project.gate("update")
+    project.write("app/order.py", HEAD + "class Order:\n    total: Optional[int]\n")
+    reports = ["--report=markdown:../r.md", "--report=json:../r.json"]
+    out = project.gate("check", *reports, env={"GITHUB_ACTIONS": "true"}, expect=1).stdout
+    assert 'app/order.py:3: cause of 5 new errors: Attribute "Order.total" is declared' in out
+    assert ["The cause is at app/order.py:3." in line for line in annotations(out)] == [True] * 5
+    assert "| 5 | `app/order.py:3` |" in (project.root / "../r.md").read_text("utf-8")
+    combined = project.report("../r.json", command="combine")
+    for report in (project.report(), combined, causes(project, "--new")):
+        assert [(c["path"], c["line"], c["count"]) for c in report["causes"]] == [
+            ("app/order.py", 3, 5)
+        ]
+    assert "not cached" not in project.gate("causes", "--verbose").stderr
+
+
+def test_errors_that_only_an_older_target_has_get_their_cause(project):
+    project.configure(versions=["3.8", "3.12"])
+    project.write(
+        "app/b.py", "import sys\nsize = 1\nif sys.version_info < (3, 9):\n" + "    size.x\n" * 2
+    )
+    assert [(c["line"], c["count"]) for c in project.report()["causes"]] == [(2, 2)]
+
+
+NEEDS = {  # a definition, two uses, and the type to suggest
+    "item": ('row = {"a": 1}', ['lib.row["b"] = 1.5', 'lib.row["c"] = 2.5'], "dict[str, float]"),
+    "appended": (
+        "row = [1]",
+        ["lib.row.append(1.5)", "lib.row.append(None)"],
+        "list[float | None]",
+    ),
+    "variable": ("size = 1", ["lib.size = 1.5", "lib.size = 2.5"], "float"),
+    "parameter": (TAKES, ["lib.take(None)", "lib.take(x=None)"], "int | None"),
+    "object": ("size = 1", ["lib.size = ''", "lib.size = 2.5"], None),
+    "also read": ("size = 1", ["lib.size = 1.5", "lib.size.upper()"], None),
+}
+
+
+@CURRENT_MYPY
+@pytest.mark.stdlib
+def test_a_type_is_suggested_where_all_the_uses_decide_it(project):
+    for number, (definition, uses, _) in enumerate(NEEDS.values()):
+        project.write(f"app/lib{number}.py", definition)
+        for use, name in zip(uses, "bc"):
+            project.write(f"app/{name}{number}.py", f"from app import lib{number} as lib\n{use}\n")
+    remedies = {cause["path"]: cause["remedy"] for cause in project.report()["causes"]}
+    found = [re.findall('as "(.*)"', remedies[f"app/lib{n}.py"]) for n in range(len(NEEDS))]
+    assert found == [[kind] if kind else [] for _, _, kind in NEEDS.values()]
+
+
+def test_a_fault_in_tracing_leaves_the_verdict_alone(project):
+    fault = "from pytest_mypy_gate.launcher import definitions\ndefinitions.Syntax = None"
+    project.plugin(fault)
+    project.write("app/b.py", "size = ''\n" + "size * 2\n" * 2)
+    report = project.report()
+    assert (len(report["new"]), report["causes"]) == (3, [])

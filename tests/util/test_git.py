@@ -14,7 +14,7 @@ def test_a_file_is_read_as_it_was_from_the_projects_folder(empty):
     empty.write("inner/[a] é.txt", "now")
     empty.write("inner/added.txt", "now")
     inner = empty.root / "inner"
-    assert git.file_at(inner, "HEAD", "[a] é.txt") == b"then\r\n\n"
+    assert git.file_at(inner, "HEAD", inner / "[a] é.txt") == b"then\r\n\n"
     assert git.file_at(inner, "HEAD", "../above.txt") == b"above"
     assert git.file_at(inner, "HEAD", "link.txt") == b"above"
     assert git.file_at(inner, "HEAD", "added.txt") is None
