@@ -3,12 +3,22 @@
 import base64
 import functools
 import hashlib
+import sys
 import threading
 import zipfile
 from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 PASSWORD = "open-sesame"
+UV = [sys.executable, "-m", "uv"]
+OLD_API, NEW_API = "def join() -> None: ...\n", "def concat() -> None: ...\n"
+USE = "import arrays\narrays.concat()\n"
+
+
+def failing(project, env, *args, key="versions"):
+    report = project.report(*args, env=env)
+    assert report["status"] != "incomplete", report["targets"]
+    return [(error["line"], error[key]) for error in report["new"]]
 
 
 class Index:
@@ -16,13 +26,25 @@ class Index:
         self.folder, self.url, self.requests = folder, None, []
         folder.mkdir()
 
-    def publish(self, name, release, code="", metadata="", module=None):
-        """Add a typed package with one module."""
+    def publish(
+        self,
+        name,
+        release,
+        code="",
+        metadata="",
+        package=None,
+        is_typed=True,
+        more=(),
+        tag="py3-none-any",
+    ):
+        """Add a wheel with one package, and `more` files. Return its path."""
+        package = package or name
         stem = f"{name.replace('-', '_')}-{release}"
         heading = f"Metadata-Version: 2.1\nName: {name}\nVersion: {release}\n"
         files = {
-            f"{module or name}/__init__.{'pyi' if module else 'py'}": code,
-            f"{module or name}/py.typed": "",
+            f"{package}/__init__.{'pyi' if package.endswith('-stubs') else 'py'}": code,
+            f"{package}/{'py.typed' if is_typed else 'empty.txt'}": "",
+            **dict(more),
             f"{stem}.dist-info/METADATA": f"{heading}{metadata}\n",
             f"{stem}.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n",
         }
@@ -31,9 +53,11 @@ class Index:
         )
         files[f"{stem}.dist-info/RECORD"] = f"{record}{stem}.dist-info/RECORD,,\n"
         (self.folder / name).mkdir(exist_ok=True)
-        with zipfile.ZipFile(self.folder / name / f"{stem}-py3-none-any.whl", "w") as wheel:
+        file = self.folder / name / f"{stem}-{tag}.whl"
+        with zipfile.ZipFile(file, "w") as wheel:
             for path, text in files.items():
                 wheel.writestr(path, text)
+        return file
 
     def variables(self):
         """Return the environment in which the gate knows this index, and has no cache yet."""

@@ -40,11 +40,17 @@ class Environments:
     ) -> Environment:
         """`wanted` has the packages to fit. `distrust` says why the installed mypy won't do."""
         checker = releases.choose(target.version, distrust)
-        home = None if checker.is_installed else self._once(self._mypy, checker.release)
+        try:
+            home = None if checker.is_installed else self._once(self._mypy, checker.release)
+        except GateError as error:
+            raise GateError(
+                f"{checker.problem}, and {error}" if checker.problem else error
+            ) from None
         blank = Environment(
             checker.release, home, releases.installed().release, sys.executable, (), ()
         )
-        warnings = (checker.warning,) if checker.warning else ()
+        stand_in = f"mypy {checker.release} stood in, as {checker.problem}."
+        warnings = (f"{stand_in} Upgrade pytest-mypy-gate.",) if checker.problem else ()
         if self._settings.resolves_for(check, target.version):
             packages = self._once(self._resolved, target)
             has_plugins = mypy_config.listed("plugins", check.config)

@@ -45,7 +45,8 @@ def metadata_folders(path: Iterable[str]) -> dict[str, Path]:
     """
     from packaging.utils import canonicalize_name  # slow to import
 
-    found = (info for folder in reversed(list(path)) for info in Path(folder).glob("*.dist-info"))
+    entries = [(home, name) for home in filter(os.path.isdir, path) for name in os.listdir(home)]
+    found = (Path(home, name) for home, name in reversed(entries) if name.endswith(".dist-info"))
     return {canonicalize_name(info.stem.rpartition("-")[0]): info for info in found}
 
 

@@ -32,7 +32,7 @@ class Checker(NamedTuple):
 
     release: str
     is_installed: bool = False  # or else the gate installs it
-    warning: str = ""  # why it stands in for an installed mypy that accepts the target
+    problem: str = ""  # why it stands in for an installed mypy that accepts the target
 
 
 class Installed(NamedTuple):
@@ -45,14 +45,9 @@ def choose(version: str, distrust: str = "") -> Checker:
     """`distrust` says why the launcher cannot drive the installed mypy."""
     release, oldest, _ = installed()
     if distrust or oldest is None:
-        reason, ours = (
-            distrust or "it does not tell which Pythons it accepts",
-            newest_tested(version),
-        )
-        problem = f"The gate cannot rely on the installed mypy {release} ({reason})"
-        return Checker(
-            ours, warning=f"{problem}, and used its own {ours}. Upgrade pytest-mypy-gate."
-        )
+        reason = distrust or "it does not tell which Pythons it accepts"
+        problem = f"the gate cannot rely on the installed mypy {release} ({reason})"
+        return Checker(newest_tested(version), problem=problem)
     if versions.minor(version) >= versions.minor(oldest):
         return Checker(release, is_installed=True)
     return Checker(newest_tested(version))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from importlib.metadata import Distribution
-from typing import Collection, Iterable, Iterator, Mapping, NamedTuple
+from typing import Iterable, Iterator, Mapping, NamedTuple
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
@@ -16,7 +16,6 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
 from pytest_mypy_gate.environments import Fitting
-from pytest_mypy_gate.settings.declared import PackageList
 from pytest_mypy_gate.util import versions
 from pytest_mypy_gate.util.targets import Target
 
@@ -43,11 +42,6 @@ def suits(name: str, installed: Distribution, target: Target, bounds: Iterable[B
         if not versions.admits(fields.get_all("Requires-Python", [""])[0], target.version):
             return False
     return all(b.admits(fields["Version"]) for b in bounds if b.name == name and b.is_backport)
-
-
-def not_installed(lists: Iterable[PackageList], present: Collection[str]) -> list[PackageList]:
-    """Return the lists of which the running Python lacks a requirement."""
-    return [x for x in lists if any(b.name not in present for b in selecting(x.lines, None))]
 
 
 def bounds(declared: Fitting, target: Target, installed: Mapping[str, str]) -> list[Bound]:

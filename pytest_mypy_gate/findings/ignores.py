@@ -37,10 +37,11 @@ def ignores(text: str, comments: Iterable[Message]) -> Iterator[Ignore]:
     lines = text.split("\n")
     for comment in comments:
         if comment.code == ON_A_LINE:
-            start = _IGNORE.search("".join(lines[comment.line - 1 : comment.line]))
+            said = "".join(lines[comment.line - 1 : comment.line])
+            column = max((found.start() for found in _IGNORE.finditer(said)), default=0)
             spelled = f"type: ignore[{comment.text}]" if comment.text else "type: ignore"
             message = f"Errors are silenced by `{spelled}`"
-            yield Ignore(comment.line, start.start() if start else 0, message, False)
+            yield Ignore(comment.line, column, message, False)
         elif comment.code == ABOVE_THE_CODE:
             line = next((n for n, said in enumerate(lines, 1) if _IGNORE.search(said)), 1)
             yield _about_file(line, "type: ignore")

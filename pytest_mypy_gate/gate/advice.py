@@ -5,19 +5,21 @@ from __future__ import annotations
 import re
 import shlex
 from collections import Counter, defaultdict
+from contextlib import suppress
 from typing import Iterable, Iterator, Mapping, Sequence
 
 from pytest_mypy_gate.baseline import Baseline
-from pytest_mypy_gate.environments import releases
+from pytest_mypy_gate.environments import interpreters, releases
 from pytest_mypy_gate.findings import ignores
 from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.gate import packages
+from pytest_mypy_gate.gate.verdict import UNRESOLVED_IMPORT
 from pytest_mypy_gate.matching import Verdict
 from pytest_mypy_gate.matching.merge import Error
 from pytest_mypy_gate.reports import Report
 from pytest_mypy_gate.runs import Run
-from pytest_mypy_gate.settings import Settings, compare
-from pytest_mypy_gate.util import abridged, count, targets
+from pytest_mypy_gate.settings import Settings, compare, declared
+from pytest_mypy_gate.util import GateError, abridged, count, targets, versions
 from pytest_mypy_gate.util.paths import Places, is_under
 from pytest_mypy_gate.util.targets import Target
 
@@ -33,7 +35,9 @@ def of_runs(runs: Sequence[Run], baseline: Baseline) -> Iterator[str]:
             upgraded[" and ".join(sorted(others)), run.release].append(run.target)
     among = [run.target for run in runs]
     for (old, new), on in upgraded.items():
-        is_older = all(releases.is_before(new, release) for release in old.split(" and "))
+        is_older = new == releases.installed().release and all(
+            releases.is_before(new, release) for release in old.split(" and ")
+        )
         prune = "`mypy-gate prune` records the release, once no error is new."
         yield (
             f"The mypy release changed from {old} to {new} for Python"
@@ -73,17 +77,18 @@ class Packages:
         """Name the packages that differ, if a file with an error to explain uses them."""
         report, change = self._report, self._report.change
         errors = (*report.new, *report.fixed, *report.unchecked)
-        named = self._used_by((*errors, *change.added, *change.removed) if change else errors)
-        if named and self._baseline.records_packages:
+        used = self._used_by((*errors, *change.added, *change.removed) if change else errors)
+        if used and self._baseline.records_packages:
             blame = " `mypy-gate check --base REF` shows whether the branch is to blame."
             yield (
                 "The files concerned use packages that differ from the baseline's:"
-                f" {'; '.join(sorted({str(p) for _, p in named}))}.{blame if report.new else ''}"
+                f" {'; '.join(sorted({str(p) for _, p in used}))}.{blame if report.new else ''}"
             )
 
     def steps(self) -> Iterator[str]:
         """Name the packages for whose age errors may seem fixed, while CI still has them."""
-        older = sorted({p.name for _, p in self._used_by(self._report.fixed) if p.is_older})
+        concerned = self._used_by(self._report.fixed)
+        older = sorted({p.name for _, p in concerned if p.is_older and p.is_from_environment})
         if older:
             yield (
                 f"Older here than in the baseline: {', '.join(older)}."
@@ -106,6 +111,36 @@ class Packages:
             for target, difference in self._differences
             if any(error.path in difference.users and target in error.targets for error in real)
         }
+
+
+def of_imports(settings: Settings, report: Report) -> Iterator[str]:
+    """Say what is declared and not installed, when imports fail anew or a first baseline is made."""
+    is_first = report.change is not None and report.change.is_first
+    if report.not_found and (is_first or any(e.code in UNRESOLVED_IMPORT for e in report.new)):
+        lists = not_installed(settings)
+        lacking = f" Declared and not installed: {named(lists)}." if lists else ""
+        if lists or is_first:
+            yield f"mypy cannot find {abridged(report.not_found)}.{lacking}"
+
+
+def not_installed(settings: Settings) -> list[declared.PackageList]:
+    """Return the project's lists of requirements of which mypy does not see all."""
+    from pytest_mypy_gate.environments import suitability  # slow to import
+
+    root, members = settings.root, sorted({c.folder for c in settings.checks} - {settings.root})
+    lists = declared.package_lists(root, members)
+    if (chosen := settings.dependencies) is not None:
+        return [x for x in lists if x.key and x.lines and x.name not in getattr(chosen, x.key)]
+    present = declared.names([root, *members])
+    with suppress(GateError):  # the interpreter does not work
+        python = interpreters.interpreter(settings.top_level, versions.CURRENT, root)
+        present.update(interpreters.installed(interpreters.import_path(python, root)[0]))
+    return [x for x in lists if {b.name for b in suitability.selecting(x.lines, None)} - present]
+
+
+def named(lists: Sequence[declared.PackageList]) -> str:
+    kinds = {"extras": "extra ", "groups": "group "}
+    return ", ".join(dict.fromkeys(kinds.get(found.key, "") + found.name for found in lists))
 
 
 def of_settings(changed: Sequence[str], settings: Settings, report: Report) -> Iterator[str]:

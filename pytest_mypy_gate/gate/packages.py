@@ -13,6 +13,7 @@ class Difference(NamedTuple):
     recorded: tuple[str, ...]  # its releases in the baseline; none if it is not there
     installed: str  # empty if mypy got no types from it here
     users: frozenset[str]  # the files whose errors may depend on it
+    is_from_environment: bool = True  # and not installed by the gate
 
     @property
     def is_older(self) -> bool:
@@ -45,7 +46,9 @@ def differences(recorded: Sequence[Package], run: Run) -> Iterator[Difference]:
         direct = (file for file, names in run.outside_imports.items() if _uses(names, modules, run))
         users = frozenset(importers(direct, run.imports))
         if users:
-            yield Difference(name, releases, installed.get(name, ""), users)
+            yield Difference(
+                name, releases, installed.get(name, ""), users, name not in run.supplied
+            )
 
 
 def imported(run: Run, among: Iterable[Package] | None = None) -> list[Package]:

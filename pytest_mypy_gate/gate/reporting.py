@@ -35,6 +35,7 @@ def report(
         warnings += packages.warnings()
         changed = compare.changed(latest.settings, gate.settings)
         steps = [*advice.of_ignores(latest, errors), *packages.steps()]
+        steps += advice.of_imports(gate.settings, errors)
         steps += advice.of_settings(changed, gate.settings, errors)
         errors = errors._replace(
             advice=tuple(steps),

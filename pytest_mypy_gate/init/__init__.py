@@ -16,7 +16,7 @@ from typing import Iterator, Sequence
 from pytest_mypy_gate import gate
 from pytest_mypy_gate.baseline import mypy_baseline
 from pytest_mypy_gate.environments import interpreters, suitability
-from pytest_mypy_gate.gate import Options, commands
+from pytest_mypy_gate.gate import Options, advice, commands
 from pytest_mypy_gate.init import layout, mypy_command
 from pytest_mypy_gate.init.mypy_command import Command
 from pytest_mypy_gate.reports import Report, text
@@ -258,35 +258,18 @@ def _unresolved(report: Report, settings: Settings) -> Iterator[str]:
     yield ""
     yield f"Unresolved imports, with their errors: {abridged(names, _MOST_IMPORTS)}."
     yield "mypy does not check the code that uses them."
-    lists, then = _not_installed(settings), "and run `mypy-gate update`"
+    lists, then = advice.not_installed(settings), "and run `mypy-gate update`"
     if lists and settings.dependencies is not None:
         yield f"Add what they need of this to [tool.mypy-gate.dependencies], {then}:"
         for key in dict.fromkeys(found.key for found in lists):
             named = [*getattr(settings.dependencies, key), *(x.name for x in lists if x.key == key)]
             yield f"    {key} = {as_toml(list(dict.fromkeys(named)))}"
     elif lists:
-        yield f"Declared and not installed: {_named(lists)}. Install them, {then}:"
+        yield f"Declared and not installed: {advice.named(lists)}. Install them, {then}:"
         yield f"    {_install(lists, settings)}"
     else:
         yield f"Declare and install them or their stubs, {then}."
     yield ""
-
-
-def _not_installed(settings: Settings) -> list[PackageList]:
-    members = sorted({check.folder for check in settings.checks} - {settings.root})
-    lists = declared.package_lists(settings.root, members)
-    if (chosen := settings.dependencies) is not None:
-        return [x for x in lists if x.key and x.lines and x.name not in getattr(chosen, x.key)]
-    python = mypy_config.option("python_executable", settings.top_level)
-    present = interpreters.at_hand(settings.root, python) | declared.names(
-        [settings.root, *members]
-    )
-    return suitability.not_installed(lists, present)
-
-
-def _named(lists: Sequence[PackageList]) -> str:
-    kinds = {"extras": "extra ", "groups": "group "}
-    return ", ".join(dict.fromkeys(kinds.get(found.key, "") + found.name for found in lists))
 
 
 def _install(lists: Sequence[PackageList], settings: Settings) -> str:
@@ -336,8 +319,8 @@ def _ways_past(
 
 
 def _again(settings: Settings, command: Command, python: str | None) -> Iterator[str]:
-    if lists := _not_installed(settings._replace(dependencies=None)):
-        yield f"Declared and not installed: {_named(lists)}. If mypy needs them:"
+    if lists := advice.not_installed(settings._replace(dependencies=None)):
+        yield f"Declared and not installed: {advice.named(lists)}. If mypy needs them:"
         yield f"    {_install(lists, settings)}"
     yield "Once that is mended:"
     yield f"    {_init(python, [*command.args(), *command.paths])}"

@@ -94,6 +94,9 @@ def _run(job: Job) -> Run:
         exact=bool(ledger.cold_because),
         inputs=ledger.close(modules, inputs),
         sources={job.check.name: tuple(sorted(map(files.from_root, files.scripts)))},
+        supplied=job.wanted
+        if job.environment.site_packages
+        else frozenset(p.name for p in run.packages),
         parts=setup.parts,
         codes=frozenset(errorcodes.error_codes),
         warnings=(*setup.warnings, *fit.warnings(), *filter(None, printed.getvalue().splitlines())),

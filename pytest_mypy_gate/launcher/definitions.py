@@ -188,7 +188,8 @@ class Syntax:
     def expression_at(self, error: Message) -> Any:
         """Return the expression that an error spans, or else the longest that starts there."""
         starting = [e for e in self._by_line[error.line] if e.column == error.column]
-        end = (error.end_line, error.end_column)
+        # Where mypy does not know the end, as for one side of a union, it spans one character.
+        end = (error.end_line, error.end_column) if error.end_column != error.column + 1 else None
         return max(starting, key=lambda e: (_end(e) == end, _end(e)), default=None)
 
     def parent(self, expression: Any) -> Any:

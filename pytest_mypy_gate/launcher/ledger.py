@@ -84,7 +84,10 @@ class Ledger:
     ) -> Iterator[str]:
         """After `import a`, mypy may accept `a.b` because some unrelated module imports that."""
         lasting = modules.keys() & self._last.modules.keys()
-        came_or_went = modules.keys() ^ self._last.modules.keys()
+        now, then = (
+            {n for m in some.values() for n in m.uses} for some in (modules, self._last.modules)
+        )
+        came_or_went = (now | modules.keys()) ^ (then | self._last.modules.keys())
         yield from (name for name in came_or_went if name.rpartition(".")[0] in lasting)
         if releases.quirks(self._job.environment.release).sees_unimported_submodules:
             # It sees only those that it parsed, and a cold run parses them all.

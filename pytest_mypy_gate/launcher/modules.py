@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict
 from typing import Any, Callable, Iterator, Mapping, NamedTuple
 
@@ -28,6 +29,8 @@ from pytest_mypy_gate.launcher.fitting import Fit
 from pytest_mypy_gate.launcher.packages import InstalledPackages
 from pytest_mypy_gate.launcher.sources import OWN_PREFIX
 from pytest_mypy_gate.runs import NOT_REPORTED, Job, Origin, Run, Skipped, failures
+
+_CODE = re.compile(rb"^[A-Za-z_@\"'(\[{]", re.M)  # the start of a statement
 
 
 class Module(NamedTuple):
@@ -114,8 +117,10 @@ class Observer(Plugin):
             free_tree(self._trees[name])
 
     def _take_notes(self, tree: Any) -> _Notes:
-        # mypy wraps a file that starts with `# type: ignore` in one block.
-        if len(tree.defs) == 1 and isinstance(tree.defs[0], nodes.Block):
+        # mypy wraps a file that starts with `# type: ignore` in one block, or drops all its code.
+        is_wrapped = len(tree.defs) == 1 and isinstance(tree.defs[0], nodes.Block)
+        name = self._files.name_of(tree.path)
+        if is_wrapped or (not tree.defs and _CODE.search(self._files.source(name) or b"")):
             return _Notes(is_ignored_whole=True)
         origins = self._tracing.origins(tree, self._types)
         return _Notes(False, unchecked.statements(tree, self._types), origins)

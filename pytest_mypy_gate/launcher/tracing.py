@@ -26,7 +26,7 @@ _ADDS_AN_ITEM = ("append", "appendleft", "add")
 
 
 class Tracing:
-    """Traces the errors of one build. No verdict may depend on it, so a fault only loses a trace."""
+    """Traces the errors of one build. A fault only loses a trace, and never a verdict."""
 
     def __init__(self, manager: Any, path_of: Callable[[str], str | None]) -> None:
         self._manager, self._path_of = manager, path_of
@@ -253,7 +253,7 @@ class _Tracer:
         return undecorated(constructor.node) if is_written else node
 
     def _parameter(self, call: Any) -> tuple[Any, Any] | None:
-        """Return the user's parameter or field that the faulty argument goes to, and its function."""
+        """Return the user's parameter or field that takes the faulty argument, and its function."""
         function, callee = self._function(call), self._definitions.type_of(call.callee)
         index = call.args.index(self._faulty)
         if not (

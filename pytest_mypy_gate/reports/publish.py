@@ -97,7 +97,7 @@ def write_report(
         protected[settings.root / settings.baseline] = "the baseline"
     kind = next((why for file, why in protected.items() if _is_same(file, real)), None)
     if real.suffix in MODULE_SUFFIXES or real.name in project.SETTINGS_FILES:
-        kind = "a source or settings file"
+        kind = kind or "a source or settings file"
     elif real.is_file():
         with real.open("rb") as file:
             kind = "a baseline" if b"# mypy-gate baseline, format" in file.readline(200) else kind

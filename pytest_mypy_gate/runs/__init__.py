@@ -103,6 +103,7 @@ class Run(NamedTuple):
     outside_imports: Mapping[str, tuple[str, ...]] = {}  # of other modules, but the standard ones
     not_found: tuple[str, ...] = ()  # the outside imports that mypy did not find
     packages: tuple[Package, ...] = ()  # those that gave it types
+    supplied: frozenset[str] = frozenset()  # the names of those that the gate installed
     origins: Mapping[Message, tuple[Origin, ...]] = {}
     codes: frozenset[str] = frozenset()  # all the error codes of this mypy and its plugins
     warnings: tuple[str, ...] = ()
@@ -144,6 +145,7 @@ def joined(runs: Sequence[Run]) -> Run:
         outside_imports=_united(run.outside_imports for run in runs),
         not_found=tuple(sorted({module for run in runs for module in run.not_found})),
         packages=tuple(sorted({package for run in runs for package in run.packages})),
+        supplied=frozenset(name for run in runs for name in run.supplied),
         origins={error: some for run in runs for error, some in run.origins.items()},
         codes=frozenset(code for run in runs for code in run.codes),
         warnings=tuple(dict.fromkeys(warning for run in runs for warning in run.warnings)),

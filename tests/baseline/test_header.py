@@ -83,4 +83,7 @@ def test_a_damaged_target_line_is_not_taken_for_a_comment():
 
 def test_a_comment_that_starts_like_a_target_is_a_comment():
     commented = FORMAT_1.replace("a.py", "# Python 3.8 goes in spring\na.py", 1)
-    assert store.parse(commented, "baseline") == store.parse(FORMAT_1, "baseline")
+    plain = store.parse(FORMAT_1, "baseline")
+    assert store.parse(commented, "baseline") == plain._replace(
+        comments=("# Python 3.8 goes in spring",)
+    )

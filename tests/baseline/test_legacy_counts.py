@@ -14,5 +14,7 @@ def test_one_of_its_lines_covers_the_equal_messages_that_mypy_prints_as_one():
         for line, column in [(1, 2), (1, 5), (2, 2)]
     ]
     counts = mypy_baseline.parse("a.py:0: error: Wrong  [misc]\n", "old")
-    covered = mypy_baseline.covered(counts, {Target("3.12", "linux"): findings})
+    covered = mypy_baseline.covered(
+        counts, {Target("3.12", "linux"): findings}, mypy_baseline.Config()
+    )
     assert covered == set(findings[:2])

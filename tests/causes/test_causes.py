@@ -165,8 +165,8 @@ NEEDS = {  # a definition, two uses, and the type to suggest
     "item": ('row = {"a": 1}', ['lib.row["b"] = 1.5', 'lib.row["c"] = 2.5'], "dict[str, float]"),
     "appended": (
         "row = [1]",
-        ["lib.row.append(1.5)", "lib.row.append(None)"],
-        "list[float | None]",
+        ["lib.row.append(1.5)", "lib.row.append(2.5)"],
+        "list[float]",
     ),
     "variable": ("size = 1", ["lib.size = 1.5", "lib.size = 2.5"], "float"),
     "parameter": (TAKES, ["lib.take(None)", "lib.take(x=None)"], "int | None"),

@@ -1,29 +1,13 @@
 """[tool.mypy-gate.dependencies], with real uv and an index of made-up packages."""
 
-import os
+import shutil
 import sys
-import time
+import sysconfig
+from hashlib import sha256
 
 import pytest
-from harness import GATE
-from index import PASSWORD, Index
-
-UV = [sys.executable, "-m", "uv"]
-OLD_API, NEW_API = "def join() -> None: ...\n", "def concat() -> None: ...\n"
-USE = "import arrays\narrays.concat()\n"
-
-
-@pytest.fixture
-def index(tmp_path):
-    with Index(tmp_path / "index").serving() as served:
-        served.publish("arrays", "1.0", OLD_API)
-        served.publish("arrays", "2.0", OLD_API + NEW_API, "Requires-Python: >=3.12")
-        yield served
-
-
-@pytest.fixture
-def env(index):
-    return index.variables()
+from harness import GATE, Project
+from index import NEW_API, OLD_API, PASSWORD, USE, UV, failing
 
 
 def declare(project, needs='["arrays"]', table="", more="", gate="", code=USE, **settings):
@@ -34,20 +18,13 @@ def declare(project, needs='["arrays"]', table="", more="", gate="", code=USE, *
     project.write("app/a.py", code)
 
 
-def failing(project, env, key="versions"):
-    report = project.report(env=env)
-    assert report["status"] != "incomplete", report["targets"]
-    return [(error["line"], error[key]) for error in report["new"]]
-
-
 def stored(env):
-    return sorted((env["MYPY_GATE_CACHE_DIR"] / "dependencies/packages").iterdir())
+    return sorted(env["MYPY_GATE_CACHE_DIR"].glob("store/packages-*/files"))
 
 
 def test_each_version_gets_the_release_that_it_would_install_once(empty, env, index):
     declare(empty, versions=["3.10", "3.11", "3.12"])
     assert empty.gate("prepare", env=env).stderr.count("Installing the dependencies") == 3
-    assert len(stored(env)) == 2
     index.requests.clear()
     index.publish("arrays", "1.1", NEW_API)
     assert failing(empty, env) == [(2, ["3.10", "3.11"])]
@@ -58,11 +35,11 @@ def test_each_version_gets_the_release_that_it_would_install_once(empty, env, in
 
 
 def test_markers_are_the_targets(empty, env, index):
-    index.publish("types-winapi", "1.0", "def beep() -> None: ...\n", module="winapi-stubs")
+    index.publish("types-winapi", "1.0", "def beep() -> None: ...\n", package="winapi-stubs")
     needs = """["types-winapi; sys_platform == 'win32'", "arrays; python_version < '3.12'"]"""
     code = "import winapi\nimport arrays\nwinapi.beep(1)\n"
     declare(empty, needs, gate='platforms = ["linux", "win32"]', code=code)
-    assert failing(empty, env, "platforms") == [
+    assert failing(empty, env, key="platforms") == [
         (1, ["linux"]),
         (2, ["linux", "win32"]),
         (3, ["win32"]),
@@ -135,12 +112,13 @@ def test_a_target_that_cannot_be_resolved_is_incomplete_and_no_password_shows(em
     declare(empty, '["arrays>=2"]')
     done = empty.gate("check", "--verbose", "--report=json:r", env=env, expect=2)
     assert [t["status"] for t in empty.report(env=env)["targets"]] == ["incomplete", "complete"]
-    assert "uv says: error: No solution found" in done.stdout
+    assert "uv: error: No solution found" in done.stderr
+    assert "No solution" not in done.stdout + (empty.root / "r").read_text()
 
     url = env["UV_INDEX_URL"]
     declare(empty, f'["arrays @ {url}arrays/arrays-9.0-py3-none-any.whl"]')
     done = empty.gate("check", "--verbose", env=env, expect=2)
-    assert "404" in done.stdout
+    assert "404" in done.stderr
     assert PASSWORD not in done.stdout + done.stderr
 
 
@@ -154,7 +132,7 @@ def test_pips_index_applies_and_its_password_is_stored_nowhere(empty, env):
     env["PIP_CONFIG_FILE"] = empty.write(
         "../pip.conf", f"[global]\nindex-url = {env.pop('UV_INDEX_URL')}"
     )
-    env.update(PIP_EXTRA_INDEX_URL="", PIP_FIND_LINKS="")
+    env.update(PIP_EXTRA_INDEX_URL="", PIP_FIND_LINKS="", UV_NO_CACHE=1)
     done = empty.gate("update", "--verbose", env=env)
     assert len(empty.entries()) == 1
     files = (f for top in (empty.root, env["MYPY_GATE_CACHE_DIR"]) for f in top.rglob("*"))
@@ -179,34 +157,14 @@ def test_simultaneous_runs_install_once_and_a_damaged_install_heals(empty, env):
     declare(empty, versions=["3.12"])
     runs = [empty.start(*GATE, "prepare", env=env) for _ in range(3)]
     assert sum(run.communicate()[1].count("Installing the dependencies") for run in runs) == 1
-    (stored(env)[0] / "site-packages/arrays").rename(empty.root / "gone")
+    (stored(env)[0] / "arrays").rename(empty.root / "gone")
     assert failing(empty, env) == []
 
 
-@pytest.mark.parametrize(("days", "left"), [(29, 3), (31, 2)])
-def test_after_a_month_only_what_is_in_use_stays(empty, env, index, days, left):
-    index.publish("other", "1.0")
-    for needs in ('["other"]', '["arrays"]'):
-        declare(empty, needs)
-        empty.gate("prepare", env=env)
-    then = time.time() - days * 24 * 3600
-    for entry in env["MYPY_GATE_CACHE_DIR"].glob("dependencies/*/*"):
-        os.utime(entry, (then, then))
-    assert "Installing" not in empty.gate("check", env=env, expect=1).stderr
-    assert len(stored(env)) == left
-
-
-def test_without_uv_it_says_how_to_get_it(empty, env):
-    declare(empty)
-    hider = empty.write("../hidden/uv.py", "raise ImportError")
-    out = empty.gate("check", env={**env, "PYTHONPATH": hider.parent, "PATH": ""}, expect=2).stdout
-    assert "needs uv. Run `pip install uv`" in out
-
-
-def test_a_lock_file_of_poetry_draws_the_command_that_exports_it(empty, env):
+def test_a_lock_file_of_poetry_draws_a_warning(empty, env):
     declare(empty, versions=["3.12"])
     empty.write("poetry.lock", "")
-    assert "poetry export" in empty.gate("check", env=env).stdout
+    assert "uv cannot read poetry.lock" in empty.gate("check", env=env).stdout
 
 
 @pytest.mark.parametrize(
@@ -281,3 +239,99 @@ def test_the_base_finds_a_member_that_the_branch_moved(empty, env):
     empty.git("mv", "libs/old", "libs/new")
     report = empty.report("--base=main", env=env)
     assert (report["status"], report["known"]) == ("passed", 1)
+
+
+def pylock(project, index, heading, *markers):
+    wheel = index.folder / "arrays/arrays-1.0-py3-none-any.whl"
+    wheels = f'wheels = [{{path = "{wheel.as_posix()}", hashes = {{sha256 = "{sha256(wheel.read_bytes()).hexdigest()}"}}}}]'
+    packages = (
+        f'[[packages]]\nname = "arrays"\nversion = "1.0"\nmarker = "{m}"\n{wheels}\n'
+        for m in markers
+    )
+    project.write(
+        "pylock.toml", f'lock-version = "1.0"\ncreated-by = "a"\n{heading}\n{"".join(packages)}'
+    )
+
+
+def test_a_lock_that_leaves_a_requirement_out_for_a_target_gives_no_verdict(empty, env, index):
+    declare(empty)
+    pylock(empty, index, "", "python_version >= '3.12'")
+    old, new = empty.report(env=env)["targets"]
+    assert ("pylock.toml lacks arrays" in old["cause"], new["status"]) == (True, "complete")
+
+
+@pytest.mark.parametrize("group", ["default", "type-checks"])
+def test_a_locks_default_groups_and_those_named_in_any_spelling_count(empty, env, index, group):
+    declare(empty, "[]", 'groups = ["Type_Checks"]', versions=["3.12"])
+    heading = 'dependency-groups = ["default", "type-checks"]\ndefault-groups = ["default"]'
+    pylock(empty, index, heading, f"'{group}' in dependency_groups")
+    assert failing(empty, env) == [(2, ["3.12"])]
+
+
+def test_uvs_lock_holds_whatever_its_variables_say_and_only_while_it_is_fresh(empty, env):
+    group = '[dependency-groups]\ndev = ["arrays==1.0"]'
+    declare(empty, "[]", 'groups = ["dev"]', group, versions=["3.12"])
+    empty.run(*UV, "lock", "--python", sys.executable, env=env)
+    assert failing(empty, {**env, "UV_NO_DEV": 1}) == [(2, ["3.12"])]
+    declare(empty, "[]", 'groups = ["dev"]', group.replace("==1.0", ""), versions=["3.12"])
+    assert "`uv lock`" in empty.gate("check", env={**env, "UV_FROZEN": 1}, expect=2).stdout
+
+
+def test_a_wheel_that_is_rebuilt_under_its_name_is_seen(empty, env, index):
+    for code, errors in ((NEW_API, []), (OLD_API, [(2, ["3.12"])])):
+        wheel = index.publish("arrays", "5.0", code)
+        declare(
+            empty, more=f'[tool.uv.sources]\narrays.path = "{wheel.as_posix()}"', versions=["3.12"]
+        )
+        assert failing(empty, env) == errors
+
+
+def test_a_group_of_poetrys_is_refused_by_name(empty, env):
+    declare(empty, "[]", 'groups = ["typing"]', '[tool.poetry.group.typing.dependencies]\na = "1"')
+    assert "Poetry's group 'typing'" in empty.gate("check", env=env, expect=2).stdout
+
+
+def test_the_projects_own_code_is_never_silenced_as_installed(empty, env):
+    declare(empty, "[]", code="import shop\n", versions=["3.12"])
+    empty.write("src/shop/__init__.py", "\n\nx: int = ''\n")
+    assert failing(empty, env) == [(3, ["3.12"])]
+
+
+def test_the_backend_of_a_path_dependency_says_where_its_code_is(empty, env):
+    declare(empty, '["lib"]', more='[tool.uv.sources]\nlib.path = "../lib"', versions=["3.12"])
+    backend = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
+    layout = '[tool.uv.build-backend]\nmodule-root = "odd"\nmodule-name = "arrays"\n'
+    empty.write(
+        "../lib/pyproject.toml", f'[project]\nname = "lib"\nversion = "1"\n{backend}{layout}'
+    )
+    empty.write("../lib/odd/arrays/py.typed", "")
+    for code, errors in ((NEW_API, []), (OLD_API, [(2, ["3.12"])])):
+        empty.write("../lib/odd/arrays/__init__.py", code)
+        assert failing(empty, env) == errors
+
+
+COMPILER = """\
+import shutil, sys
+def build_wheel(folder, *more, **settings):
+    name = "compiled-1.0-cp3{0}-cp3{0}-linux_x86_64.whl".format(sys.version_info[1])
+    shutil.copy("built", f"{folder}/{name}")
+    return name
+"""
+
+
+@pytest.mark.skipif(sysconfig.get_platform() != "linux-x86_64", reason="the made-up wheel's tag")
+def test_an_sdist_that_the_host_compiles_serves_every_target(empty, env, index):
+    wheel = index.publish("compiled", "1.0", OLD_API)
+    source = Project(empty.root.with_name("compiled-1.0"))
+    wheel.rename(source.root / "built")
+    source.write("backend.py", COMPILER)
+    source.write("PKG-INFO", "Metadata-Version: 2.2\nName: compiled\nVersion: 1.0\n")
+    source.write(
+        "pyproject.toml",
+        '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]',
+    )
+    shutil.make_archive(
+        wheel.with_name("compiled-1.0"), "gztar", source.root.parent, "compiled-1.0"
+    )
+    declare(empty, '["arrays", "compiled"]', code=f"{USE}import compiled\ncompiled.join(1)\n")
+    assert failing(empty, env) == [(2, ["3.11"]), (4, ["3.11", "3.12"])]

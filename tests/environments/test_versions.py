@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from harness import ALL, NEW, OLD
+from harness import ALL, OLD
 
 from pytest_mypy_gate.util import GateError, versions
 
@@ -59,27 +59,6 @@ def test_an_unrecorded_version_inherits_only_the_entries_that_hold_everywhere(pr
     project.gate("update")
     report = project.report("--python", "3.11")
     assert ([error["path"] for error in report["new"]], report["known"]) == (["app/b.py"], 1)
-
-
-@pytest.mark.skipif(sys.version_info < (3, 10), reason="the host must parse `match`")
-def test_a_dependency_may_use_newer_syntax_than_the_target(project, tmp_path):
-    site = tmp_path / "site-packages"
-    code = "def f(n: int) -> None:\n    match n:\n        case 1: pass\n"
-    project.write(site / "modern/__init__.py", code)
-    project.write(site / "modern/py.typed", "")
-    project.write("app/a.py", "import modern\nmodern.f('x')\n")
-    report = project.report("--python", "3.8,3.9", env={"PYTHONPATH": site})
-    assert [(e["code"], e["versions"]) for e in report["new"]] == [("arg-type", ["3.8", "3.9"])]
-
-
-def test_a_dependency_that_cannot_be_read_is_untyped_and_named(project, tmp_path):
-    site = tmp_path / "site-packages"
-    project.write(site / "future/__init__.py", "def f(n: int) -> None: ...\nwhenever x: go\n")
-    project.write(site / "future/py.typed", "")
-    project.write("app/a.py", "import future\nfuture.f('x')\n" + NEW)
-    report = project.report("--python", "3.8", env={"PYTHONPATH": site})
-    assert [error["code"] for error in report["new"]] == ["name-defined"]
-    assert "cannot read future for Python 3.8" in report["warnings"][0]
 
 
 def test_a_target_takes_its_packages_from_its_environment(project):

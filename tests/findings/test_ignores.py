@@ -1,7 +1,7 @@
 """`track_ignores`: the comments that silence mypy are errors."""
 
 import pytest
-from harness import places
+from harness import places, plain_mypy
 
 SPELLINGS = {
     "x = 1  #type:ignore": "type: ignore",
@@ -17,7 +17,6 @@ SPELLINGS = {
     ),
     "x = '# type: ignore'": None,
     "x = 1  # type: ignored": None,
-    "x = 1  # noqa  # type: ignore": None,  # mypy does not obey it there
     "if 1:\n    # mypy: ignore-errors\n    pass": None,
     "# mypy: ignore-errors=False": None,
     '# mypy: disallow-any-generics, no-implicit-optional, enable-error-code="misc"': None,
@@ -84,3 +83,14 @@ def test_comments_are_followed_and_may_narrow_but_not_widen_or_spread(empty):
     assert places(new) == [("app/a.py", 1), ("app/a.py", 4), ("app/a.py", 5), ("app/other.py", 1)]
     assert {error["code"] for error in new} == {"type-ignore"}
     assert new[1]["column"] == WIDENED.splitlines()[3].rindex("#") + 1
+
+
+@pytest.mark.parametrize("version", ["3.8", "3.12"])
+@pytest.mark.parametrize(
+    "text", ["x: str = 1  # noqa  # type: ignore", "'''\n# mypy: ignore-errors\n'''\nx: str = 1"]
+)
+def test_a_comment_that_only_some_releases_obey_counts_for_those(empty, version, text):
+    empty.configure("track_ignores = true", versions=[version])
+    empty.write("app/a.py", f"{text}\n")
+    expected = "assignment" if plain_mypy(empty.root, version) else "type-ignore"
+    assert [error["code"] for error in empty.report()["new"]] == [expected]

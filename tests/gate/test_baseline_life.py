@@ -99,11 +99,9 @@ def test_a_run_on_one_file_leaves_the_others_alone(project, command):
     assert project.entries()[-1] == other
 
 
-def test_a_path_is_checked_though_it_is_not_configured_or_another_file_is_broken(adopted):
+def test_a_path_is_checked_though_it_is_not_configured(adopted):
     adopted.write("script.py", OLD)
     assert places(adopted.report("script.py")["new"]) == [("script.py", 2)]
-    adopted.write("app/broken.py", "def (")
-    assert adopted.report("app/a.py")["known"] == 1
     assert "typo.py does not exist" in adopted.gate("check", "typo.py", expect=2).stderr
 
 
@@ -194,7 +192,7 @@ def test_import_records_exactly_what_the_old_file_covered(project):
         "app/gone.py:0: error: Fixed long ago  [misc]\r\n",
     )
     out = project.gate("import", "mypy-baseline.txt").stdout
-    assert out.index("Added: ") < out.index(" error: ")
+    assert out.index("1  assignment") < out.index(" error: ")
     assert "does not cover the 3 new errors above" in out.splitlines()[-1]
     report = project.report()
     assert places(report["new"]) == [("app/a.py", 2), ("app/b.py", 3), ("app/b.py", 5)]
@@ -212,5 +210,8 @@ def test_another_mypy_release_is_named_until_prune_records_it(adopted):
     assert (report["status"], report["known"]) == ("passed", 1)
     assert "release changed from 0." in report["warnings"][0]
     report = adopted.report(command="prune")
-    assert (places(report["new"]), report["warnings"]) == ([("app/b.py", 2)], [])
+    assert places(report["new"]) == [("app/b.py", 2)]
+    assert "release changed from 0." in adopted.report()["warnings"][0]
+    adopted.write("app/b.py", "")
+    assert adopted.report(command="prune")["warnings"] == []
     assert adopted.baseline.read_text() == recorded

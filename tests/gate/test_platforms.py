@@ -19,7 +19,7 @@ def test_an_error_on_one_platform_names_it_in_every_format(project):
     names = ["json", "sarif", "gitlab", "markdown", "azure", "github"]
     out = project.gate("check", *(f"--report={name}:{name}" for name in names), expect=1).stdout
     assert "[name-defined]  (win32 only, mypy " in out
-    assert out.endswith("1 new error, 1 known (Python 3.12 on linux, win32, quick)\n")
+    assert out.endswith("1 new error, 1 known (Python 3.12 on linux, win32)\n")
     files = {name: (project.root / name).read_text() for name in names}
     report = json.loads(files.pop("json"))
     assert [target["platform"] for target in report["targets"]] == ["linux", "win32"]
@@ -37,18 +37,15 @@ def test_an_error_on_one_platform_names_it_in_every_format(project):
     assert [error["platforms"] for error in project.report()["new"]] == [["linux"]]
 
 
-def test_a_baseline_from_another_system_gives_its_verdict_and_loses_nothing(project):
-    project.write("app/b.py", ON_WINDOWS.replace("win32", ELSEWHERE))
-    project.write("app/c.py", f"import sys\nif sys.platform == {sys.platform!r}:\n    x: str = 1\n")
-    project.gate("update", "--platform", ELSEWHERE)
-    recorded = project.baseline.read_bytes()
-    assert project.gate("check").stdout == "No new errors, 2 known (Python 3.12)\n"
-    project.gate("prune")
-    project.gate("update")
-    assert project.baseline.read_bytes() == recorded
-    here = project.report("--platform", "current", command="prune")
-    assert (places(here["new"]), here["known"]) == ([("app/c.py", 3)], 1)
-    assert project.baseline.read_bytes() == recorded
+def test_a_baseline_from_another_system_loses_nothing_and_linux_is_checked_too(project):
+    project.write("app/b.py", ON_WINDOWS)
+    project.gate("update", "--platform=win32")
+    assert project.gate("check").stdout == "No new errors, 2 known (Python 3.12 on linux, win32)\n"
+    recorded = project.entries()
+    project.write("app/c.py", "import sys\nif sys.platform == 'linux':\n    x: str = 1\n")
+    report = project.report(command="prune")
+    assert [(e["path"], e["platforms"]) for e in report["new"]] == [("app/c.py", ["linux"])]
+    assert len(project.entries()) == len(recorded)
 
 
 @pytest.mark.stdlib
@@ -69,7 +66,7 @@ def test_a_matrix_of_platforms_needs_every_cell_and_keeps_an_ignore_that_one_nee
 
 
 def test_jobs_on_another_system_combine_where_nothing_names_a_platform(project):
-    project.gate("check", "--platform", ELSEWHERE, "--report=json:job", expect=1)
+    project.gate("check", f"--platform=linux,{ELSEWHERE}", "--report=json:job", expect=1)
     assert project.report("job", command="combine")["status"] == "failed"
 
 

@@ -91,10 +91,10 @@ def test_an_unchecked_entry_follows_its_code_but_excuses_no_copy(adopted):
     copied = adopted.report()
     assert (places(copied["new"]), len(copied["unchecked"])) == ([("app/b.py", 2)], 1)
     adopted.write("app/a.py", "from app.b import old\n")
-    assert adopted.gate("check").stdout == "No new errors, 1 known (Python 3.12, quick)\n"
+    assert adopted.gate("check").stdout == "No new errors, 1 known (Python 3.12)\n"
     (adopted.root / "app/a.py").unlink()
     (adopted.root / "app/a.py").symlink_to("b.py")  # the old name lives on
-    assert adopted.gate("check").stdout == "No new errors, 1 known (Python 3.12, quick)\n"
+    assert adopted.gate("check").stdout == "No new errors, 1 known (Python 3.12)\n"
 
 
 @pytest.mark.parametrize("lenient", ["true", "false"])

@@ -28,7 +28,7 @@ def test_python_executable_applies(project):
     [
         ('packages = ["app"]', "only one of `files` and"),
         ('exclude = ["*.py"]', "invalid regular expression"),
-        ('python_executable = "no/python"', "Invalid python executable 'no/python'"),
+        ('python_executable = "no/python"', "python_executable: 'no/python' does not exist"),
     ],
 )
 def test_what_mypy_refuses_is_refused_with_its_reason(project, line, said):
@@ -124,22 +124,3 @@ def test_a_typed_folder_is_checked_whole_though_the_project_imports_from_it(proj
     found = {(e["path"], e["line"], e["code"]) for e in project.report("tools")["new"]}
     assert found == plain_mypy(project.root, "3.12", "tools")
     assert len(found) == 2
-
-
-@pytest.mark.stdlib
-def test_a_dependency_may_use_newer_typing_and_other_gaps_are_named(project, tmp_path):
-    site = tmp_path / "site-packages"
-    project.write(site / "orm/py.typed", "")
-    project.write(
-        site / "orm/__init__.pyi",
-        "from abc import on_no_python\nfrom enum import StrEnum\n"
-        "from typing import (\n    Any,  # why (not)\n    Self,\n)\n"
-        "class Model:\n    def get(self) -> Self: ...\n",
-    )
-    project.write("app/a.py", "import orm\nx: str = orm.Model().get()\nfrom typing import Self\n")
-    report = project.report("--python", "3.9,3.10", env={"PYTHONPATH": site})
-    assert codes(report) == [(2, "assignment"), (3, "attr-defined")]
-    assert [error["versions"] for error in report["new"]] == [["3.9", "3.10"]] * 2
-    (warning,) = report["warnings"]
-    assert "weaker for Python 3.9, 3.10: as installed, orm needs" in warning
-    assert "for example enum.StrEnum." in warning

@@ -39,8 +39,13 @@ def future_mypy(project, change):
     return {"PYTHONPATH": project.write("../future/sitecustomize.py", FUTURE.format(change)).parent}
 
 
+@pytest.fixture
+def no_stand_in(monkeypatch, tmp_path):
+    monkeypatch.setenv("MYPY_GATE_CACHE_DIR", str(tmp_path / "empty user cache"))
+
+
 @pytest.mark.parametrize("cause", CHANGES)
-def test_without_a_stand_in_there_is_no_answer(adopted, cause):
+def test_without_a_stand_in_there_is_no_answer(adopted, cause, no_stand_in):
     adopted.configure("provision = false")
     adopted.write("app/a.py", NEW)
     report = adopted.report(env=future_mypy(adopted, CHANGES[cause]))
@@ -48,7 +53,7 @@ def test_without_a_stand_in_there_is_no_answer(adopted, cause):
     assert cause in report["targets"][0]["cause"]
 
 
-def test_a_forced_option_that_is_gone_is_noticed(project):
+def test_a_forced_option_that_is_gone_is_noticed(project, no_stand_in):
     # Options is compiled, and cannot lose an attribute, so it is made to deny one.
     script = "import builtins\nreal = hasattr\n"
     script += (
@@ -66,7 +71,9 @@ def test_a_forced_option_that_is_gone_is_noticed(project):
         ("def listdir(self, folder): ...", "the signature of FileSystemCache.listdir"),
     ],
 )
-def test_an_overridden_method_whose_signature_changed_is_noticed(project, change, cause):
+def test_an_overridden_method_whose_signature_changed_is_noticed(
+    project, change, cause, no_stand_in
+):
     script = "from mypy import build, fscache\nclass FileSystemCache(fscache.FileSystemCache):\n"
     script += f"    {change}\nfscache.FileSystemCache = FileSystemCache\n"
     env = {"PYTHONPATH": project.write("../future/sitecustomize.py", script).parent}
@@ -74,7 +81,7 @@ def test_an_overridden_method_whose_signature_changed_is_noticed(project, change
     assert cause in project.report(env=env)["targets"][0]["cause"]
 
 
-def test_a_mypy_that_never_checks_what_it_must_is_given_up_on_soon(project):
+def test_a_mypy_that_never_checks_what_it_must_is_given_up_on_soon(project, no_stand_in):
     change = "open('../builds', 'a').write('.'); "
     change += "built = build.real(sources, options, flush_errors=flush_errors, **rest); "
     change += "os.path.exists('../lazy') and built.manager.rechecked_modules.clear(); return built"

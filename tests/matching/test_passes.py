@@ -124,14 +124,16 @@ def test_the_rewordings_of_released_mypys_are_known_in_both_directions(old, new)
         (f"{NO_RETURN}def f(a): g", f"{BARE}def f(a): g"),
     ],
 )
-def test_an_upgrade_excuses_no_other_defect(before, after, format_1):
-    assert new_and_fixed(before, after, upgraded=True, format_1=format_1) == (1, 1)
+def test_only_an_upgrade_lets_an_unchanged_statement_have_another_error(before, after, format_1):
+    assert new_and_fixed(before, after, upgraded=True, format_1=format_1) == (0, 0)
+    if not format_1:  # which does not say where in its statement an error is
+        assert new_and_fixed(before, after) == (1, 1)
 
 
-@pytest.mark.parametrize("between", [", ", " + "])
-def test_an_upgrade_excuses_no_other_expression(between):
-    before, after = f"f({NONE}a.x{between}b.x)", f"f(a.x{between}{NONE}b.x)"
-    assert new_and_fixed(before, after, upgraded=True) == (1, 1)
+def test_an_upgrade_excuses_no_further_error_and_none_in_an_edited_statement():
+    before = f"f({NONE}a.x, b.x)"
+    assert new_and_fixed(before, f"f({NONE}a.x, {NAME}b.x)", upgraded=True) == (1, 0)
+    assert new_and_fixed(before, f"f(a.x, {NAME}c.x)", upgraded=True) == (1, 1)
 
 
 def test_parsers_may_disagree_on_a_column_in_an_f_string():

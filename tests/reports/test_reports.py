@@ -28,7 +28,7 @@ def test_the_text_report(adopted):
         "    return missing\n"
         'Fixed: app/a.py: old: Incompatible return value type (got "str", expected "int")'
         "  [return-value]\n\n"
-        "1 new error, 1 fixed (Python 3.12, quick)\n"
+        "1 new error, 1 fixed (Python 3.12)\n"
         "Run `mypy-gate prune` to drop the 1 fixed error from mypy-gate-baseline.txt.\n"
     )
 
@@ -103,7 +103,7 @@ def test_files_never_look_clean_after_an_incomplete_run(adopted, broken):
 
 def test_a_report_cannot_replace_the_baseline(adopted):
     refused = adopted.gate("check", "--report", "json:mypy-gate-baseline.txt", expect=2)
-    assert "is a baseline" in refused.stderr
+    assert "is the baseline" in refused.stderr
     assert len(adopted.entries()) == 1
 
 

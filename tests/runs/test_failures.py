@@ -78,22 +78,6 @@ def test_syntax_too_new_for_one_target_leaves_the_others_their_say(adopted):
     assert (places(report["new"]), report["fixed"]) == ([("app/a.py", 2)], [])
 
 
-@pytest.mark.parametrize("pattern", ["*", "*.data.*"])
-def test_a_corrupt_cache_heals(project, pattern):
-    project.configure(versions=["3.8", "3.12"])
-    project.gate("update")
-    files = [path for path in (project.root / ".mypy_gate_cache").rglob(pattern) if path.is_file()]
-    assert len(files) > 15
-    for path in files:
-        start, before = path.read_bytes()[:40], path.stat()
-        path.unlink()
-        path.write_bytes(start)
-        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))  # or mypy would not open it
-    project.write("app/b.py", NEW)
-    report = project.report()
-    assert (places(report["new"]), report["known"]) == ([("app/b.py", 2)], 1)
-
-
 @on_linux
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 @pytest.mark.parametrize(
@@ -174,3 +158,21 @@ def test_an_oversized_baseline_is_refused(project):
     with project.baseline.open("wb") as file:
         file.truncate(MAX_BYTES + 1)
     assert "the limit for a baseline is 128 MiB" in project.gate("check", expect=2).stderr
+
+
+@pytest.mark.parametrize("pattern", ["*", "*.data.*"])
+def test_a_corrupt_cache_heals(project, pattern):
+    project.configure(versions=["3.8", "3.12"])
+    project.gate("update")
+    project.write("app/b.py", "")
+    project.gate("check", "--quick")
+    files = [path for path in (project.root / ".mypy_gate_cache").rglob(pattern) if path.is_file()]
+    assert len(files) > 15
+    for path in files:
+        start, before = path.read_bytes()[:40], path.stat()
+        path.unlink()
+        path.write_bytes(start)
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))  # or mypy would not open it
+    project.write("app/b.py", NEW)
+    report = project.report("--quick")
+    assert (places(report["new"]), report["known"]) == ([("app/b.py", 2)], 1)

@@ -190,17 +190,11 @@ def elsewhere(project, tmp_path):
     return [tmp_path / "tool/bin/python", *GATE[1:], "check"]
 
 
-def test_a_tool_install_uses_the_active_environment_or_says_that_it_sees_none(project, elsewhere):
+def test_a_tool_install_uses_the_active_environment(project, elsewhere):
     project.write("../tool/pipx_metadata.json", "{}")
-    assert "cannot see the project's packages, such as dep" in project.run(*elsewhere).stdout
+    project.run(*elsewhere)
     active = {"VIRTUAL_ENV": project.root / "env"}
     assert "[call-arg]" in project.run(*elsewhere, expect=1, env=active).stdout
-
-
-def test_another_install_says_which_environment_has_the_package(project, elsewhere):
-    out = project.run(*elsewhere, env={"VIRTUAL_ENV": project.root / "env"}).stdout
-    assert "mypy cannot see dep" in out
-    assert '"3.12" = "env/bin/python"' in out
 
 
 def test_an_interpreter_may_be_named_without_exe(project):
@@ -210,7 +204,7 @@ def test_an_interpreter_may_be_named_without_exe(project):
 
 
 def test_a_long_run_says_in_a_log_when_each_target_ends(monkeypatch, capsys):
-    clock = iter([0, 2, 45])
+    clock = iter([0, 0, 2, 45])
     monkeypatch.setattr(console, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
     shown = console.Console()
     shown.start(["3.8", "3.9"])

@@ -34,8 +34,8 @@ def said(project, *args, **options):
 
 
 def is_cached(project, *args, **options):
-    return (
-        "cached, as none" in project.gate("check", "--verbose", *args, expect=1, **options).stderr
+    return project.gate("check", "--verbose", *args, expect=1, **options).stderr.endswith(
+        ": cached\n"
     )
 
 
@@ -71,10 +71,10 @@ def test_a_change_to_a_plugin_or_to_what_it_reads_is_seen_after_a_warm_run(proje
     ]
     for number, (value, change) in enumerate(changes):
         project.write("app/other.py", f"x = {number}\n")
-        assert said(project, env=env) == str(tuple(values))
+        assert said(project, "--quick", env=env) == str(tuple(values))
         change()
         values[number] = value
-        assert said(project, env=env) == str(tuple(values))
+        assert said(project, "--quick", env=env) == str(tuple(values))
 
 
 def test_a_plugins_table_in_the_config_is_an_input(project):
@@ -85,24 +85,18 @@ def test_a_plugins_table_in_the_config_is_an_input(project):
     assert said(project) == "True"
 
 
-def test_a_copy_of_the_environment_counts_only_in_exact_runs(project):
-    with_reader(project, "return dict(os.environ).get('COPIED'), os.environ.get('NAMED')")
-    assert said(project) == "(None, None)"
-    assert is_cached(project, "--exact")
-    assert is_cached(project, env={"COPIED": "b"})
-    assert not project.report(env={"COPIED": "b"})["exact"]
-    assert said(project, "--exact", env={"COPIED": "b"}) == "('b', None)"
-    assert said(project, env={"NAMED": "c"}) == "(None, 'c')"
+def test_a_copy_of_the_environment_makes_every_variable_an_input(project):
+    with_reader(project, "return dict(os.environ).get('COPIED')")
+    assert said(project) == "None"
+    assert is_cached(project)
+    assert said(project, env={"COPIED": "b"}) == "b"
 
 
-def test_only_quick_runs_reuse_the_answer_of_a_plugin_that_starts_a_program(project):
+def test_only_quick_runs_reuse_what_a_plugin_learnt_from_a_program(project):
     project.write("data", "a")
     with_reader(project, "return os.popen('cat data').read()")
-    assert said(project) == "a"
-    assert is_cached(project)
-    project.write("app/other.py", "x = 1\n")
-    assert "checked 1 of" in project.gate("check", "--verbose", expect=1).stderr
-    project.write("data", "b")
-    assert said(project, "--exact") == "b"
-    project.write("data", "c")
-    assert said(project, "--exact") == "c"
+    assert said(project, "--quick") == "a"
+    assert "checked 0 of" in project.gate("check", "--quick", "--verbose", expect=1).stderr
+    for text in "bc":
+        project.write("data", text)
+        assert said(project) == text

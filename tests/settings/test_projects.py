@@ -61,7 +61,10 @@ def test_platforms_come_from_the_flag_the_settings_mypy_the_baseline_or_the_host
     def platforms(flag=None, recorded=("aix",)):
         return [t.platform for t in plan(projects.load(project.root), None, flag, recorded)]
 
-    assert (platforms(recorded=()), platforms()) == ([sys.platform], ["aix"])
+    assert (platforms(recorded=()), platforms()) == (
+        sorted({"linux", sys.platform}),
+        ["aix", "linux"],
+    )
     project.configure(mypy='platform = "darwin"')
     assert (platforms(), platforms("win32")) == (["darwin"], ["win32"])
     project.configure('platforms = ["cygwin"]', mypy='platform = "darwin"')

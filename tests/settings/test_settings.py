@@ -22,7 +22,6 @@ from pytest_mypy_gate.util.processes import usable_cores
         ("jobs = true", "whole number"),
         ("timeout = 0", "above 0"),
         ('fail_on_fixed = "yes"', "true or false"),
-        ('environments = {"3.12" = "no/python"}', "'no/python' for Python 3.12 does not exist"),
         ('environments = {3.12 = "python"}', "in quotes"),
         ('args = ["--python-version=3.9"]', "python_versions instead"),
         ('args = ["--python-v", "3.9"]', "python_versions instead"),

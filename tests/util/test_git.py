@@ -15,9 +15,9 @@ def test_a_file_is_read_as_it_was_from_the_projects_folder(empty):
     empty.write("inner/added.txt", "now")
     inner = empty.root / "inner"
     assert git.file_at(inner, "HEAD", inner / "[a] é.txt") == b"then\r\n\n"
-    assert git.file_at(inner, "HEAD", "../above.txt") == b"above"
-    assert git.file_at(inner, "HEAD", "link.txt") == b"above"
-    assert git.file_at(inner, "HEAD", "added.txt") is None
+    assert git.file_at(inner, "HEAD", inner / "../above.txt") == b"above"
+    assert git.file_at(inner, "HEAD", inner / "link.txt") == b"above"
+    assert git.file_at(inner, "HEAD", inner / "added.txt") is None
 
 
 def test_a_file_whose_content_the_clone_lacks_is_not_taken_for_absent(empty):
