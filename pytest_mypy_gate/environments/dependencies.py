@@ -6,11 +6,12 @@ names an entry of the store.
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import os
+import re
 from pathlib import Path
-from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence, TypeVar
+from typing import Callable, Iterator, Mapping, NamedTuple, Sequence, TypeVar
+from urllib.parse import unquote, urlsplit
 
 from pytest_mypy_gate.environments import interpreters
 from pytest_mypy_gate.environments.store import Store, name_for
@@ -49,11 +50,17 @@ class Resolver:
         """`projects` has the root's folder and the checks'. `installed` is what to prefer."""
         from packaging.utils import canonicalize_name  # slow to import
 
-        self._root, self._checked, self._installed = projects[0], projects, installed
+        self._root, self._installed = projects[0], installed
         self._store, self._uv, self._upgrade = store, uv, upgrade
         self._extras: list[str] = [canonicalize_name(name) for name in chosen.extras]
         self._groups: list[str] = [canonicalize_name(name) for name in chosen.groups]
         self._files = [str(self._root / name) for name in chosen.requirements]
+        # These are asked now, and so once for all targets.
+        self._workspace = self._ask_for_workspace()
+        self._projects = list(dict.fromkeys([*projects, *self._workspace[1:]]))
+        files = (self._workspace[0] / "uv.lock", self._root / "pylock.toml")
+        self._lock_file = next((file for file in files if file.is_file()), None)
+        self._lock = self._read_lock(self._lock_file) if self._lock_file else {}
 
     def packages(self, target: Target | None) -> Packages:
         """Return a target's packages. No target stands for the running Python, for plugins."""
@@ -84,10 +91,7 @@ class Resolver:
             if (self._root / name).exists():
                 yield f"uv cannot read {name}, so its releases are not used. {_SEE_THE_GUIDE}."
 
-    # What the project consists of
-
-    @functools.cached_property
-    def _workspace(self) -> list[Path]:
+    def _ask_for_workspace(self) -> list[Path]:
         """Return the folder of uv's workspace, and its members if that is the root."""
         if not (self._root / "pyproject.toml").is_file():
             return [self._root]
@@ -97,15 +101,6 @@ class Resolver:
         except Failed:  # the file only configures tools
             return [self._root]
         return [top, *(Path(line) for line in members.splitlines() if os.path.isdir(line))]
-
-    @functools.cached_property
-    def _projects(self) -> list[Path]:
-        return list(dict.fromkeys([*self._checked, *self._workspace[1:]]))
-
-    @functools.cached_property
-    def _lock_file(self) -> Path | None:
-        files = (self._workspace[0] / "uv.lock", self._root / "pylock.toml")
-        return next((file for file in files if file.is_file()), None)
 
     # Resolving
 
@@ -125,10 +120,9 @@ class Resolver:
             "packages": [*lock["packages"], *(p for p in more if p["name"] not in locked)],
         }
 
-    @functools.cached_property
-    def _lock(self) -> Table:
-        if self._lock_file and self._lock_file.name == "pylock.toml":
-            lock = read_lock(self._lock_file)
+    def _read_lock(self, file: Path) -> Table:
+        if file.name == "pylock.toml":
+            lock = read_lock(file)
             self._require_groups(lock.get("dependency-groups", ()))
             return lock
         self._require_groups(())
@@ -143,24 +137,31 @@ class Resolver:
     ) -> list[Table]:
         """Resolve. The releases of the last answer are kept while they meet the requirements."""
         name = name_for("resolved", declared.name(self._root) or self._root.name, target)
-        last = None if self._upgrade else self._store.recall(name)
-        preferred = {**self._installed(), **(last or {}), **{n: v for n, v in locked.items() if v}}
+        last = (not self._upgrade and self._store.recall(name)) or {}
+        of_lock = {name: release for name, release in locked.items() if release}
+        preferred = {**self._installed(), **last.get("releases", {}), **of_lock}.items()
         own = declared.names(self._projects) - declared.names(self._workspace)
         flags = ["--refresh"] if self._upgrade else []
         if any(map(_is_dynamic, self._projects)):
             # uv remembers what a build tool told it, and does not know which files that came from.
             flags += [f"--config-setting=mypy-gate={os.urandom(8).hex()}"]
         with self._uv.listed(own) as unknown_to_uv:  # they must not be looked for in an index
+            words = [*flags, f"--excludes={unknown_to_uv}", *arguments]
 
-            def ask(*more: str) -> list[Table]:
-                words = [*flags, *more, f"--excludes={unknown_to_uv}", *arguments]
-                return self._uv.resolve(target, words, preferred.items())
+            def ask(*more: str) -> str:
+                return name_for("", self._uv.pins(target, [*more, *words], preferred))
 
             # Offline, uv may settle for what it happens to have. So a change needs the index.
-            packages = _offline_first(ask, lambda some: _releases(some) == last) if last else ask()
-        if _releases(packages) != last:
-            with self._store.locked(name):
-                self._store.remember(name, _releases(packages))
+            pins = _offline_first(ask, lambda pins: pins == last["pins"]) if last else ask()
+            packages: list[Table] | None = last.get("packages")
+            if packages is not None and [pins, _stamps(packages)] == [last["pins"], last["stamps"]]:
+                return packages
+            packages = self._uv.resolve(target, words, preferred)
+        releases = {p["name"]: p["version"] for p in packages if "version" in p}
+        notes = {"pins": pins, "releases": releases, "stamps": _stamps(packages)}
+        has_login = re.search(r"://[^\s']*[@?]", str(packages))
+        with self._store.locked(name):
+            self._store.remember(name, notes if has_login else {**notes, "packages": packages})
         return packages
 
     def _project_arguments(self) -> list[str]:
@@ -257,7 +258,11 @@ class Resolver:
     def _import_folders(self, name: str, project: Path) -> list[str]:
         """Return the folders from which a local package is imported. In doubt, its backend says."""
         module = name.replace("-", "_")
-        if project == self._root or (Path(_usual_folders(project)[0]) / module).is_dir():
+        is_usual = (Path(_usual_folders(project)[0]) / module).is_dir()
+        has_backend = declared.table(project, "build-system") or declared.table(
+            project, "tool", "setuptools"
+        )
+        if project == self._root or is_usual or not (has_backend or _has_setup_files(project)):
             return _usual_folders(project)
 
         def fill(folder: Path) -> None:
@@ -283,8 +288,15 @@ def _offline_first(ask: Callable[..., T], is_good: Callable[[T], bool]) -> T:
     return answer if is_good(answer) else ask()
 
 
-def _releases(packages: Sequence[Table]) -> dict[str, Any]:
-    return {package["name"]: package["version"] for package in packages if "version" in package}
+def _stamps(packages: Sequence[Table]) -> list[str]:
+    """Return the times and sizes of the packages that are local files, which may be rebuilt."""
+    files = [
+        f for p in packages for f in (*p.get("wheels", ()), p.get("sdist"), p.get("archive")) if f
+    ]
+    paths = [file["path"] for file in files if "path" in file]
+    urls = [urlsplit(file.get("url", "")) for file in files]
+    paths += [re.sub(r"^/(?=\w:)", "", unquote(url.path)) for url in urls if url.scheme == "file"]
+    return [f"{s.st_mtime_ns} {s.st_size}" for s in map(os.stat, filter(os.path.isfile, paths))]
 
 
 def _usual_folders(project: Path) -> list[str]:
@@ -296,8 +308,12 @@ def _is_dynamic(folder: Path) -> bool:
     """Tell whether only a build tool can say what a project depends on."""
     project = declared.table(folder, "project")
     if not project:
-        return (folder / "setup.py").exists() or (folder / "setup.cfg").exists()
+        return _has_setup_files(folder)
     return any("dependencies" in key for key in project.get("dynamic", ()))
+
+
+def _has_setup_files(folder: Path) -> bool:
+    return (folder / "setup.py").exists() or (folder / "setup.cfg").exists()
 
 
 def _digest(file: str) -> str:

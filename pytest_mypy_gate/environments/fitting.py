@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import re
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Collection, Iterator, Mapping, NamedTuple, Sequence
+from typing import Collection, Iterator, Mapping, NamedTuple
 
 from pytest_mypy_gate.environments import Fitting, interpreters
 from pytest_mypy_gate.environments.store import Store, name_for
-from pytest_mypy_gate.environments.uv import Failed, Table, Uv
+from pytest_mypy_gate.environments.uv import Failed, Uv
 from pytest_mypy_gate.settings import declared, mypy_config
 from pytest_mypy_gate.util import versions
 from pytest_mypy_gate.util.files import read_table
@@ -23,17 +24,12 @@ from pytest_mypy_gate.util.targets import Target
 _LOCK_FILES = ("uv.lock", "pylock.toml", "poetry.lock", "pdm.lock")
 
 
-class _Pin(NamedTuple):
-    release: str
-    is_pure: bool  # its wheel serves any target
-    hashes: str  # which tell it from another index's package of that name
-
-
 class _Choice(NamedTuple):
     """What uv chose for a project and a target."""
 
     roots: list[str] = []  # the packages that it was asked for
-    pins: Mapping[str, Sequence[Any]] = {}  # each as the fields of a _Pin
+    pins: Mapping[str, str] = {}  # the release of each of those, and of their dependencies
+    pure: list[str] = []  # which of the dependencies are pure Python
     left_out: list[str] = []
     beside: list[str] = []  # the installed packages, which it did not look up
     wanted: Mapping[str, str | None] = {}  # so far, each with the installed one that it replaces
@@ -60,7 +56,9 @@ class Fitter:
         )
         self._lock_file = _lock_file(projects[0])
         locked = self._lock_file and hashlib.sha1(self._lock_file.read_bytes()).hexdigest()
-        self._identity = (self._declared, locked, self._declared.own or projects[0].name)
+        # Not by its path, so that `prepare` may run in another place.
+        self._project = self._declared.own or projects[0].name
+        self._identity = (self._project, self._declared, locked)
         self._upgrade = upgrade
         self._upgraded: set[Target] = set()
 
@@ -82,15 +80,14 @@ class Fitter:
                 choice = self._extended(self._recall(target), target, wanted)
                 self._store.remember(self._name(target), choice._asdict())
                 self._upgraded.add(target)
-        pins = {name: _Pin(*fields) for name, fields in sorted(choice.pins.items())}
+        pins = dict(sorted(choice.pins.items()))
         return self._declared._replace(
             folders=tuple(self._fetched(n, pins[n], target) for n in pins if n in wanted),
             left_out=tuple(sorted(wanted.intersection(choice.left_out))),
-            on_offer={n: pins[n].is_pure for n in pins if n not in {*wanted, *self._installed}},
+            on_offer={n: n in choice.pure for n in pins if n not in {*wanted, *self._installed}},
         )
 
     def _name(self, target: Target) -> str:
-        # Not by the project's path, so that `prepare` may run in another place.
         return name_for("fitted", self._identity, target, versions.CURRENT)
 
     def _recall(self, target: Target) -> _Choice:
@@ -99,14 +96,14 @@ class Fitter:
         choice = _Choice(**self._store.recall(self._name(target)) or {})
         return choice if all(name in self._installed for name in choice.beside) else _Choice()
 
-    def _fetched(self, name: str, pin: _Pin, target: Target) -> str:
+    def _fetched(self, name: str, release: str, target: Target) -> str:
         def fill(folder: Path) -> None:
-            what = f"{name} {pin.release} for Python {target.version}"
+            what = f"{name} {release} for Python {target.version}"
             self._uv.announce(what)
             with self._uv.explaining(f"could not install {what}"):
-                self._uv.add(target, folder, "--no-deps", "--no-build", f"{name}=={pin.release}")
+                self._uv.add(target, folder, "--no-deps", "--no-build", f"{name}=={release}")
 
-        entry = name_for(f"{name}-{pin.release}", pin.hashes, pin.is_pure or target)
+        entry = name_for(f"{name}-{release}", self._project, target)  # another's index may differ
         return str(self._store.folder(entry, fill))
 
     def _extended(self, choice: _Choice, target: Target, wanted: frozenset[str]) -> _Choice:
@@ -116,15 +113,17 @@ class Fitter:
             return choice._replace(wanted=replaced)
         self._uv.announce(f"releases of {', '.join(new)} that suit Python {target.version}")
         with self._uv.explaining(f"could not look up {', '.join(new)} for it"):
-            roots, packages = self._resolve(choice, new, target)
-        pins = {p["name"]: _pin(p) for p in packages if "wheels" in p}
+            roots, lines = self._resolve(choice, new, target)
+        pins = dict(re.findall(r"^([\w.-]+)\S*?==([^\s;]+)", "\n".join(lines), re.M))
+        further = pins.keys() - {*roots, *self._installed}
+        pure = sorted(name for name in further if self._uv.is_pure(f"{name}=={pins[name]}", target))
         left_out = sorted({*choice.left_out, *new} - pins.keys())
         replaced = {name: old for name, old in replaced.items() if name in (*pins, *left_out)}
-        return _Choice(roots, pins, left_out, sorted(self._installed), replaced)
+        return _Choice(roots, pins, pure, left_out, sorted(self._installed), replaced)
 
     def _resolve(
         self, choice: _Choice, new: list[str], target: Target
-    ) -> tuple[list[str], list[Table]]:
+    ) -> tuple[list[str], list[str]]:
         """Resolve the new packages with the earlier ones. Return those that fit, and all pins."""
         from importlib.metadata import Distribution
 
@@ -138,12 +137,10 @@ class Fitter:
             if suitability.suits(name, Distribution.at(folder), target, bounds)
         ]
         from_files = [name for name in folders if (folders[name] / "direct_url.json").exists()]
-        locked = list(_locked_releases(self._lock_file))
-        earlier = {name: _Pin(*fields).release for name, fields in choice.pins.items()}
-        preferred = [*locked, *earlier.items()]
+        preferred = [*_locked_releases(self._lock_file), *choice.pins.items()]
         limits = [f"{bound.name}{bound.releases}" for bound in bounds]
 
-        def resolve(roots: Collection[str]) -> list[Table] | None:
+        def resolve(roots: Collection[str]) -> list[str] | None:
             """Return None if the indexes, having answered, have no releases that will do."""
             with ExitStack() as files:
                 flags = ["--no-build", *(["--refresh"] if self._upgrade else [])]
@@ -152,7 +149,7 @@ class Fitter:
                 flags += ["--excludes", files.enter_context(self._uv.listed(excluded))]
                 flags += [files.enter_context(self._uv.listed(roots))]
                 try:
-                    return self._uv.resolve(target, flags, preferred)
+                    return self._uv.pins(target, flags, preferred)
                 except Failed as failure:
                     if _is_an_answer(failure, from_files):
                         return None
@@ -160,11 +157,11 @@ class Fitter:
 
         if (together := resolve([*choice.roots, *new])) is not None:
             return [*choice.roots, *new], together
-        roots, packages = list(choice.roots), resolve(choice.roots) or []
+        roots, lines = list(choice.roots), resolve(choice.roots) or []
         for name in new:
             if (more := resolve([*roots, name])) is not None:
-                roots, packages = [*roots, name], more
-        return roots, packages
+                roots, lines = [*roots, name], more
+        return roots, lines
 
 
 def _is_an_answer(failure: Failed, from_files: Collection[str]) -> bool:
@@ -175,14 +172,6 @@ def _is_an_answer(failure: Failed, from_files: Collection[str]) -> bool:
     # A package that no index knows came from one that is out of reach, unless it came from a file.
     return "was not found in" not in words or any(
         f" {n} was not found" in words for n in from_files
-    )
-
-
-def _pin(package: Table) -> _Pin:
-    wheels = package["wheels"]
-    is_pure = all("-none-any.whl" in str(wheel) for wheel in wheels)
-    return _Pin(
-        package["version"], is_pure, name_for("", [wheel.get("hashes") for wheel in wheels])
     )
 
 

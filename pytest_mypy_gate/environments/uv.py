@@ -1,4 +1,4 @@
-"""Running uv, the only resolver and installer. A resolution is a list of pylock.toml packages."""
+"""Running uv, the only resolver and installer."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Dict, Iterable, Iterator, Sequence
+from typing import Any, Dict, Iterable, Iterator, Sequence, Tuple
 
 from pytest_mypy_gate.environments import releases
 from pytest_mypy_gate.settings import Settings
@@ -20,6 +20,7 @@ from pytest_mypy_gate.util.processes import Supervisor
 from pytest_mypy_gate.util.targets import Target
 
 Table = Dict[str, Any]
+Releases = Iterable[Tuple[str, str]]  # each with its package's name
 
 PLATFORMS = {"linux": "x86_64-manylinux_2_40", "win32": "windows", "darwin": "macos"}  # its newest
 PREPARE = (
@@ -82,18 +83,40 @@ class Uv:
             )
         self._console.say(inert(f"Installing {what}"))
 
-    def resolve(
-        self, target: Target | None, arguments: Sequence[str], preferred: Iterable[tuple[str, str]]
-    ) -> list[Table]:
-        """Resolve for a target, or for the running Python. `preferred` has names and releases."""
+    def pins(
+        self, target: Target | None, arguments: Sequence[str], preferred: Releases
+    ) -> list[str]:
+        """Resolve for a target, or for the running Python, into lines such as `six==1.17.0`."""
         with _scratch() as folder:
+            file = folder / "pins.txt"
             # uv keeps the releases that its output file has already, where it can.
+            file.write_text("".join(f"{name}=={release}\n" for name, release in preferred), "utf-8")
+            self._compile(
+                target, file, "--no-header", "--no-annotate", "--no-generate-hashes", *arguments
+            )
+            return file.read_text("utf-8").splitlines()
+
+    def resolve(
+        self, target: Target | None, arguments: Sequence[str], preferred: Releases
+    ) -> list[Table]:
+        """Resolve into a pylock.toml's packages. uv downloads each that the index has no hash of."""
+        with _scratch() as folder:
             packages = [{"name": name, "version": release} for name, release in preferred]
             file = _write_lock({"packages": packages}, folder)
-            (folder / "nothing.in").touch()  # a project may declare nothing
-            flags = [*_for(target), f"--output-file={file}", str(folder / "nothing.in")]
-            self.run("pip", "compile", *flags, *arguments)
+            self._compile(target, file, *arguments)
             return list(read_lock(file)["packages"])
+
+    def _compile(self, target: Target | None, file: Path, *arguments: str) -> None:
+        nothing = file.with_name("nothing.in")  # a project may declare nothing
+        nothing.touch()
+        self.run("pip", "compile", *_for(target), f"--output-file={file}", str(nothing), *arguments)
+
+    def is_pure(self, pin: str, target: Target) -> bool:
+        """Tell whether a release has a wheel for any platform, by asking for an unlikely one."""
+        with self.listed([pin]) as file, suppress(Failed):
+            flags = ["--python-platform=wasm32-pyodide2024", "--no-deps", "--no-build", file]
+            return bool(self.pins(target._replace(platform=""), flags, ()))
+        return False
 
     def export(self, arguments: Sequence[str]) -> Table:
         with _scratch() as folder:

@@ -114,7 +114,7 @@ class Packages:
 
 
 def of_imports(settings: Settings, report: Report) -> Iterator[str]:
-    """Say what is declared and not installed, when imports fail anew or a first baseline is made."""
+    """Say what is declared and not installed, for new import errors or a first baseline."""
     is_first = report.change is not None and report.change.is_first
     if report.not_found and (is_first or any(e.code in UNRESOLVED_IMPORT for e in report.new)):
         lists = not_installed(settings)

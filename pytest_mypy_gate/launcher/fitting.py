@@ -71,8 +71,12 @@ class Fit:
 
     def warnings(self) -> Iterator[str]:
         """Name the packages that are left out, if mypy looked for them."""
-        asked_for = {owner.name for owner in map(self._packages.owner, self._files.sought) if owner}
-        names = [n for n in self._fitting.left_out if n in asked_for or n not in self._installed]
+        names = [
+            name
+            for name in self._fitting.left_out
+            if name not in self._installed
+            or self._files.sought & _with_folders(self._packages.files_of([name])[0])
+        ]
         if names:
             yield (
                 f"Python {self._job.target.version} is checked without {abridged(names)}, for want"

@@ -243,7 +243,8 @@ def test_the_base_finds_a_member_that_the_branch_moved(empty, env):
 
 def pylock(project, index, heading, *markers):
     wheel = index.folder / "arrays/arrays-1.0-py3-none-any.whl"
-    wheels = f'wheels = [{{path = "{wheel.as_posix()}", hashes = {{sha256 = "{sha256(wheel.read_bytes()).hexdigest()}"}}}}]'
+    digest = sha256(wheel.read_bytes()).hexdigest()
+    wheels = f'wheels = [{{path = "{wheel.as_posix()}", hashes = {{sha256 = "{digest}"}}}}]'
     packages = (
         f'[[packages]]\nname = "arrays"\nversion = "1.0"\nmarker = "{m}"\n{wheels}\n'
         for m in markers
