@@ -1,4 +1,7 @@
-"""One entry's line in a baseline file."""
+"""One entry's line in a baseline file, and how a line names its targets.
+
+Where they are not all, that is as `3.8,3.9`, `win32` or `3.8 on win32`, joined with ` + `.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ import re
 import sys
 from urllib.parse import quote, unquote
 
-from pytest_mypy_gate.baseline import Entry, only
+from pytest_mypy_gate.baseline import Entry
 from pytest_mypy_gate.findings import (
     EXPRESSION_LENGTH,
     NEIGHBOUR_LENGTH,
@@ -22,13 +25,18 @@ from pytest_mypy_gate.findings import (
     Fingerprint,
     Signature,
 )
+from pytest_mypy_gate.findings.defects import normalise
 from pytest_mypy_gate.findings.sketch import PIECE_LENGTH, shrunk
-from pytest_mypy_gate.findings.wording import normalise
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import versions
+from pytest_mypy_gate.util.targets import PLATFORM_PATTERN, Target, blocks
 
+_VERSIONS = rf"{versions.PATTERN}(?:,{versions.PATTERN})*"
+PLATFORMS = rf"{PLATFORM_PATTERN}(?:,{PLATFORM_PATTERN})*"
+_BLOCK = rf"(?:{_VERSIONS}(?: on {PLATFORMS})?|{PLATFORMS})"
+TARGETS = rf"{_BLOCK}(?: \+ {_BLOCK})*"
 _ENTRY = re.compile(
     r"(?P<path>[^:]+): (?P<symbol>[^ ]+) \[(?P<code>[^] ]+)\] (?P<message>.*) "
-    rf"\{{(?:only (?P<only>{only.PATTERN}); )?"
+    rf"\{{(?:only (?P<only>{TARGETS}); )?"
     r"(?P<fingerprint>[\w.-]+)"
     r"(?: #(?P<copy>[1-9]\d{0,8}))?\}",
     re.A,
@@ -66,7 +74,7 @@ _UNSAFE_IN_WORD = re.compile(_UNSAFE + r"|[] ]")
 def render(entry: Entry, recorded: frozenset[Target]) -> str:
     """`recorded` holds the targets that the header names."""
     path, symbol, code, message, fingerprint = entry.signature
-    some = only.render(entry.targets, recorded)
+    some = render_targets(entry.targets, recorded)
     targets = f"only {some}; " if some else ""
     copy = f" #{entry.copy}" if entry.copy > 1 else ""
     return (
@@ -88,7 +96,7 @@ def parse(line: str, recorded: frozenset[Target]) -> Entry:
         normalise(_unescape(match["message"])),
         _parse_hashes(match["fingerprint"]),
     )
-    return Entry(signature, int(match["copy"] or 1), only.parse(match["only"], recorded))
+    return Entry(signature, int(match["copy"] or 1), parse_targets(match["only"], recorded))
 
 
 def _render_hashes(hashes: Fingerprint) -> str:
@@ -131,3 +139,34 @@ def _escape(unsafe: re.Pattern[str], text: str) -> str:
 @functools.lru_cache(1 << 10)
 def _unescape(text: str) -> str:
     return sys.intern(unquote(text, errors="surrogatepass"))
+
+
+@functools.lru_cache(None)
+def render_targets(targets: frozenset[Target], recorded: frozenset[Target]) -> str:
+    """Return nothing for all the recorded targets."""
+    if targets == recorded:
+        return ""
+    parts = []
+    for names, platforms in blocks(targets):
+        by_version, by_platform = ",".join(names), ",".join(platforms)
+        in_full = f"{by_version} on {by_platform}"
+        meant = parse_targets(in_full, recorded)
+        enough = [
+            text for text in (by_version, by_platform) if parse_targets(text, recorded) == meant
+        ]
+        parts.append(enough[0] if enough else in_full)
+    return " + ".join(parts)
+
+
+@functools.lru_cache(None)  # also lets the many entries of one set share it
+def parse_targets(text: str | None, recorded: frozenset[Target]) -> frozenset[Target]:
+    if not text:
+        return recorded
+    found: set[Target] = set()
+    for block in text.split(" + "):
+        members = set(recorded)
+        for listed in block.split(" on "):
+            names = listed.split(",")
+            members = {t for t in members if t.version in names or t.platform in names}
+        found |= members
+    return frozenset(found)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Mapping, NamedTuple, Sequence
 
 from pytest_mypy_gate.findings import Finding
-from pytest_mypy_gate.findings.wording import normalise
+from pytest_mypy_gate.findings.defects import normalise
 from pytest_mypy_gate.util import GateError
 from pytest_mypy_gate.util.files import read_table
 from pytest_mypy_gate.util.targets import Target

@@ -9,7 +9,7 @@ from pytest_mypy_gate.baseline import Baseline
 from pytest_mypy_gate.branches import base, second_check
 from pytest_mypy_gate.branches.base import Checked, Known
 from pytest_mypy_gate.branches.branch import Branch
-from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.gate import Gate, read_baseline, reporting
 from pytest_mypy_gate.gate.typed_paths import Selection
 from pytest_mypy_gate.gate.verdict import verdicts_of

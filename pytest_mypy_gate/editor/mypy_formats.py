@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Iterator, Mapping, NamedTuple, Sequence
 
 from pytest_mypy_gate.matching.merge import Error
-from pytest_mypy_gate.settings import mypy_config, mypy_options
+from pytest_mypy_gate.settings import mypy_config
 from pytest_mypy_gate.util import count, inert
 from pytest_mypy_gate.util.files import read_if_present
 
@@ -51,7 +51,7 @@ def parse(argv: Sequence[str]) -> CommandLine:
     flags: list[str] = []
     paths, shadows, switches = [], {}, {}
     follows_a_flag = False
-    for flag, *values in mypy_options.grouped(mypy_config.expanded(argv, Path(), read_if_present)):
+    for flag, *values in mypy_config.grouped(mypy_config.expanded(argv, Path(), read_if_present)):
         # After a flag that we do not know, a word that is no source may be its value.
         if not flag and (_is_source(values[0]) or not follows_a_flag):
             paths.append(os.path.abspath(values[0]))

@@ -99,7 +99,7 @@ class Uv:
     def resolve(
         self, target: Target | None, arguments: Sequence[str], preferred: Releases
     ) -> list[Table]:
-        """Resolve into a pylock.toml's packages. uv downloads each that the index has no hash of."""
+        """Resolve into a pylock.toml's packages. uv downloads those that have no hash."""
         with _scratch() as folder:
             packages = [{"name": name, "version": release} for name, release in preferred]
             file = _write_lock({"packages": packages}, folder)

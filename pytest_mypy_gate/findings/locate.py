@@ -8,10 +8,9 @@ from contextlib import closing
 from typing import Callable, Collection, Dict, Iterable, Iterator
 
 from pytest_mypy_gate.findings import MODULE, Finding, Message, Signature, Site, ignores
-from pytest_mypy_gate.findings.defects import EVERYTHING
+from pytest_mypy_gate.findings.defects import EVERYTHING, normalise, normalise_code
 from pytest_mypy_gate.findings.outline import Outline
 from pytest_mypy_gate.findings.statements import WHOLE
-from pytest_mypy_gate.findings.wording import normalise, normalise_code
 
 # By the digest of a file's text, the places in it that were resolved.
 Sites = Dict[str, Dict[str, Site]]

@@ -11,7 +11,7 @@ from typing import Callable, Iterable, Mapping, NamedTuple, TypeVar
 from pytest_mypy_gate.baseline import Baseline, store
 from pytest_mypy_gate.findings import Finding
 from pytest_mypy_gate.findings.locate import Locator
-from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.gate.typed_paths import Selection
 from pytest_mypy_gate.runs import Run, cache
 from pytest_mypy_gate.runs.inputs import Snapshot, SourcesChanged

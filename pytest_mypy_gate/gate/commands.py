@@ -7,19 +7,11 @@ from pathlib import Path
 from typing import Callable, Mapping, Sequence
 
 from pytest_mypy_gate.baseline import Baseline, mypy_baseline, store
-from pytest_mypy_gate.gate import (
-    Gate,
-    Options,
-    advice,
-    causes,
-    recorded_platforms,
-    recording,
-    reporting,
-)
+from pytest_mypy_gate.gate import Gate, Options, causes, recorded_platforms, recording, reporting
 from pytest_mypy_gate.gate.recording import Revision
 from pytest_mypy_gate.gate.verdict import verdicts_of
 from pytest_mypy_gate.matching import Verdict
-from pytest_mypy_gate.reports import Cause, Report, combine, json_report, text
+from pytest_mypy_gate.reports import Cause, Report, json_report, text
 from pytest_mypy_gate.runs import Run
 from pytest_mypy_gate.settings import Settings, checks
 from pytest_mypy_gate.util import GateError, count, targets
@@ -111,13 +103,13 @@ def _record(gate: Gate, revise: Revise) -> Report:
         verdicts = verdicts_of(gate, old, runs)
         revision = revise(gate, old, runs, verdicts)
         new = recording.with_settings(gate, old, verdicts, revision)
-        crashes = list(advice.of_crashes(revision.edits.values(), gate.sources(runs)))
+        crashes = list(reporting.of_crashes(revision.edits.values(), gate.sources(runs)))
         if new != old:
             store.write(gate.settings.root / gate.settings.baseline, new)
     change = recording.change(old, new, verdicts, revision.edits)
     left = {t: recording.after(verdicts[t], revision.edits.get(t)) for t in verdicts}
     report = reporting.report(gate, old, runs, left, written=(new, change))
-    return report._replace(warnings=(*report.warnings, *crashes, *advice.of_targets(old, new)))
+    return report._replace(warnings=(*report.warnings, *crashes, *reporting.of_targets(old, new)))
 
 
 def combine_files(settings: Settings, options: Options, files: Sequence[str]) -> Report:
@@ -133,7 +125,7 @@ def combine_files(settings: Settings, options: Options, files: Sequence[str]) ->
     platforms = recorded_platforms(settings) or reported
     expected = checks.plan(settings, options.python, options.platform, platforms)
     blank = reporting.about_the_project(Report(problems=tuple(problems)), settings)
-    return combine.combine(reports, expected, blank)
+    return json_report.combine(reports, expected, blank)
 
 
 def prepare(gate: Gate) -> Report:

@@ -9,7 +9,7 @@ from typing import Callable, Sequence
 
 from pytest_mypy_gate.baseline import Baseline, Entry
 from pytest_mypy_gate.findings import Signature, ignores
-from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.gate import Gate, packages
 from pytest_mypy_gate.gate.typed_paths import Selection
 from pytest_mypy_gate.matching import Verdict, judge

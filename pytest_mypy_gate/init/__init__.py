@@ -16,8 +16,8 @@ from typing import Iterator, Sequence
 from pytest_mypy_gate import gate
 from pytest_mypy_gate.baseline import mypy_baseline
 from pytest_mypy_gate.environments import interpreters, suitability
-from pytest_mypy_gate.gate import Options, advice, commands
-from pytest_mypy_gate.init import layout, mypy_command
+from pytest_mypy_gate.gate import Options, commands, reporting
+from pytest_mypy_gate.init import mypy_command
 from pytest_mypy_gate.init.mypy_command import Command
 from pytest_mypy_gate.reports import Report, text
 from pytest_mypy_gate.settings import (
@@ -97,11 +97,11 @@ def _init(python: str | None, words: Sequence[str] | None = None) -> str:
 def _proposal(root: Path, command: Command, python: str | None) -> str:
     """Return the text to add to pyproject.toml."""
     check = Check("", root, mypy_config.find_config(root, command.args()), args=(*command.args(),))
-    members = layout.Members() if command.names_sources else layout.members(root)
+    members = declared.Members() if command.names_sources else declared.members(root)
     folders = [root / folder for folder in members.folders]
     of_mypy = command.python_version or mypy_config.option("python_version", check)
-    found = layout.python_versions(root, folders, of_mypy)
-    found = layout.Versions(versions.parse_set(python), "--python") if python else found
+    found = declared.python_versions(root, folders, of_mypy)
+    found = declared.Versions(versions.parse_set(python), "--python") if python else found
     args, paths = command.args(without="--platform"), command.paths
     if paths == (".",) and not mypy_config.names_sources(check.config):
         paths = ()  # the same, less build folders and what git ignores
@@ -124,7 +124,7 @@ def _proposal(root: Path, command: Command, python: str | None) -> str:
 
 
 def _checks(
-    root: Path, members: layout.Members, python_versions: Sequence[str], args: Sequence[str]
+    root: Path, members: declared.Members, python_versions: Sequence[str], args: Sequence[str]
 ) -> Iterator[str]:
     """Write a check for the code outside the members, and one for the members of each minimum."""
     is_in_member = Places(members.folders).holds
@@ -133,7 +133,7 @@ def _checks(
         yield from ("", "[tool.mypy-gate.checks.root]", *_keys(args=[*args, *exclusions]))
     groups = defaultdict(list)
     for folder in members.folders:
-        own = layout.supported(root / folder)
+        own = declared.supported(root / folder)
         lowest = versions.minor(own.versions[0]) if own else 0
         shared = [v for v in python_versions if versions.minor(v) >= lowest]
         groups[tuple(shared or python_versions[-1:])].append(glob.escape(folder))
@@ -258,14 +258,14 @@ def _unresolved(report: Report, settings: Settings) -> Iterator[str]:
     yield ""
     yield f"Unresolved imports, with their errors: {abridged(names, _MOST_IMPORTS)}."
     yield "mypy does not check the code that uses them."
-    lists, then = advice.not_installed(settings), "and run `mypy-gate update`"
+    lists, then = reporting.not_installed(settings), "and run `mypy-gate update`"
     if lists and settings.dependencies is not None:
         yield f"Add what they need of this to [tool.mypy-gate.dependencies], {then}:"
         for key in dict.fromkeys(found.key for found in lists):
             named = [*getattr(settings.dependencies, key), *(x.name for x in lists if x.key == key)]
             yield f"    {key} = {as_toml(list(dict.fromkeys(named)))}"
     elif lists:
-        yield f"Declared and not installed: {advice.named(lists)}. Install them, {then}:"
+        yield f"Declared and not installed: {reporting.named(lists)}. Install them, {then}:"
         yield f"    {_install(lists, settings)}"
     else:
         yield f"Declare and install them or their stubs, {then}."
@@ -319,8 +319,8 @@ def _ways_past(
 
 
 def _again(settings: Settings, command: Command, python: str | None) -> Iterator[str]:
-    if lists := advice.not_installed(settings._replace(dependencies=None)):
-        yield f"Declared and not installed: {advice.named(lists)}. If mypy needs them:"
+    if lists := reporting.not_installed(settings._replace(dependencies=None)):
+        yield f"Declared and not installed: {reporting.named(lists)}. If mypy needs them:"
         yield f"    {_install(lists, settings)}"
     yield "Once that is mended:"
     yield f"    {_init(python, [*command.args(), *command.paths])}"

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Iterator, NamedTuple, Sequence
 
-from pytest_mypy_gate.settings import checks, mypy_config, mypy_options
+from pytest_mypy_gate.settings import checks, mypy_config
 from pytest_mypy_gate.util import GateError, abridged, git
 from pytest_mypy_gate.util.files import read_if_present
 from pytest_mypy_gate.util.paths import has_code, relative
@@ -124,7 +124,7 @@ def take(pasted: Sequence[str], root: Path) -> Command:
     remarks = [f"Left out `{' '.join(pasted[:start])}`: the gate starts mypy."] if start else []
     words = list(mypy_config.expanded(pasted[start:], root, read_if_present))
     paths, flags = [], []
-    for group in mypy_options.grouped(words):
+    for group in mypy_config.grouped(words):
         name = group[0]
         refusal = "the gate writes no mypy report" if name.endswith("-report") else None
         refusal = _INSTEAD.get(name) or refusal or mypy_config.refusal(name)

@@ -14,13 +14,12 @@ from mypy.errors import CompileError, Errors
 from mypy.modulefinder import BuildSource
 from mypy.version import __version__ as release
 
-from pytest_mypy_gate.launcher import Stop, instances, moved, older, output, set_for_module, sources
+from pytest_mypy_gate.launcher import Stop, instances, older, output, set_for_module, sources
 from pytest_mypy_gate.launcher.files import TrackedFiles
-from pytest_mypy_gate.launcher.fitting import Fit
 from pytest_mypy_gate.launcher.ledger import Ledger
 from pytest_mypy_gate.launcher.modules import Observer, summed_up
 from pytest_mypy_gate.launcher.options import configure
-from pytest_mypy_gate.launcher.packages import InstalledPackages
+from pytest_mypy_gate.launcher.packages import Fit, InstalledPackages
 from pytest_mypy_gate.launcher.watching import Watcher
 from pytest_mypy_gate.runs import Failure, Job, Run, Why, failures
 from pytest_mypy_gate.runs.inputs import Inputs
@@ -62,7 +61,7 @@ def _run(job: Job) -> Run:
         options, _SAMPLE_MODULE, ignore_errors=False, enable_error_code=[output.SAMPLE_CODE]
     )
     observer = Observer(job, options, files, packages, fit, on_start=adapter.honour_newer_codes)
-    moved.lend_options(job, options, sources.Search(files))
+    sources.lend_options(job, options, sources.Search(files))
     printed = io.StringIO()
     try:
         built = build.build(

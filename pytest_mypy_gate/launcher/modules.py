@@ -25,8 +25,7 @@ from pytest_mypy_gate.launcher import (
     unchecked,
 )
 from pytest_mypy_gate.launcher.files import TrackedFiles
-from pytest_mypy_gate.launcher.fitting import Fit
-from pytest_mypy_gate.launcher.packages import InstalledPackages
+from pytest_mypy_gate.launcher.packages import Fit, InstalledPackages
 from pytest_mypy_gate.launcher.sources import OWN_PREFIX
 from pytest_mypy_gate.runs import NOT_REPORTED, Job, Origin, Run, Skipped, failures
 

@@ -14,12 +14,12 @@ from mypy.find_sources import InvalidSourceList, create_source_list
 from mypy.main import process_options
 
 from pytest_mypy_gate.environments import releases
-from pytest_mypy_gate.launcher import Stop, moved, packages, sources
+from pytest_mypy_gate.launcher import Stop, packages, sources
 from pytest_mypy_gate.launcher.files import TrackedFiles
 from pytest_mypy_gate.launcher.older import Adapter
 from pytest_mypy_gate.runs import Failure, Job, failures
 from pytest_mypy_gate.runs.inputs import read_bytes
-from pytest_mypy_gate.settings.mypy_options import FORCED
+from pytest_mypy_gate.settings.mypy_config import FORCED
 from pytest_mypy_gate.util.paths import relative
 
 
@@ -62,7 +62,7 @@ def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
     own = sources.with_access_to(sources.in_packages(own, names, options), found, options)
     files.scripts = {files.name_of(source.path) for source in own if source.path}
     own_path = packages.arrange(job, with_own=False)
-    own = [*moved.pointers(job, options, sources.Search(files)), *own]
+    own = [*sources.pointers_to_moved(job, options, sources.Search(files)), *own]
     return Setup(
         [*sources.pointers_to(own_path, "own"), *own], options, len(parts), own_path, warnings
     )
@@ -78,7 +78,7 @@ def _read(
     """Return the sources, the options and mypy's warnings about them."""
     check, target = job.check, job.target
     args = list(adapter.known_args(check.args))
-    args = moved.without_sources(args) if check.may_lack else args
+    args = sources.without_sources(args) if check.may_lack else args
     args += [f"--config-file={_config_file(job)}"]
     args += ["--python-executable", job.environment.interpreter]
     args += ["--platform", target.platform, "--python-version", target.version]
@@ -114,7 +114,7 @@ def _read(
         args.append("--no-exclude-gitignore")
         options.exclude_gitignore = False
     named = (
-        moved.surviving(check, options, lambda words: parse(words)[0]) if check.may_lack else None
+        sources.surviving(check, options, lambda words: parse(words)[0]) if check.may_lack else None
     )
     if named is not None:
         found = named
@@ -124,7 +124,7 @@ def _read(
     elif by_git:
         found, _ = parse(paths)
     if check.may_lack:
-        found = moved.with_moves(found, job, options, search)
+        found = sources.with_moves(found, job, options, search)
     if by_git and not by_mypy and job.git_ignored is None:
         warnings.append(f"mypy {job.environment.release} needs git for exclude_gitignore.")
     return sources.in_packages(found, search.misnamed_packages(found), options), options, warnings

@@ -6,7 +6,7 @@ from typing import Callable, Mapping, NamedTuple, Sequence
 
 from pytest_mypy_gate.baseline import Baseline, Entry
 from pytest_mypy_gate.findings import Finding
-from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.matching.passes import match
 from pytest_mypy_gate.util import targets
 from pytest_mypy_gate.util.targets import Target

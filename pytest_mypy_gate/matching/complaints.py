@@ -9,7 +9,7 @@ from typing import Callable, Iterator
 from pytest_mypy_gate.findings import Finding, Home, Signature, messages
 from pytest_mypy_gate.findings.defects import Defect, Extent
 from pytest_mypy_gate.findings.expressions import root_hash
-from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.findings.statements import HEADERS
 
 

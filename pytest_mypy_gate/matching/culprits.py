@@ -8,8 +8,8 @@ from typing import Hashable, Iterable, NamedTuple, Sequence
 
 from pytest_mypy_gate.findings import WORDS_SIZE, Finding, Signature, messages
 from pytest_mypy_gate.findings.expressions import Expression
+from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.findings.sketch import may_hold, piece, pieces
-from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.findings.statements import Statement
 
 # The scores, which only rank an entry's candidates.

@@ -17,8 +17,8 @@ from pytest_mypy_gate.findings import (
 )
 from pytest_mypy_gate.findings.expressions import LAYOUT
 from pytest_mypy_gate.findings.lexer import CLOSERS, OPENERS
+from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.findings.sketch import may_hold, pieces, short_hash, similarity
-from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.findings.statements import HEADERS, WHOLE, Scope, Statement
 from pytest_mypy_gate.matching.culprits import Failing, feeders, is_retyped_header
 from pytest_mypy_gate.matching.successors import ALIKE, resemblance

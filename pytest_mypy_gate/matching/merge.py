@@ -8,8 +8,7 @@ from typing import Callable, Collection, Hashable, Iterable, Mapping, NamedTuple
 
 from pytest_mypy_gate.baseline import Entry
 from pytest_mypy_gate.findings import STATEMENT_LENGTH, Finding
-from pytest_mypy_gate.findings.defects import Defect, defect_of
-from pytest_mypy_gate.findings.wording import normalise
+from pytest_mypy_gate.findings.defects import Defect, defect_of, normalise
 from pytest_mypy_gate.util import targets, versions
 from pytest_mypy_gate.util.targets import Target
 

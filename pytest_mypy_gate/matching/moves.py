@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Sequence
 
 from pytest_mypy_gate.findings import MODULE, NO_NEIGHBOUR, Finding, Home, Signature
+from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.findings.sketch import pieces
-from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.findings.statements import HEADERS, IMPORTS
 from pytest_mypy_gate.matching.edits import (
     Edits,

@@ -11,8 +11,8 @@ from collections import defaultdict
 from typing import Hashable, Sequence
 
 from pytest_mypy_gate.findings import SHORT_VOCABULARY_SIZE, Finding, Signature, messages
+from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.findings.sketch import shrunk
-from pytest_mypy_gate.findings.sources import Sources
 from pytest_mypy_gate.findings.statements import HEADERS, IMPORTS
 from pytest_mypy_gate.matching.complaints import Renames, same_complaint
 from pytest_mypy_gate.matching.culprits import Culprits, Failing

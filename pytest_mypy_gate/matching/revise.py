@@ -8,7 +8,7 @@ from typing import Callable, Collection, Hashable, Iterable, Mapping, NamedTuple
 
 from pytest_mypy_gate.baseline import Baseline, Entry
 from pytest_mypy_gate.findings import Finding, Home, Signature
-from pytest_mypy_gate.findings.wording import with_sorted_lists
+from pytest_mypy_gate.findings.defects import with_sorted_lists
 from pytest_mypy_gate.matching import Verdict
 from pytest_mypy_gate.matching.successors import ALIKE, resemblance
 from pytest_mypy_gate.util import targets

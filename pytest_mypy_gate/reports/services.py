@@ -13,7 +13,7 @@ from typing import Any, Callable, Iterable, Iterator
 from urllib.parse import quote
 
 from pytest_mypy_gate import __version__
-from pytest_mypy_gate.findings.wording import normalise
+from pytest_mypy_gate.findings.defects import normalise
 from pytest_mypy_gate.matching.merge import Error
 from pytest_mypy_gate.reports import Report, text
 from pytest_mypy_gate.reports.json_report import dumps

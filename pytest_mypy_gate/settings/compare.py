@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from typing import Any, Dict, Iterable, Iterator, Mapping, NamedTuple
 
-from pytest_mypy_gate.settings import Check, MypyConfig, Settings, mypy_config, mypy_options
+from pytest_mypy_gate.settings import Check, MypyConfig, Settings, mypy_config
 from pytest_mypy_gate.util.files import parse_table
 
 _CHOOSING_KEYS = ("paths", "each", "python_versions", "platforms", "environments", "dependencies")
@@ -72,7 +72,7 @@ def to_record(settings: Settings) -> frozenset[tuple[str, str]]:
     values = defaultdict(set)
     for check in settings.checks:
         for option, value in _of_check(check).items():
-            if option.name not in mypy_options.ABOUT_PLACES and option.name != "overrides":
+            if option.name not in mypy_config.ABOUT_PLACES and option.name != "overrides":
                 values[option.name].add((option.modules, value))
     return frozenset((name, _in_short(found)) for name, found in values.items())
 
@@ -92,8 +92,8 @@ def codes_brought_by(names: Iterable[str], settings: Settings) -> set[str] | Non
             codes.update(
                 c for option, value in options if option.name == name for c in _items(value)
             )
-        elif name in mypy_options.CODES_OF_SWITCHES:
-            codes.update(mypy_options.CODES_OF_SWITCHES[name])
+        elif name in mypy_config.CODES_OF_SWITCHES:
+            codes.update(mypy_config.CODES_OF_SWITCHES[name])
         else:
             return None
     return codes
@@ -130,7 +130,7 @@ def _of_check(check: Check) -> Options:
     for name, value in _flags(check):
         earlier = found.get(Option(name)) if value != "true" else None
         found[Option(name)] = f"{earlier},{value}" if earlier else value
-    return {o: value for o, value in found.items() if o.name not in mypy_options.WITHOUT_EFFECT}
+    return {o: value for o, value in found.items() if o.name not in mypy_config.WITHOUT_EFFECT}
 
 
 def _sections(config: MypyConfig) -> Iterator[tuple[str, Mapping[str, Any]]]:
@@ -153,7 +153,7 @@ def _sections(config: MypyConfig) -> Iterator[tuple[str, Mapping[str, Any]]]:
 
 def _flags(check: Check) -> Iterator[tuple[str, str]]:
     """Yield each flag of `args` as an option of the config."""
-    for flag, *values in mypy_options.grouped(check.args):
+    for flag, *values in mypy_config.grouped(check.args):
         name = _LONG_NAMES.get(flag) or flag.lstrip("-").replace("-", "_")
         yield name, _spelled(values) if values else "true"
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_mypy_gate.baseline import Baseline, Package, only, store
+from pytest_mypy_gate.baseline import Baseline, Package, lines, store
 from pytest_mypy_gate.util import GateError
 from pytest_mypy_gate.util.targets import Target
 
@@ -25,14 +25,14 @@ target_sets = st.frozensets(st.sampled_from(GRID), min_size=1)
 
 @given(target_sets, target_sets)
 def test_any_set_of_targets_is_read_as_it_was_written(some, others):
-    text = only.render(some, some | others)
-    assert only.parse(text, some | others) == some
-    assert re.fullmatch(only.PATTERN, text) or (text == "" and some >= others)
+    text = lines.render_targets(some, some | others)
+    assert lines.parse_targets(text, some | others) == some
+    assert re.fullmatch(lines.PATTERN, text) or (text == "" and some >= others)
 
 
 @pytest.mark.parametrize("text", ["3.8,3.10", "win32", "3.9 on linux", "3.8 + 3.9 on win32"])
 def test_a_set_is_written_as_briefly_as_can_be(text):
-    assert only.render(only.parse(text, frozenset(GRID)), frozenset(GRID)) == text
+    assert lines.render_targets(lines.parse_targets(text, frozenset(GRID)), frozenset(GRID)) == text
 
 
 words = st.text("aé :,%{}#+!\n", min_size=1, max_size=4)

@@ -1,6 +1,6 @@
 """Time the gate's own work on 10,000 and 100,000 errors and five targets.
 
-mypy is left out: its answers are made up, and everything after them is the real workflow.
+mypy is left out: its answers are made up, and everything after them is the real command.
 """
 
 import resource
@@ -13,15 +13,13 @@ from unittest import mock
 
 from common import ALL, scratch
 
-from pytest_mypy_gate.checking.runner import Runner
-from pytest_mypy_gate.commands.check import check
-from pytest_mypy_gate.commands.update import update
+from pytest_mypy_gate import gate
 from pytest_mypy_gate.findings import Message
+from pytest_mypy_gate.gate.commands import check, update
 from pytest_mypy_gate.reports import text
+from pytest_mypy_gate.runs import Run
 from pytest_mypy_gate.settings import project
 from pytest_mypy_gate.util.targets import HOST_PLATFORM, Target
-from pytest_mypy_gate.workflow import gate
-from pytest_mypy_gate.workflow.request import Request
 
 PER_FILE = 100
 STEPS = {
@@ -62,9 +60,9 @@ def step(root, command, package, size, shape):
         for version, found in per_target
     )
     start = time.process_time()
-    with mock.patch.object(Runner, "run", return_value=runs):
-        request = Request(command, use_cache=False)
-        report = gate.run({"check": check, "update": update}[command], project.load(root), request)
+    with mock.patch.object(gate, "run_all", return_value=runs):
+        options = gate.Options(command, use_cache=False)
+        report = gate.run({"check": check, "update": update}[command], project.load(root), options)
         text.render(report)
     seconds = time.process_time() - start
     assert (report.status, len(report.known), report.fixed) == ("passed", size, ())

@@ -74,17 +74,21 @@ class Changes:
         self.leaf(1000 + number)
         self.project.commit()
 
-    def leaf_in_ci(self, number):
+    def leaf_exact(self, number):
         self.leaf(2000 + number)
+
+    def first_quick(self, number):
+        """An exact run leaves no cache of mypy's, so the first quick one is cold."""
+        self.leaf(3000 + number)
 
 
 # After each change, the gate runs with each of these.
 RUNS = {
     "cold": ["--exact"],
     **{case: ["--exact", "--quick"] for case in ("unchanged", "pyproject", "package")},
-    **{case: ["--quick"] for case in ("leaf", "body", "core")},
+    "leaf_exact": ["--exact"],
+    **{case: ["--quick"] for case in ("first_quick", "leaf", "body", "core")},
     "base": ["--base=main"],
-    "leaf_in_ci": ["--exact"],
 }
 
 
@@ -103,8 +107,7 @@ def main(rounds):
         for number in range(rounds):
             for case, flags in RUNS.items():
                 getattr(Changes(project), case)(number)
-                ci = "true" if case.endswith("_in_ci") else ""
-                ours = {f: timed([*GATE, "check", f], project.root, CI=ci) for f in flags}
+                ours = {f: timed([*GATE, "check", f], project.root) for f in flags}
                 theirs = timed(loop("filter"), project.root)
                 for flag in flags:
                     results[f"{case} {flag}"].append((ours[flag], theirs))

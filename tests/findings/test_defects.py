@@ -4,9 +4,8 @@ import re
 
 import pytest
 
-from pytest_mypy_gate.findings.defects import EVERYTHING, Extent, defect_of
+from pytest_mypy_gate.findings.defects import EVERYTHING, Extent, defect_of, normalise
 from pytest_mypy_gate.findings.messages import WORDINGS
-from pytest_mypy_gate.findings.wording import normalise
 
 FILLING = {"subject": "x", "position": "1", "codes": "a, b", "list": '"a", "b"'}
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from pytest_mypy_gate.findings.defects import normalise
 from pytest_mypy_gate.findings.outline import Outline
-from pytest_mypy_gate.findings.wording import normalise
 
 
 def fingerprints(text):

@@ -3,7 +3,7 @@
 import pytest
 from harness import Project
 
-from pytest_mypy_gate.init.layout import NEWEST, supported
+from pytest_mypy_gate.settings.declared import NEWEST, supported
 from pytest_mypy_gate.util import versions
 
 

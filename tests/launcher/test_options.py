@@ -13,7 +13,7 @@ import pytest
 from harness import mypy_home, places
 
 from pytest_mypy_gate.environments import releases
-from pytest_mypy_gate.settings import mypy_options
+from pytest_mypy_gate.settings import mypy_config
 
 SECTIONS = re.split(r"(?m)^#.*\n", Path(__file__).with_name("oldest-options.txt").read_text())
 ALWAYS_ON, *OTHERS = (set(text.split()) for text in SECTIONS if text)
@@ -56,7 +56,7 @@ def test_nothing_is_unclassified(project, version):
 
     on = {name for name in is_on if is_on[name]} - INTERNAL - {"color_output"}
     assert on - ON_IN_NEWER_RELEASES == ALWAYS_ON
-    grouped = {flag: next(mypy_options.grouped([flag, "x"])) for flag in takes_value}
+    grouped = {flag: next(mypy_config.grouped([flag, "x"])) for flag in takes_value}
     with_value = {flag for flag in grouped if grouped[flag] == (flag, "x")}
     assert with_value == {flag for flag in takes_value if takes_value[flag]}
 

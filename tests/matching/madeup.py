@@ -5,8 +5,7 @@ import textwrap
 
 from pytest_mypy_gate.findings import Message
 from pytest_mypy_gate.findings.locate import describe
-from pytest_mypy_gate.findings.outline import Outline
-from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.findings.outline import Outline, Sources
 
 _ERROR = re.compile(r"«(?:\[(?P<code>[\w-]+)\] )?(?P<text>[^»]*)»")
 

@@ -14,7 +14,7 @@ from harness import Project, places
 from pytest_mypy_gate import gate
 from pytest_mypy_gate.baseline import Baseline, store
 from pytest_mypy_gate.environments.releases import choose, is_before
-from pytest_mypy_gate.findings.sources import Sources
+from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.matching import judge, merge
 from pytest_mypy_gate.matching.revise import revise
 from pytest_mypy_gate.settings import project as settings_of

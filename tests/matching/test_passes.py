@@ -182,3 +182,22 @@ def test_the_work_grows_no_faster_than_the_errors(change):
         return sum(row.callcount for row in profile.getstats())
 
     assert calls(400) < 5 * calls(100)
+
+
+def test_an_equal_expression_beside_the_fix_of_the_old_one_is_new():
+    before = f"f({NONE}a.x, b)"
+    assert new_and_fixed(before, f"f(b, {NONE}a.x)") == (0, 0)
+    assert new_and_fixed(before, f"f(sure(a).x, {NONE}a.x)") == (1, 1)
+
+
+def test_a_long_function_with_the_same_words_and_other_statements_is_no_rename():
+    def function(name, *forms):
+        body = (form.format(*"abcd"[n:], *"abcd"[:n]) for n, form in enumerate(forms[:4]))
+        rest = "".join(f"    {line}\n" for line in (*body, *(f.format(*"abcd") for f in forms[4:])))
+        return f"{BARE}def {name}(a, b, c, d):\n{rest}"
+
+    signs = ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "//", "**", "@", "<", ">", "=="]
+    sums = [f"{{0}} = {{1}} {sign} {{2}}" for sign in signs]
+    calls = [f"{{0}}({{1}}[{{2}} {sign} {{3}}])" for sign in signs]
+    assert new_and_fixed(function("load", *sums), function("save", *sums)) == (0, 0)
+    assert new_and_fixed(function("load", *sums), function("save", *calls)) == (1, 1)

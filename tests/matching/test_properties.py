@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 
 from pytest_mypy_gate.baseline import Baseline, Entry, store
 from pytest_mypy_gate.findings import Message, Signature
+from pytest_mypy_gate.findings.defects import normalise
 from pytest_mypy_gate.findings.locate import describe
-from pytest_mypy_gate.findings.outline import Outline
-from pytest_mypy_gate.findings.sources import Sources
-from pytest_mypy_gate.findings.wording import normalise
+from pytest_mypy_gate.findings.outline import Outline, Sources
 from pytest_mypy_gate.matching import judge
 from pytest_mypy_gate.matching.revise import revise
 from pytest_mypy_gate.util.targets import Target
