@@ -41,7 +41,7 @@ class Console:
         self._states: dict[str, str] = {}
         self._started = 0.0
         self._created = time.monotonic()
-        self._has_previewed = False
+        self._has_previewed = self._has_run_mypy = False
         self._width = 0
         self._lock = threading.Lock()
 
@@ -53,6 +53,7 @@ class Console:
     def mark(self, target: str, state: str) -> None:
         if target in self._states:
             self._states[target] = state
+            self._has_run_mypy |= state == "running"
             self._draw()
 
     def end(self, target: str, state: str) -> None:
@@ -63,7 +64,8 @@ class Console:
 
     def wants_preview(self) -> bool:
         """Tell, at most once, that someone at a terminal is waiting for further targets."""
-        if self._has_previewed or "running" not in self._states.values():
+        others = {"running", "waiting"}.intersection(self._states.values())
+        if self._has_previewed or not (others and self._has_run_mypy):
             return False
         self._has_previewed = True
         return _is_terminal(sys.stderr)

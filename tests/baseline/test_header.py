@@ -27,7 +27,7 @@ target_sets = st.frozensets(st.sampled_from(GRID), min_size=1)
 def test_any_set_of_targets_is_read_as_it_was_written(some, others):
     text = lines.render_targets(some, some | others)
     assert lines.parse_targets(text, some | others) == some
-    assert re.fullmatch(lines.PATTERN, text) or (text == "" and some >= others)
+    assert re.fullmatch(lines.TARGETS, text) or (text == "" and some >= others)
 
 
 @pytest.mark.parametrize("text", ["3.8,3.10", "win32", "3.9 on linux", "3.8 + 3.9 on win32"])

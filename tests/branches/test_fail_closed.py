@@ -200,7 +200,8 @@ def test_a_package_that_the_base_names_may_be_deleted(project, mode):
     project.write("gone/__init__.py", "x = 1\n")
     project.write(
         "pyproject.toml",
-        f'[tool.mypy]\n{SMALL_STDLIB}\npackages = ["gone", "app"]\n[tool.mypy-gate]\npython_versions = ["3.12"]\n',
+        f'[tool.mypy]\n{SMALL_STDLIB}\npackages = ["gone", "app"]\n'
+        '[tool.mypy-gate]\npython_versions = ["3.12"]\n',
     )
     branch_off(project)
     project.git("rm", "-rq", "gone")
