@@ -16,7 +16,7 @@ GUIDES = REPOSITORY / "docs/guides"
 _BLOCK = re.compile(r"^```(diff|console)\n(.*?)^```", re.M | re.S)
 _COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
 _VARIES = re.compile(r"\b[0-9a-f]{7,12}\b|\d+\.\d\ds\b")  # a commit, or pytest's time
-_PROGRESS = re.compile(r"^.*(\(once\)|done after \d+ s)\n", re.M)  # an install, or a slow run
+_PROGRESS = re.compile(r"^(Installing .*|.*done after \d+ s)\n", re.M)  # an install, or a slow run
 
 
 def copy_of(name, root):

@@ -77,7 +77,7 @@ def test_current_libraries_check_on_every_release_beside_other_pytest_plugins(pr
 
 @pytest.mark.stdlib
 def test_from_a_bare_environment_each_target_gets_its_own_numpy_and_pydantic(project, published):
-    tools = install(project, f"{published.root}[uv]")
+    tools = install(project, published.root)
     metadata = '[project]\nname = "x"\nversion = "1"\ndependencies = ["numpy", "pydantic"]'
     settings = f"[tool.mypy-gate.dependencies]\n{metadata}"
     project.configure(settings, 'plugins = ["pydantic.mypy"]', versions=["3.8", "3.12"])
@@ -96,11 +96,10 @@ def test_from_a_bare_environment_each_target_gets_its_own_numpy_and_pydantic(pro
     assert [(e["line"], e["versions"]) for e in new] == [(4, ["3.8"]), (5, ["3.8", "3.12"])]
 
 
-def test_django_is_cached_beside_sentry(tmp_path, published):
+def test_django_runs_beside_sentry_and_a_quick_run_reuses_its_modules(tmp_path, published):
     site, gate = installed_site(tmp_path / "site", published.root)
-    site.run(gate, "check")
-    assert "cached, as none" in site.run(gate, "check", "--verbose", env={"OTHER": 1}).stderr
-    assert "not cached" in site.run(gate, "check", "--verbose", "--exact").stderr
+    site.run(gate, "check", "--quick")
+    assert "checked 0 of" in site.run(gate, "check", "--quick", "--verbose", env={"OTHER": 1}).stderr
 
 
 def test_the_documented_tox_setup_passes_on_a_baseline_from_one_python(project, published):
