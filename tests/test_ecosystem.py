@@ -99,7 +99,9 @@ def test_from_a_bare_environment_each_target_gets_its_own_numpy_and_pydantic(pro
 def test_django_runs_beside_sentry_and_a_quick_run_reuses_its_modules(tmp_path, published):
     site, gate = installed_site(tmp_path / "site", published.root)
     site.run(gate, "check", "--quick")
-    assert "checked 0 of" in site.run(gate, "check", "--quick", "--verbose", env={"OTHER": 1}).stderr
+    assert (
+        "checked 0 of" in site.run(gate, "check", "--quick", "--verbose", env={"OTHER": 1}).stderr
+    )
 
 
 def test_the_documented_tox_setup_passes_on_a_baseline_from_one_python(project, published):

@@ -91,10 +91,10 @@ def main():
             root = Path(folder, requirement)
             shares.append(measure(root, requirement))
         times = [
-            [timed([*GATE, c, "--no-cache"], root).wall for c in ("causes", "check")]
+            [timed([*GATE, *words], root).wall for words in (["check", "--no-cache"], ["causes"])]
             for _ in range(5)
         ]
-    print(f"causes takes {statistics.median(a / b for a, b in times):.2f} of a cold check")
+    print(f"causes takes {statistics.median(b / a for a, b in times):.2f} of the cold check before")
     return min(shares) < 0.8
 
 

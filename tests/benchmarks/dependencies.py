@@ -1,14 +1,13 @@
-"""Compare `dependencies` with plain mypy in real 3.8 and 3.12 environments, and time it.
+"""Compare the default and `dependencies` with plain mypy in real 3.8 and 3.12 environments.
 
-Usage: dependencies.py [REQUIREMENT...]. Needs uv, and both Pythons under pyenv or on PATH.
+Usage: dependencies.py [REQUIREMENT...]. Needs both Pythons under pyenv or on PATH.
 """
 
 import email
 import json
 import os
-import re
+import shutil
 import statistics
-import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -18,9 +17,8 @@ from common import DOWNLOADS, GATE, lay_out, scratch, timed
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from harness import Project, interpreters
 
-from pytest_mypy_gate.environments.checkers import user_cache
-from pytest_mypy_gate.environments.interpreters import installed_releases
-from pytest_mypy_gate.environments.releases import NEWER_CODES
+from pytest_mypy_gate.environments.releases import NEWER_CODES, choose
+from pytest_mypy_gate.environments.store import user_cache
 
 PACKAGES = ["flask==3.0.3", "httpx==0.27.2", "nibabel==5.2.1"]
 VERSIONS = ["3.8", "3.12"]
@@ -49,8 +47,7 @@ def plain_errors(project, version, needs, release):
     command = [tool / "bin/mypy", "-Ojson", "--python-executable", packages / "bin/python"]
     out = project.run(*command, "--cache-dir", os.devnull, expect=1).stdout
     rows = (row for row in map(json.loads, out.splitlines()) if row["severity"] == "error")
-    releases = installed_releases(str(packages / "bin/python"))
-    return {place(row["file"], row["line"], row["code"]) for row in rows}, releases
+    return {place(row["file"], row["line"], row["code"]) for row in rows}
 
 
 def gate_errors(project, version, env):
@@ -62,46 +59,49 @@ def gate_errors(project, version, env):
 
 
 def compare(folder, requirement):
-    project, plain = Project(folder / "project"), Project(folder / "plain")
-    env = {"MYPY_GATE_CACHE_DIR": str(folder / "cache"), "UV_CACHE_DIR": str(folder / "uv")}
-    for each in (project, plain):
-        lay_out(each.root, requirement, VERSIONS, "strict = true\nwarn_unused_ignores = false")
-    plain.gate("update")
-    (folder / "cache").mkdir()
-    for release in user_cache().glob("mypy-*"):
-        (folder / "cache" / release.name).symlink_to(release)
+    """Each real environment has what uv installs for it. The gate's default sees the 3.12 one."""
     needs = declared(requirement)
-    with (project.root / "pyproject.toml").open("a") as file:
-        file.write('[tool.mypy-gate.dependencies]\n[project]\nname = "x"\nversion = "1"\n')
-        file.write(f"dependencies = {json.dumps(needs)}\n")
-    install, cold = (timed([*GATE, c], project.root, **env).wall for c in ("prepare", "update"))
-    print(f"{requirement}: the install takes {install / cold:.2f} of a cold run ({install:.1f} s)")
+    metadata = f'[project]\nname = "x"\nversion = "1"\ndependencies = {json.dumps(needs)}\n'
+    tables = {
+        "real": "".join(f'environments."{v}" = "../env{v}/bin/python"\n' for v in VERSIONS),
+        "default": 'args = ["--python-executable", "../env3.12/bin/python"]\n',
+        "dependencies": "[tool.mypy-gate.dependencies]\n",
+    }
+    projects = {name: Project(folder / name) for name in tables}
+    for name, project in projects.items():
+        lay_out(project.root, requirement, VERSIONS, "strict = true\nwarn_unused_ignores = false")
+        with (project.root / "pyproject.toml").open("a") as file:
+            file.write(tables[name] + metadata)
+    real = projects.pop("real")
+    expected = {v: plain_errors(real, v, needs, choose(v).release) for v in VERSIONS}
+    real.gate("update")
 
     differing = 0
-    for version in VERSIONS:
-        ours, release = gate_errors(project, version, env)
-        theirs, releases = plain_errors(project, version, needs, release)
-        where = re.search(
-            r"packages in (.*)", project.gate("prepare", "--python", version, env=env).stdout
+    for name, project in projects.items():
+        env = {
+            "MYPY_GATE_CACHE_DIR": str(folder / f"{name} cache"),
+            "UV_CACHE_DIR": str(folder / f"{name} uv"),
+        }
+        for entry in user_cache().glob("store/mypy-*/"):
+            if entry.is_dir():
+                shutil.copytree(entry, Path(env["MYPY_GATE_CACHE_DIR"], "store", entry.name))
+        first, cold = (
+            timed([*GATE, "update", "--no-cache"], project.root, **env).wall for _ in "ab"
         )
-        got = {tuple(f.stem.split("-")) for f in Path(where[1]).glob("*.dist-info")}
-        same = sorted(r for _, r in got) == sorted(releases.values())
-        differing += len(ours ^ theirs) + (not same)
+        print(f"{requirement}, {name}: the first run takes {first / cold:.2f} of a cold one")
+        for version, theirs in expected.items():
+            ours, _ = gate_errors(project, version, env)
+            differing += len(ours ^ theirs)
+            print(f"  {version}: {len(theirs)} errors, differing {sorted(ours ^ theirs)[:9]}")
+        ratios = (
+            timed([*GATE, "check"], project.root, **env, UV_OFFLINE="1").wall
+            / timed([*GATE, "check"], real.root).wall
+            for _ in range(15)
+        )
         print(
-            f"  {version}: {len(theirs)} errors, differing {ours ^ theirs}; same releases: {same}"
+            f"  unchanged: {statistics.median(ratios):.2f} of a check with `environments`",
+            flush=True,
         )
-
-    # The same packages, by way of `environments`, give the time without `dependencies`.
-    with (plain.root / "pyproject.toml").open("a") as file:
-        file.writelines(f'environments."{v}" = "../env{v}/bin/python"\n' for v in VERSIONS)
-    subprocess.run([*GATE, "update"], cwd=plain.root, check=True, capture_output=True)
-    offline = {**env, "UV_OFFLINE": "1"}
-    ratios = (
-        timed([*GATE, "check"], project.root, **offline).wall
-        / timed([*GATE, "check"], plain.root).wall
-        for _ in range(31)
-    )
-    print(f"  an unchanged check takes {statistics.median(ratios):.2f} of one without", flush=True)
     return differing
 
 

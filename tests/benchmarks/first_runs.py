@@ -7,7 +7,8 @@ The gate runs from there, as it would for a user. The folders stay, for a look a
 """
 
 import json
-import re
+import os
+import shlex
 import shutil
 import site
 import subprocess
@@ -22,7 +23,8 @@ SDISTS = [
     *("zope.event==5.0", "pyserial==3.5"),
 ]
 PIP = [sys.executable, "-m", "pip", "-q", "--disable-pip-version-check"]
-RUNNERS = ["tox.ini", "noxfile.py", "tasks.py", "Makefile", ".*.y*ml", ".github/workflows/*"]
+# The line that `init` quotes, and mypy's arguments as a user reads them from it.
+QUOTED = {}
 PLANTED = '\n\ndef planted_fault() -> int:\n    return "text"\n'
 
 
@@ -64,14 +66,23 @@ def main_module(root):
     return max(modules, key=lambda file: file.stat().st_size)
 
 
-def own_command(root, printed):
-    """Say whether `init` found the project's mypy command. A text search tells if it has one."""
-    found = re.findall(r"^Found (\S+):", printed, re.M)
-    if found:
-        return f"{'adopted' if 'That command is adopted' in printed else 'found'}, at {found}"
-    files = (file for pattern in RUNNERS for file in root.glob(pattern))
-    mentions = [file.name for file in files if b"mypy" in file.read_bytes()]
-    return f"NOT FOUND, though {mentions} mention mypy" if mentions else "none"
+def second_command(requirement, said):
+    """Return what a user would type after `init` refused: its last line, or the quoted command."""
+    if requirement in QUOTED:
+        line, words = QUOTED[requirement]
+        assert line in said, said
+        return ["init", "--", *words.split()]
+    return shlex.split(said.splitlines()[-1])[1:]
+
+
+def differing(python, root, words, known):
+    """Count the lines on which the baseline and the project's own command disagree."""
+    command = [python, "-m", "mypy", "--cache-dir", os.devnull, "-Ojson", *words.split()]
+    printed = subprocess.run(command, cwd=root, capture_output=True, text=True).stdout
+    rows = (json.loads(line) for line in printed.splitlines() if line.startswith("{"))
+    theirs = {(row["file"], row["line"]) for row in rows if row["severity"] == "error"}
+    host = f"3.{sys.version_info[1]}"
+    return len(theirs ^ {(e["path"], e["line"]) for e in known if host in e["versions"]})
 
 
 def outcome(requirement):
@@ -82,7 +93,10 @@ def outcome(requirement):
         command = [python, "-m", "pytest_mypy_gate", *args]
         return subprocess.run(command, cwd=root, capture_output=True, encoding="utf-8")
 
-    init = gate("init")
+    init, commands = gate("init"), 1
+    if init.returncode:
+        (folder / "refusal.txt").write_text(init.stderr, "utf-8")
+        init, commands = gate(*second_command(requirement, init.stderr)), 2
     (folder / "init.txt").write_text(init.stdout + init.stderr, "utf-8")
     if init.returncode:
         return f"init failed: {init.stderr.strip().splitlines()[-1]}"
@@ -91,6 +105,11 @@ def outcome(requirement):
         return "check failed on the unchanged project"
     unresolved = sum(error["code"].startswith("import") for error in unchanged["known_errors"])
     counts = f"{unresolved} of {unchanged['known']} known errors are unresolved imports"
+    if requirement in QUOTED:
+        number = differing(python, root, QUOTED[requirement][1], unchanged["known_errors"])
+        if number:
+            return f"{number} lines differ from those of its own command"
+        counts += "; as its own command finds"
     module = main_module(root)
     module.write_bytes(module.read_bytes() + PLANTED.encode())
     place = (module.relative_to(root).as_posix(), module.read_bytes().count(b"\n"))
@@ -98,7 +117,7 @@ def outcome(requirement):
     new = [(error["path"], error["line"]) for error in report["new"]]
     if report["status"] != "failed" or new != [place]:
         return f"planted at {place}, but the run {report['status']} with {new}"
-    return f"ok; {counts}; own command: {own_command(root, init.stdout)}"
+    return f"ok after {commands}; {counts}"
 
 
 def main(requirements):
