@@ -72,7 +72,9 @@ def with_merge_base(gate: Gate) -> Comparison:
         new += _unchecked_files(gate, branch, [*first, *second] if differ else first, before)
     keys = tuple(compare.differences(gate.settings, earlier)) if differ else ()
     warnings = (*known.warnings, *_of_settings(branch, keys, differ), *report.warnings)
-    report = report._replace(new=new, changed_settings=keys, warnings=warnings)
+    report = report._replace(
+        new=new, changed_settings=keys, warnings=warnings, exact=report.exact and known.exact
+    )
     if gate.options.allow_revealed:
         then = before().known.baseline  # the base's own file may list errors that it had fixed
         report = _allowed(report, len(reporting.errors_only(gate, then, runs, judge(then)).fixed))

@@ -41,6 +41,7 @@ class Known(NamedTuple):
     baseline: Baseline
     name: str = ""  # of the file and its commit, if they come from one
     warnings: tuple[str, ...] = ()
+    exact: bool = True
 
 
 class Checked(NamedTuple):
@@ -187,7 +188,6 @@ def _checked_in(
         cache=gate.context.cache / "base" / "runs",
         snapshot=Snapshot(gate.context.snapshot.environment),
         redirect=Redirect(str(copy.checkout), str(copy.tree), moved),
-        exact=True,  # an error that a quick run missed here would be blamed on the branch
     )
     plan = _plan(own, plans, is_for_layout)
     runs = gate._replace(settings=own, context=context).runs(plan)
@@ -198,7 +198,9 @@ def _checked_in(
     read = sorted({path for run in runs for path in (*run.files, *run.silenced)})
     caveats = _caveats([path for path in read if copy.is_generated(root / path)])
     return Checked(
-        Known(baseline, "", tuple(caveats)), tuple(map(copy.in_checkout, own.checks)), tuple(runs)
+        Known(baseline, "", tuple(caveats), all(run.exact for run in runs)),
+        tuple(map(copy.in_checkout, own.checks)),
+        tuple(runs),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import functools
 import sys
 from collections import defaultdict
@@ -176,14 +177,14 @@ def _name(node: Any) -> str:
 class Syntax:
     def __init__(self, tree: Any) -> None:
         self._by_line = defaultdict(list)
-        self._parents: dict[Any, Any] = {}
         for expression in get_subexpressions(tree):
             self._by_line[expression.line].append(expression)
-            self._parents.update(dict.fromkeys(operands(expression), expression))
         self.values: dict[Any, Any] = {}  # variable -> what it was first assigned, or loops over
         self.parameters: dict[Any, Any] = {}  # variable -> its function
         self._statements: list[tuple[Any, Any]] = []  # each with the function or class around it
         self._add(tree.defs, None)
+        self._statements.sort(key=lambda pair: (pair[0].line, pair[0].column))
+        self._starts = [(statement.line, statement.column) for statement, _ in self._statements]
 
     def expression_at(self, error: Message) -> Any:
         """Return the expression that an error spans, or else the longest that starts there."""
@@ -194,17 +195,18 @@ class Syntax:
 
     def parent(self, expression: Any) -> Any:
         """Return the call, operation or subscript of which an expression is an operand."""
-        return self._parents.get(expression)
+        statement = expression and self.statement_at(expression)[0]
+        lines = range(expression.line, statement.line - 1, -1) if statement else ()
+        near = (other for line in lines for other in self._by_line[line])
+        return next((other for other in near if expression in operands(other)), None)
 
-    def statement_at(self, error: Message) -> tuple[Any, Any]:
-        """Return the innermost statement that has an error, and the definition around that."""
-        start = (error.line, error.column if error.column >= 0 else sys.maxsize)
-        around = [
-            (statement, owner)
-            for statement, owner in self._statements
-            if (statement.line, statement.column) <= start and error.line <= _end(statement)[0]
-        ]
-        return around[-1] if around else (None, None)
+    def statement_at(self, place: Any) -> tuple[Any, Any]:
+        """Return the innermost statement at a place, and the definition around that."""
+        start = (place.line, place.column if place.column >= 0 else sys.maxsize)
+        before = self._statements[: bisect.bisect_right(self._starts, start)]
+        return next(
+            (pair for pair in reversed(before) if place.line <= _end(pair[0])[0]), (None, None)
+        )
 
     def _add(self, statements: list[Any], owner: Any) -> None:
         for statement in statements:

@@ -70,7 +70,7 @@ class Changes:
 
     def base(self, number):
         self.project.commit()
-        self.project.gate("check", "--base", "main")
+        self.project.gate("check", "--base", "main", "--quick")
         self.leaf(1000 + number)
         self.project.commit()
 
@@ -88,7 +88,7 @@ RUNS = {
     **{case: ["--exact", "--quick"] for case in ("unchanged", "pyproject", "package")},
     "leaf_exact": ["--exact"],
     **{case: ["--quick"] for case in ("first_quick", "leaf", "body", "core")},
-    "base": ["--base=main"],
+    "base": ["--base=main --quick"],
 }
 
 
@@ -107,18 +107,18 @@ def main(rounds):
         for number in range(rounds):
             for case, flags in RUNS.items():
                 getattr(Changes(project), case)(number)
-                ours = {f: timed([*GATE, "check", f], project.root) for f in flags}
+                ours = {f: timed([*GATE, "check", *f.split()], project.root) for f in flags}
                 theirs = timed(loop("filter"), project.root)
                 for flag in flags:
                     results[f"{case} {flag}"].append((ours[flag], theirs))
-    print("case                  gate s  loop s  wall ratio  CPU ratio  gate MB  loop MB")
+    print("case                      gate s  loop s  wall ratio  CPU ratio  gate MB  loop MB")
     for case, pairs in results.items():
         seconds = [statistics.median(cost.wall for cost in side) for side in zip(*pairs)]
         peaks = [max(cost.peak_mb for cost in side) for side in zip(*pairs)]
         wall = statistics.median(ours.wall / theirs.wall for ours, theirs in pairs)
         cpu = statistics.median(ours.cpu / theirs.cpu for ours, theirs in pairs)
         print(
-            f"{case:20} {seconds[0]:7.2f} {seconds[1]:7.2f} {wall:11.3f} {cpu:10.3f}"
+            f"{case:24} {seconds[0]:7.2f} {seconds[1]:7.2f} {wall:11.3f} {cpu:10.3f}"
             f" {peaks[0]:8.0f} {peaks[1]:8.0f}"
         )
 
