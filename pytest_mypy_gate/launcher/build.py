@@ -81,7 +81,8 @@ def _run(job: Job) -> Run:
     fit.require_all(built.manager.missing_modules)
 
     checked = observer.checked_modules(built, _SAMPLE_MODULE)
-    written = files.written_since(module.path for module in checked.values())
+    # Not the installed ones: uv touches those whenever it links them into another place.
+    written = files.written_since(filter(packages.is_users, (m.path for m in checked.values())))
     if written:
         raise Stop(Failure(min(written), why=Why.CHANGED))
     modules = ledger.with_reused(checked, built)

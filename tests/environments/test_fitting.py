@@ -5,6 +5,15 @@ import sys
 import pytest
 from index import NEW_API, OLD_API, USE, UV, failing
 
+LINKER = """
+from mypy import plugin as api
+class Linker(api.Plugin):
+    def get_additional_deps(self, file):
+        if file.fullname == "arrays":
+            os.link(file.path, f"../link{os.getpid()}")
+        return []
+api.Plugin = Linker
+"""
 ONLY_312 = "Requires-Python: >=3.12"
 
 
@@ -136,3 +145,11 @@ def test_a_plugin_loads_from_the_installed_release(empty, env, index):
         settings.read_text().replace("python_e", 'plugins = "arrays.hook"\npython_e')
     )
     assert failing(empty, env) == [(2, ["3.11"])]
+
+
+def test_a_link_that_uv_makes_to_an_installed_file_meanwhile_is_no_edit(empty, env):
+    install(empty, env, "arrays==1.0")
+    settings = (empty.root / "pyproject.toml").read_text()
+    empty.plugin(LINKER)
+    empty.write("pyproject.toml", settings.replace("python_e", 'plugins = "hook.py"\npython_e'))
+    assert failing(empty, env) == [(2, ["3.11", "3.12"])]
