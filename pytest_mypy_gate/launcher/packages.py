@@ -87,9 +87,11 @@ class InstalledPackages:
     def offer_plugins(self, own: list[str]) -> None:
         """Let Python find the plugins. A package that was installed for the target may not run."""
         environment = self._job.environment
-        sys.path[1:1] = environment.plugin_path
+        fitted = environment.fitting.folders if environment.fitting else ()
+        # A plugin that comes with stubs, as Django's does, works with those alone.
+        stubs = [home for home in fitted if any(n.endswith("-stubs") for n in os.listdir(home))]
+        sys.path[1:1] = [*environment.plugin_path, *stubs]
         if not environment.plugin_path:
-            fitted = environment.fitting.folders if environment.fitting else ()
             own = [*own, *(path for path in self._searched if path not in fitted)]
         sys.path += [path for path in own if path not in sys.path]
 

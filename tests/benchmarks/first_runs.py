@@ -24,7 +24,20 @@ SDISTS = [
 ]
 PIP = [sys.executable, "-m", "pip", "-q", "--disable-pip-version-check"]
 # The line that `init` quotes, and mypy's arguments as a user reads them from it.
-QUOTED = {}
+QUOTED = {
+    "django-model-utils==5.0.0": ("mypy model_utils tests", "model_utils tests"),
+    "python-dotenv==1.0.1": (
+        "mypy --python-version=3.12 src tests",
+        "--python-version=3.12 src tests",
+    ),
+    "humanize==4.11.0": (
+        "mypy --strict --pretty --show-error-codes .",
+        "--strict --pretty --show-error-codes .",
+    ),
+}
+# What `init` reminds of, as the project's tox.ini has it.
+EXTRA_PACKAGES = {"django-model-utils==5.0.0": ["django-stubs", "time-machine"]}
+VARIABLES = {**os.environ, "SQLITE": "1"}
 PLANTED = '\n\ndef planted_fault() -> int:\n    return "text"\n'
 
 
@@ -46,7 +59,10 @@ def environment(requirement, folder):
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "env"], check=True)
         (packages,) = folder.glob("env/lib/*/site-packages")
         pip = [*PIP, "--python", python]
-        subprocess.run([*pip, "install", "--no-compile", requirement], check=True)
+        subprocess.run(
+            [*pip, "install", "--no-compile", requirement, *EXTRA_PACKAGES.get(requirement, ())],
+            check=True,
+        )
         subprocess.run([*pip, "uninstall", "-y", requirement.partition("==")[0]], check=True)
         packages.mkdir(parents=True, exist_ok=True)  # pip removes it with the last package
         (packages / "gate.pth").write_text(
@@ -78,11 +94,12 @@ def second_command(requirement, said):
 def differing(python, root, words, known):
     """Count the lines on which the baseline and the project's own command disagree."""
     command = [python, "-m", "mypy", "--cache-dir", os.devnull, "-Ojson", *words.split()]
-    printed = subprocess.run(command, cwd=root, capture_output=True, text=True).stdout
+    printed = subprocess.run(
+        command, cwd=root, env=VARIABLES, capture_output=True, text=True
+    ).stdout
     rows = (json.loads(line) for line in printed.splitlines() if line.startswith("{"))
     theirs = {(row["file"], row["line"]) for row in rows if row["severity"] == "error"}
-    host = f"3.{sys.version_info[1]}"
-    return len(theirs ^ {(e["path"], e["line"]) for e in known if host in e["versions"]})
+    return len(theirs ^ {(e["path"], e["line"]) for e in known})
 
 
 def outcome(requirement):
@@ -91,7 +108,9 @@ def outcome(requirement):
 
     def gate(*args):
         command = [python, "-m", "pytest_mypy_gate", *args]
-        return subprocess.run(command, cwd=root, capture_output=True, encoding="utf-8")
+        return subprocess.run(
+            command, cwd=root, env=VARIABLES, capture_output=True, encoding="utf-8"
+        )
 
     init, commands = gate("init"), 1
     if init.returncode:
@@ -106,7 +125,9 @@ def outcome(requirement):
     unresolved = sum(error["code"].startswith("import") for error in unchanged["known_errors"])
     counts = f"{unresolved} of {unchanged['known']} known errors are unresolved imports"
     if requirement in QUOTED:
-        number = differing(python, root, QUOTED[requirement][1], unchanged["known_errors"])
+        # On one version, since an ignore that another one needs does not count as unused.
+        here = json.loads(gate("check", "--format=json", "--python=current").stdout)
+        number = differing(python, root, QUOTED[requirement][1], here["known_errors"])
         if number:
             return f"{number} lines differ from those of its own command"
         counts += "; as its own command finds"

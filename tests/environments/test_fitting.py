@@ -14,6 +14,7 @@ class Linker(api.Plugin):
         return []
 api.Plugin = Linker
 """
+PLUGIN = "from mypy.plugin import Plugin\ndef plugin(version): return Plugin\n"
 ONLY_312 = "Requires-Python: >=3.12"
 
 
@@ -137,8 +138,7 @@ def test_a_release_that_claims_to_suit_and_cannot_be_read_is_named(empty, env, i
 
 
 def test_a_plugin_loads_from_the_installed_release(empty, env, index):
-    plugin = "from mypy.plugin import Plugin\ndef plugin(version): return Plugin\n"
-    index.publish("arrays", "3.0", NEW_API, ONLY_312, more={"arrays/hook.py": plugin})
+    index.publish("arrays", "3.0", NEW_API, ONLY_312, more={"arrays/hook.py": PLUGIN})
     install(empty, env, "arrays")
     settings = empty.root / "pyproject.toml"
     settings.write_text(
@@ -153,3 +153,14 @@ def test_a_link_that_uv_makes_to_an_installed_file_meanwhile_is_no_edit(empty, e
     empty.plugin(LINKER)
     empty.write("pyproject.toml", settings.replace("python_e", 'plugins = "hook.py"\npython_e'))
     assert failing(empty, env) == [(2, ["3.11", "3.12"])]
+
+
+def test_a_plugin_that_comes_with_stubs_is_of_the_same_release_as_they(empty, env, index):
+    for release, metadata in (("1.0", ""), ("2.0", ONLY_312)):
+        plugin = f"open('../loaded', 'a').write('{release} ')\n{PLUGIN}"
+        index.publish("web-stubs", release, "", metadata, "web-stubs", more={"web_hook.py": plugin})
+    install(empty, env, "web-stubs", code="import web\n")
+    settings = empty.root / "pyproject.toml"
+    settings.write_text(settings.read_text().replace("python_e", 'plugins = "web_hook"\npython_e'))
+    assert failing(empty, env, "--python=3.11") == []
+    assert (empty.root / "../loaded").read_text().split()[-1] == "1.0"
