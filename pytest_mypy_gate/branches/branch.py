@@ -59,7 +59,8 @@ class Branch:
     def modules(self) -> Iterator[git.Change]:
         """Yield the changes to the Python files that are there today."""
         for change in self._changes.values():
-            if change.path and change.path.is_file() and _is_python(change.path):
+            was_one = change.old and change.old.suffix in MODULE_SUFFIXES
+            if change.path and change.path.is_file() and (was_one or _is_python(change.path)):
                 yield change
 
     def left_alone(self, file: Path, text: str, first: int, last: int) -> bool:

@@ -54,7 +54,13 @@ def with_moves(
 
     def told(check: Check) -> Check:
         files = (
-            Moved(str(file), names.get(file, ""), past.module, check.name in past.checks)
+            Moved(
+                str(file),
+                str(moved.get(file, "")),
+                names.get(file, ""),
+                past.module,
+                check.name in past.checks,
+            )
             for file, past in sorted(pasts.items())
         )
         return check._replace(moved=tuple(files))

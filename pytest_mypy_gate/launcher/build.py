@@ -61,7 +61,7 @@ def _run(job: Job) -> Run:
         options, _SAMPLE_MODULE, ignore_errors=False, enable_error_code=[output.SAMPLE_CODE]
     )
     observer = Observer(job, options, files, packages, fit, on_start=adapter.honour_newer_codes)
-    sources.lend_options(job, options, sources.Search(files))
+    sources.follow_moves(job, options, sources.Search(files))
     printed = io.StringIO()
     try:
         built = build.build(

@@ -6,7 +6,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any, Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Callable, Collection, Iterable, Mapping, Sequence
 
 from mypy.find_sources import InvalidSourceList, create_source_list
 from mypy.fscache import FileSystemCache
@@ -229,20 +229,22 @@ def pointers_to_moved(job: Job, options: Any, search: Search) -> list[Any]:
     return pointers_to(sorted(roots - {None, *job.environment.search_path}), "moved")
 
 
-def lend_options(job: Job, options: Any, search: Search) -> None:
-    """Give each moved module the options of its old name. Nothing may set options after this."""
-    lent = dict(_old_options(job, options, search))
+def follow_moves(job: Job, options: Any, search: Search) -> None:
+    """Give each moved module the options of its old name, and load a plugin from its new place.
+
+    Nothing may set options after this.
+    """
+    lent = {
+        _moved_source(file, options, search).module: options.clone_for_module(file.old_module)
+        for file in job.check.moved
+        if file.old_module
+    }
     if lent:
         options._per_module_cache.update(lent)
-
-
-def _old_options(job: Job, options: Any, search: Search) -> Iterator[tuple[str, Any]]:
-    for file in job.check.moved:
-        if file.old_module:
-            yield (
-                _moved_source(file, options, search).module,
-                options.clone_for_module(file.old_module),
-            )
+    paths = {file.old_path: file.path for file in job.check.moved}
+    beside_config = os.path.dirname(options.config_file or "")
+    places = [os.path.abspath(os.path.join(beside_config, name)) for name in options.plugins]
+    options.plugins = [paths.get(place, name) for place, name in zip(places, options.plugins)]
 
 
 def _moved_source(file: Moved, options: Any, search: Search) -> Any:

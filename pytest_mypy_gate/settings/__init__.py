@@ -23,6 +23,7 @@ class Moved(NamedTuple):
     """A file that a branch moved, for a check with the settings of its merge base."""
 
     path: str  # absolute
+    old_path: str  # empty for a new file that goes with its neighbours
     module: str  # its name today; empty if today's checks do not know it
     old_module: str  # empty if the base's did not
     is_source: bool  # of this check, at its old path

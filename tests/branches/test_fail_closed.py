@@ -144,6 +144,7 @@ HIDING = {
     "stub": lambda project: project.write("app/a.pyi", ""),
     "gitignore": lambda project: project.write(".gitignore", "a.py"),
     "move": lambda project: project.git("mv", "app/a.py", "a.py"),
+    "suffix": lambda project: project.git("mv", "app/a.py", "app/a.pyw"),
 }
 
 
@@ -156,7 +157,7 @@ def test_an_edited_file_that_leaves_the_check_fails_by_name(project, mode, way):
     HIDING[way](project)
     project.write("unchecked.py", NEW)
     assert project.report(mode)["status"] == "passed"
-    path = "a.py" if way == "move" else "app/a.py"
+    path = {"move": "a.py", "suffix": "app/a.pyw"}.get(way, "app/a.py")
     project.write(path, f"{OLD}x = 1\n")
     (error,) = project.report(mode, "--allow-revealed")["new"]
     assert (error["path"], error["code"]) == (path, "unchecked-file")
@@ -209,3 +210,11 @@ def test_a_package_that_the_base_names_may_be_deleted(project, mode):
     assert project.report(mode)["status"] == "passed"
     project.write("app/b.py", NEW)
     assert places(project.report(mode)["new"]) == [("app/b.py", 2)]
+
+
+def test_a_plugin_may_move(project):
+    project.plugin("")
+    branch_off(project)
+    project.git("mv", "hook.py", "renamed.py")
+    project.configure(mypy='plugins = ["renamed.py"]')
+    assert project.report(MODES[1])["status"] == "passed"
