@@ -29,6 +29,7 @@ class Environments:
     def __init__(
         self, settings: Settings, console: Console, supervisor: Supervisor, upgrade: bool = False
     ) -> None:
+        sysconfig.get_config_vars()  # before Python 3.12, two threads must not be the first to ask
         self._settings, self._upgrade = settings, upgrade
         self._store, self._uv = Store(supervisor), Uv(settings, console, supervisor)
         self._projects = list(dict.fromkeys([settings.root, *(c.folder for c in settings.checks)]))

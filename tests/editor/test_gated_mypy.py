@@ -153,7 +153,7 @@ def held(project, text):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("how", [signal.SIGTERM, getattr(signal, "SIGKILL", 9)])
 def test_a_killed_run_leaves_no_process_and_a_check_does_not_wait_for_one(slow, how):
     running = held(slow, NEW)
     wait_until(lambda: mypy_processes(slow.root))

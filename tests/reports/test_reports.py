@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import re
 import subprocess
 
@@ -35,7 +34,7 @@ def test_the_text_report(adopted):
 
 @pytest.mark.parametrize("no_colour", ["", "1"])
 def test_a_terminal_gets_progress_and_colour(project, no_colour):
-    ours, theirs = pty.openpty()
+    ours, theirs = pytest.importorskip("pty").openpty()
     env = environment(NO_COLOR=no_colour, TERM="xterm")
     subprocess.run([*GATE, "check"], cwd=project.root, env=env, stdout=theirs, stderr=theirs)
     os.close(theirs)

@@ -1,7 +1,6 @@
 """A run that did not finish never passes, fixes nothing and writes nothing."""
 
 import os
-import resource
 import signal
 import sys
 
@@ -79,7 +78,7 @@ def test_syntax_too_new_for_one_target_leaves_the_others_their_say(adopted):
 
 
 @on_linux
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGKILL", 9)])
 @pytest.mark.parametrize(
     "command",
     [[*GATE, "update"], [*PYTEST, "--mypy-gate"], [*PYTEST, "--mypy-gate", "-n1"]],
@@ -112,6 +111,8 @@ def test_a_full_disk_leaves_the_old_baseline_whole(adopted):
     adopted.gate("check", "--exact", expect=1)
 
     def no_room():
+        import resource  # not on Windows
+
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
     assert "cannot be written" in adopted.gate("update", expect=2, preexec_fn=no_room).stderr
