@@ -66,7 +66,13 @@ class Definitions:
         """`function` is that of a parameter in another module, whose tree is gone by now."""
         home = self.module_of(function or variable, module)
         path = self._path_of(home)
-        if not path or variable.is_self or variable.is_cls or variable.is_suppressed_import:
+        if (
+            not path
+            or variable.is_self
+            or variable.is_cls
+            or variable.is_suppressed_import
+            or not variable.type
+        ):
             return
         spelled, function = (
             self._spelled(variable.type),
@@ -151,7 +157,7 @@ class Definitions:
         return owner if owner in self._manager.modules else module
 
     def _spelled(self, kind: Any) -> str:
-        if kind is None or isinstance(kind, types.PartialType):
+        if isinstance(kind, types.PartialType):
             return "None"
         return str(format_type_bare(kind, self._manager.options))
 

@@ -20,8 +20,8 @@ from pytest_mypy_gate.launcher.definitions import Definitions, member, operands,
 from pytest_mypy_gate.runs import Origin
 
 _Origins = Iterator[Origin]
-_VAGUE = re.compile(r"\b(object|Any)\b")
-_UNSPEAKABLE = re.compile(r"[<(?@]|\b(Never|overloaded|Module)\b")  # in an annotation
+_ANY = re.compile(r"\bAny\b")
+_NO_ADVICE = re.compile(r"[<(?@]|\b(object|function|overloaded|Module|Never)\b")  # or no annotation
 _ADDS_AN_ITEM = ("append", "appendleft", "add")
 
 
@@ -53,8 +53,8 @@ class Tracing:
         if origin.needs:
             with suppress(Exception):
                 spelled = format_type_bare(self._needed[origin], self._manager.options)
-        is_vague = len(_VAGUE.findall(spelled)) > len(_VAGUE.findall(origin.type))
-        is_useless = is_vague or _UNSPEAKABLE.search(spelled) or spelled in (origin.type, "Any")
+        is_vague = len(_ANY.findall(spelled)) > len(_ANY.findall(origin.type))
+        is_useless = is_vague or _NO_ADVICE.search(spelled) or spelled in (origin.type, "Any")
         return origin._replace(needs="" if is_useless else spelled)
 
 
