@@ -218,3 +218,14 @@ def test_a_plugin_may_move(project):
     project.git("mv", "hook.py", "renamed.py")
     project.configure(mypy='plugins = ["renamed.py"]')
     assert project.report(MODES[1])["status"] == "passed"
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_file_that_moves_into_an_ignored_package_keeps_its_old_options(project, mode):
+    project.configure(mypy='[[tool.mypy.overrides]]\nmodule = "app.dead.*"\nignore_errors = true')
+    project.write("app/dead/__init__.py", "")
+    branch_off(project)
+    project.git("mv", "app/a.py", "app/dead")
+    assert project.report(mode)["status"] == "passed"
+    project.write("app/dead/a.py", f"{OLD}planted\n")
+    assert places(project.report(mode)["new"]) == [("app/dead/a.py", 3)]

@@ -191,13 +191,12 @@ def test_an_equal_expression_beside_the_fix_of_the_old_one_is_new():
 
 
 def test_a_long_function_with_the_same_words_and_other_statements_is_no_rename():
-    def function(name, *forms):
-        body = (form.format(*"abcd"[n:], *"abcd"[:n]) for n, form in enumerate(forms[:4]))
-        rest = "".join(f"    {line}\n" for line in (*body, *(f.format(*"abcd") for f in forms[4:])))
-        return f"{BARE}def {name}(a, b, c, d):\n{rest}"
-
     signs = ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "//", "**", "@", "<", ">", "=="]
-    sums = [f"{{0}} = {{1}} {sign} {{2}}" for sign in signs]
-    calls = [f"{{0}}({{1}}[{{2}} {sign} {{3}}])" for sign in signs]
-    assert new_and_fixed(function("load", *sums), function("save", *sums)) == (0, 0)
-    assert new_and_fixed(function("load", *sums), function("save", *calls)) == (1, 1)
+
+    def function(name, form):
+        lines = (form.format(f"row{n} {sign} size{n}") for n, sign in enumerate(signs))
+        return f"{BARE}def {name}():\n" + "".join(f"    {line}\n" for line in lines)
+
+    before = function("load", "total = {}")
+    assert new_and_fixed(before, function("save", "total = {}")) == (0, 0)
+    assert new_and_fixed(before, function("save", "total({})")) == (1, 1)

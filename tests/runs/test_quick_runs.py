@@ -248,6 +248,8 @@ def test_mypy_does_only_the_work_that_it_must(project, tmp_path):
     assert effort(project, env=env) is None
     project.write("app/a.py", OLD + "EXTRA = 1\n")
     assert effort(project, env=env) == 3
+    project.write("app/a.py", OLD + "EXTRA = 2\n")  # mypy would find the interface unchanged
+    assert effort(project, env=env) == 3
     project.write("app/c.py", "import app.b\nimport os\n")
     assert effort(project, env=env) < 5
     install(project, "library", LIBRARY + "EXTRA = 1\n")
