@@ -42,6 +42,7 @@ _AMBIENT = (
     "MYPYPATH",
     "VIRTUAL_ENV",
     "PYTHONUNBUFFERED",
+    "PYTHONDONTWRITEBYTECODE",  # with it, each pytest would rewrite all its plugins again
     "NO_COLOR",
     "PY_COLORS",
 )
@@ -66,6 +67,8 @@ class Project:
 
     def configure(self, gate="", mypy="", versions=("3.12",), files="app"):
         stdlib = "" if self.has_real_stdlib else SMALL_STDLIB
+        if sys.platform != "linux" and "platform" not in gate + mypy:
+            mypy = f'platform = "{sys.platform}"\n{mypy}'  # or linux would be a second target
         self.write(
             "pyproject.toml",
             f'[tool.mypy]\nfiles = ["{files}"]\n{stdlib}\n{mypy}\n'
@@ -174,7 +177,8 @@ def plain_mypy(root, version, *args, env=None):
     done = subprocess.run(command, cwd=root, env=env, capture_output=True, encoding="utf-8")
     assert done.returncode in (0, 1), done.stdout + done.stderr
     rows = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
-    return {PlainError(r["file"], r["line"], r["code"]) for r in rows if r["severity"] == "error"}
+    errors = (row for row in rows if row["severity"] == "error")
+    return {PlainError(Path(e["file"]).as_posix(), e["line"], e["code"]) for e in errors}
 
 
 def places(errors):
