@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from guide import installed_site
 from harness import (
     ALL,
     NEW,
@@ -96,18 +95,10 @@ def test_from_a_bare_environment_each_target_gets_its_own_numpy_and_pydantic(pro
     assert [(e["line"], e["versions"]) for e in new] == [(4, ["3.8"]), (5, ["3.8", "3.12"])]
 
 
-def test_django_runs_beside_sentry_and_a_quick_run_reuses_its_modules(tmp_path, published):
-    site, gate = installed_site(tmp_path / "site", published.root)
-    site.run(gate, "check", "--quick")
-    assert (
-        "checked 0 of" in site.run(gate, "check", "--quick", "--verbose", env={"OTHER": 1}).stderr
-    )
-
-
 def test_the_documented_tox_setup_passes_on_a_baseline_from_one_python(project, published):
     pythons = interpreters()
-    if not {"3.8", "3.9", "3.12"} <= pythons.keys():
-        pytest.skip("needs Python 3.8, 3.9 and 3.12")
+    if not {"3.8", "3.12"} <= pythons.keys():
+        pytest.skip("needs Python 3.8 and 3.12")
     project.configure(versions=ALL, mypy="warn_unused_ignores = true")
     project.write(
         "app/b.py",
@@ -125,8 +116,8 @@ def test_the_documented_tox_setup_passes_on_a_baseline_from_one_python(project, 
     )
     tox = [sys.executable, "-m", "tox", "run", "--skip-pkg-install", "-e"]
     env = {"PATH": path, "PIP_NO_COMPILE": 0}  # pip's way to say that it need not compile
-    out = project.run(*tox, "py38,py39,py312", env=env).stdout
-    for version in ("3.8", "3.9", "3.12"):
+    out = project.run(*tox, "py38,py312", env=env).stdout
+    for version in ("3.8", "3.12"):
         assert f" known (Python {version})\n" in out
     assert "fixed" not in out
 

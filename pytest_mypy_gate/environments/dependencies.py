@@ -48,12 +48,10 @@ class Resolver:
         upgrade: bool,
     ) -> None:
         """`projects` has the root's folder and the checks'. `installed` is what to prefer."""
-        from packaging.utils import canonicalize_name  # slow to import
-
         self._root, self._installed = projects[0], installed
         self._store, self._uv, self._upgrade = store, uv, upgrade
-        self._extras: list[str] = [canonicalize_name(name) for name in chosen.extras]
-        self._groups: list[str] = [canonicalize_name(name) for name in chosen.groups]
+        self._extras = [declared.canonical(name) for name in chosen.extras]
+        self._groups = [declared.canonical(name) for name in chosen.groups]
         self._files = [str(self._root / name) for name in chosen.requirements]
         # These are asked now, and so once for all targets.
         self._workspace = self._ask_for_workspace()

@@ -125,8 +125,6 @@ class Fitter:
         self, choice: _Choice, new: list[str], target: Target
     ) -> tuple[list[str], list[str]]:
         """Resolve the new packages with the earlier ones. Return those that fit, and all pins."""
-        from importlib.metadata import Distribution
-
         from pytest_mypy_gate.environments import suitability
 
         folders = interpreters.metadata_folders(self._path)
@@ -134,7 +132,7 @@ class Fitter:
         as_they_are = [
             name
             for name, folder in folders.items()
-            if suitability.suits(name, Distribution.at(folder), target, bounds)
+            if suitability.suits(name, folder, target, bounds)
         ]
         from_files = [name for name in folders if (folders[name] / "direct_url.json").exists()]
         preferred = [*_locked_releases(self._lock_file), *choice.pins.items()]

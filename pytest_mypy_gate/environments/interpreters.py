@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Iterable
 
 from pytest_mypy_gate.environments import releases
-from pytest_mypy_gate.settings import Check, mypy_config
+from pytest_mypy_gate.settings import Check, declared, mypy_config
 from pytest_mypy_gate.util import GateError
 from pytest_mypy_gate.util.processes import child_environment
 
@@ -43,11 +43,9 @@ def metadata_folders(path: Iterable[str]) -> dict[str, Path]:
 
     importlib.metadata would read them all to tell their names, which takes longer than a check.
     """
-    from packaging.utils import canonicalize_name  # slow to import
-
     entries = [(home, name) for home in filter(os.path.isdir, path) for name in os.listdir(home)]
     found = (Path(home, name) for home, name in reversed(entries) if name.endswith(".dist-info"))
-    return {canonicalize_name(info.stem.rpartition("-")[0]): info for info in found}
+    return {declared.canonical(info.stem.rpartition("-")[0]): info for info in found}
 
 
 def installed(path: Iterable[str]) -> dict[str, str]:

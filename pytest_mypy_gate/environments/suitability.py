@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from importlib.metadata import Distribution
+from pathlib import Path
 from typing import Iterable, Iterator, Mapping, NamedTuple
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -35,9 +36,9 @@ class Bound(NamedTuple):
         return True
 
 
-def suits(name: str, installed: Distribution, target: Target, bounds: Iterable[Bound]) -> bool:
-    """Tell whether a target can use an installed release as it is."""
-    fields = installed.metadata
+def suits(name: str, folder: Path, target: Target, bounds: Iterable[Bound]) -> bool:
+    """Tell whether a target can use an installed release as it is. `folder` has its metadata."""
+    fields = Distribution.at(folder).metadata
     with suppress(ValueError):  # installers pass over a Requires-Python that is not valid
         if not versions.admits(fields.get_all("Requires-Python", [""])[0], target.version):
             return False

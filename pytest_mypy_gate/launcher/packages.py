@@ -8,20 +8,19 @@ import os
 import re
 import sys
 from collections import defaultdict
-from importlib.metadata import Distribution
 from pathlib import Path
 from typing import Any, Collection, Iterable, Iterator, NamedTuple
 
 import mypy
 from mypy.modulefinder import get_search_dirs
-from packaging.utils import canonicalize_name
 
 from pytest_mypy_gate.baseline import Package
-from pytest_mypy_gate.environments import Fitting, interpreters, suitability
+from pytest_mypy_gate.environments import Fitting, interpreters
 from pytest_mypy_gate.launcher import Stop
 from pytest_mypy_gate.launcher.files import TrackedFiles
 from pytest_mypy_gate.runs import Job, Redirect, failures
 from pytest_mypy_gate.runs.inputs import read_bytes, spelled
+from pytest_mypy_gate.settings import declared
 from pytest_mypy_gate.util import abridged
 from pytest_mypy_gate.util.paths import with_parents
 
@@ -179,9 +178,6 @@ class Fit:
     def __init__(self, job: Job, files: TrackedFiles, packages: InstalledPackages) -> None:
         self._job, self._files, self._packages = job, files, packages
         self._fitting = job.environment.fitting or Fitting()
-        self._installed = interpreters.installed(job.environment.search_path)
-        self._bounds = suitability.bounds(self._fitting, job.target, self._installed)
-        self._own = set(map(canonicalize_name, self._fitting.own))
         self._suits = functools.lru_cache(None)(self._ask)
         self._too_new: set[str] = set()
         if job.environment.fitting is not None:
@@ -189,6 +185,18 @@ class Fit:
         if job.wanted:
             theirs, others = packages.files_of(job.wanted)
             files.hidden = frozenset(_with_folders(theirs) - _with_folders(others))
+
+    # The libraries for these are slow to import, and many runs read no installed package.
+
+    @functools.cached_property
+    def _installed(self) -> dict[str, str]:
+        return interpreters.installed(self._job.environment.search_path)
+
+    @functools.cached_property
+    def _bounds(self) -> list[Any]:
+        from pytest_mypy_gate.environments import suitability
+
+        return suitability.bounds(self._fitting, self._job.target, self._installed)
 
     def _is_too_new(self, name: str) -> bool:
         owner = self._packages.owner(name)
@@ -198,10 +206,11 @@ class Fit:
         return True
 
     def _ask(self, owner: Installed) -> bool:
+        from pytest_mypy_gate.environments import suitability
+
         self._files.depend_on(self._files.name_of(str(owner.folder / "METADATA")))
-        installed = Distribution.at(owner.folder)
-        is_own = owner.name in self._own
-        return is_own or suitability.suits(owner.name, installed, self._job.target, self._bounds)
+        is_own = owner.name in map(declared.canonical, self._fitting.own)
+        return is_own or suitability.suits(owner.name, owner.folder, self._job.target, self._bounds)
 
     def require_all(self, unresolved: Collection[str] = ()) -> None:
         """Stop if there are packages to fetch. `unresolved` has the imports that gave no types."""
@@ -215,13 +224,14 @@ class Fit:
         Only a download tells which modules a package has, and a compiled one can be huge. So that
         is fetched only if it is named like a missing module, and so are the others at first.
         """
-        parts = (module.split(".") for module in unresolved)
-        names = {canonicalize_name(".".join(words[:n])) for words in parts for n in (1, 2)}
-        if names:
+        fitting = self._fitting
+        if unresolved and (fitting.needed or fitting.optional or fitting.on_offer):
             backports = {bound.name for bound in self._bounds if bound.is_backport}
-            yield from backports - self._installed.keys() - self._own
-            on_offer = self._fitting.on_offer
-            yield from names & on_offer.keys() or (name for name in on_offer if on_offer[name])
+            yield from backports - {*self._installed, *map(declared.canonical, fitting.own)}
+            parts = (module.split(".") for module in unresolved)
+            names = {declared.canonical(".".join(words[:n])) for words in parts for n in (1, 2)}
+            pure = (name for name, is_pure in fitting.on_offer.items() if is_pure)
+            yield from names & fitting.on_offer.keys() or pure
 
     def warnings(self) -> Iterator[str]:
         """Name the packages that are left out, if mypy looked for them."""

@@ -68,14 +68,14 @@ def requirements(folder: Path, extras: Sequence[str], groups: Sequence[str]) -> 
     chosen = [(extras, ("project", "optional-dependencies")), (groups, ("dependency-groups",))]
     for wanted, keys in chosen:
         lists = table(folder, *keys).items()
-        lines += [line for name, some in lists if _canonical(name) in wanted for line in some]
+        lines += [line for name, some in lists if canonical(name) in wanted for line in some]
     return list(map(str, lines))
 
 
 def groups(folder: Path, *keys: str) -> set[str]:
     """Return the canonical names of a project's groups, by default of those that uv reads."""
     older = ["dev"] if not keys and "dev-dependencies" in table(folder, "tool", "uv") else []
-    return set(map(_canonical, [*table(folder, *(keys or ["dependency-groups"])), *older]))
+    return set(map(canonical, [*table(folder, *(keys or ["dependency-groups"])), *older]))
 
 
 def name(folder: Path) -> str:
@@ -85,14 +85,14 @@ def name(folder: Path) -> str:
 
 def names(projects: Iterable[Path]) -> set[str]:
     """Return the canonical names of those projects that have one."""
-    return set(map(_canonical, filter(None, map(name, projects))))
+    return set(map(canonical, filter(None, map(name, projects))))
 
 
 def table(folder: Path, *keys: str) -> dict[str, Any]:
     return read_table(folder / "pyproject.toml", *keys) or {}
 
 
-def _canonical(name: str) -> str:
+def canonical(name: str) -> str:
     from packaging.utils import canonicalize_name  # slow to import
 
     return canonicalize_name(name)

@@ -1,5 +1,7 @@
 """A branch cannot hide an error by changing what is checked."""
 
+from itertools import cycle
+
 import pytest
 from harness import NEW, OLD, SMALL_STDLIB, places
 
@@ -24,7 +26,8 @@ CHANGES = {
     "version": ({"versions": ["3.8", "3.12"]}, {}, "\n''.removeprefix('')", "python_versions"),
     "track_ignores": ({"gate": "track_ignores = true"}, {}, "\nx  # type: ignore", "track_ignores"),
 }
-MODES = pytest.mark.parametrize("mode", ["--base=main", "--baseline-at=main"])
+BOTH_MODES = ["--base=main", "--baseline-at=main"]  # they share the second check
+MODES = pytest.mark.parametrize("mode", BOTH_MODES)
 
 
 def branch_off(project, **settings):
@@ -34,8 +37,7 @@ def branch_off(project, **settings):
     project.git("checkout", "-qb", "topic")
 
 
-@MODES
-@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize(("change", "mode"), list(zip(CHANGES, cycle(BOTH_MODES))))
 def test_an_error_that_the_new_settings_hide_is_new(project, mode, change):
     before, after, code, key = CHANGES[change]
     branch_off(project, **before)

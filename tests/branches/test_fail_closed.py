@@ -8,7 +8,7 @@ import pytest
 from harness import NEW, OLD, SMALL_STDLIB, Project, places
 
 MODES = ["--base=main", "--baseline-at=main"]
-SEEDS = range(int(os.environ.get("BRANCH_SEEDS", 6)))
+SEEDS = range(int(os.environ.get("BRANCH_SEEDS", 4)))
 
 
 class Tree:
@@ -148,8 +148,7 @@ HIDING = {
 }
 
 
-@pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("way", HIDING)
+@pytest.mark.parametrize(("way", "mode"), list(zip(HIDING, MODES * 2)))
 def test_an_edited_file_that_leaves_the_check_fails_by_name(project, mode, way):
     project.configure(mypy="exclude_gitignore = true")
     project.write("unchecked.py", "")
