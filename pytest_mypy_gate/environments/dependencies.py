@@ -9,6 +9,8 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+import sys
+import sysconfig
 from pathlib import Path
 from typing import Callable, Iterator, Mapping, NamedTuple, Sequence, TypeVar
 from urllib.parse import unquote, urlsplit
@@ -24,6 +26,7 @@ T = TypeVar("T")
 
 _METADATA_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _SOURCES = ("sdist", "vcs", "archive")  # of a package that may have to be built
+_HOST = (sys.implementation.cache_tag, sysconfig.get_platform())  # in place of a target
 _OTHER_LOCKS = ("poetry.lock", "pdm.lock")
 _SEE_THE_GUIDE = "docs/guides/packages.md says how to export it"
 _UNRESOLVED = (
@@ -134,7 +137,7 @@ class Resolver:
         self, target: Target | None, arguments: Sequence[str], locked: Mapping[str, str | None]
     ) -> list[Table]:
         """Resolve. The releases of the last answer are kept while they meet the requirements."""
-        name = name_for("resolved", declared.name(self._root) or self._root.name, target)
+        name = name_for("resolved", declared.name(self._root) or self._root.name, target or _HOST)
         last = (not self._upgrade and self._store.recall(name)) or {}
         of_lock = {name: release for name, release in locked.items() if release}
         preferred = {**self._installed(), **last.get("releases", {}), **of_lock}.items()
@@ -147,7 +150,9 @@ class Resolver:
             words = [*flags, f"--excludes={unknown_to_uv}", *arguments]
 
             def ask(*more: str) -> str:
-                return name_for("", self._uv.pins(target, [*more, *words], preferred))
+                return name_for(
+                    "", self._uv.pins(target, [*more, "--emit-index-annotation", *words], preferred)
+                )
 
             # Offline, uv may settle for what it happens to have. So a change needs the index.
             pins = _offline_first(ask, lambda pins: pins == last["pins"]) if last else ask()
@@ -236,8 +241,9 @@ class Resolver:
         archives = [
             _digest(p["archive"].get("path", "")) for p in lock["packages"] if "archive" in p
         ]
-        whose = target or (versions.CURRENT, HOST_PLATFORM, "host")
-        return self._store.folder(name_for("packages", lock, flags, archives, whose), fill)
+        return self._store.folder(
+            name_for("packages", lock, flags, archives, target or _HOST), fill
+        )
 
     def _install_alone(
         self, target: Target, lock: Table, package: Table, folder: Path, flags: list[str]
