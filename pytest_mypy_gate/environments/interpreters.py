@@ -55,9 +55,9 @@ def installed(path: Iterable[str]) -> dict[str, str]:
 
 def at_hand(root: Path, python: str | None) -> set[str]:
     """Name the packages of an interpreter, or else ours and the project's, without running any."""
-    homes = [(root / python).parent.parent] if python else [_project_environment(root)]
+    home = (root / python).parent.parent if python else _project_environment(root)
     patterns = ("lib/*/site-packages", "Lib/site-packages")
-    path = [str(site) for home in homes if home for p in patterns for site in home.glob(p)]
+    path = [str(site) for pattern in patterns for site in (home.glob(pattern) if home else ())]
     return set(metadata_folders(path if python else [*filter(None, sys.path), *path]))
 
 
