@@ -120,8 +120,10 @@ def _blocked(
     if names != job.package_names:
         return job._replace(package_names=names)
     blockers = tuple(error._replace(path=files.from_root(error.path)) for error in errors)
-    for owner in filter(None, (packages.owner(error.path) for error in errors)):
-        return failures.unreadable(f"{owner.name} {owner.release}", blockers, job.target.version)
+    for path in (error.path for error in errors if packages.home_of(error.path)):
+        owner = packages.owner(path)
+        named = f"{owner.name} {owner.release}" if owner else "an installed package"
+        return failures.unreadable(named, blockers, job.target.version)
     return failures.blocked(blockers, " ".join(other), job.target.version)
 
 

@@ -72,7 +72,7 @@ def blocked(blockers: tuple[Message, ...], detail: str, version: str) -> Failure
 
 def unreadable(package: str, blockers: tuple[Message, ...], version: str) -> Failure:
     return Failure(
-        f"mypy cannot read {package}, although that release claims to suit Python {version}",
+        f"mypy cannot read {package}, which claims to suit Python {version}",
         f"Declare an older one for that version, like \"NAME<X; python_version <= '{version}'\", or"
         ' set follow_imports = "skip" and follow_imports_for_stubs = true for it.',
         blockers,
