@@ -60,6 +60,7 @@ def gate_errors(project, version, env):
 
 def compare(folder, requirement):
     """Each real environment has what uv installs for it. The gate's default sees the 3.12 one."""
+    lay_out(Project(folder / "real").root, requirement)  # which downloads it
     needs = declared(requirement)
     metadata = f'[project]\nname = "x"\nversion = "1"\ndependencies = {json.dumps(needs)}\n'
     tables = {
