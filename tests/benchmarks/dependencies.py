@@ -93,7 +93,7 @@ def compare(folder, requirement):
         for version, theirs in expected.items():
             ours, _ = gate_errors(project, version, env)
             differing += len(ours ^ theirs)
-            print(f"  {version}: {len(theirs)} errors, differing {sorted(ours ^ theirs)[:9]}")
+            print(f"  {version}: {len(theirs)} errors, differing {sorted(ours ^ theirs)}")
         ratios = (
             timed([*GATE, "check"], project.root, **env, UV_OFFLINE="1").wall
             / timed([*GATE, "check"], real.root).wall
