@@ -35,3 +35,13 @@ def project(empty):
 def adopted(project):
     project.gate("update")
     return project
+
+
+@pytest.fixture
+def service(empty):
+    """A repository whose first commit has an adopted project in the folder `service`."""
+    inner = Project(empty.root / "service", has_real_stdlib=False)
+    inner.write("app/a.py", OLD)
+    inner.configure()
+    inner.gate("update")
+    empty.commit()

@@ -140,6 +140,12 @@ class Project:
         self.git("add", "-A")
         self.git("commit", "-qm", message, **options)
 
+    def branch_off(self):
+        """Record today's errors on main, and start a branch from there."""
+        self.gate("update")
+        self.commit()
+        self.git("checkout", "-qb", "topic")
+
     def entries(self):
         lines = self.baseline.read_text("utf-8").splitlines()
         return [line for line in lines if not line.startswith("#")]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
@@ -28,7 +27,7 @@ from pytest_mypy_gate.settings import (
 from pytest_mypy_gate.settings.checks import Plan
 from pytest_mypy_gate.util import GateError, abridged, git, targets
 from pytest_mypy_gate.util.files import Reader, decode, read_if_present, read_table
-from pytest_mypy_gate.util.paths import relative
+from pytest_mypy_gate.util.paths import rebased, relative
 from pytest_mypy_gate.util.processes import Supervisor
 from pytest_mypy_gate.util.targets import Target
 
@@ -81,7 +80,7 @@ def _with_a_config(check: Check, today: Settings, root: Path) -> Check:
     config = today.top_level.config
     if check.config or config is None or mypy_config.flag_value(check.args, "--config-file") == "":
         return check
-    path = Path(os.path.normpath(root / relative(config.path, today.root)))
+    path = rebased(config.path, today.root, root)
     return check._replace(config=config._replace(path=path))
 
 

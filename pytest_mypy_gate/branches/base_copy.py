@@ -16,7 +16,7 @@ from pytest_mypy_gate.util.paths import (
     MODULE_SUFFIXES,
     is_environment,
     is_searched,
-    relative,
+    rebased,
     source_files,
 )
 
@@ -31,7 +31,7 @@ class Copy(NamedTuple):
 
     def counterpart(self, path: Path) -> Path:
         """Return where a path of the checkout is in the copy."""
-        return Path(os.path.normpath(self.tree / relative(path, self.checkout)))
+        return rebased(path, self.checkout, self.tree)
 
     def variables(self, check: Check) -> dict[str, str]:
         """Return the variables that mypy would use, with paths into the copy for the checkout's."""
@@ -46,9 +46,7 @@ class Copy(NamedTuple):
 
     def in_checkout(self, check: Check) -> Check:
         """Return a check of the copy as if the commit were checked out."""
-        return check.placed(
-            lambda path: Path(os.path.normpath(self.checkout / relative(path, self.tree)))
-        )
+        return check.placed(lambda path: rebased(path, self.tree, self.checkout))
 
     def is_generated(self, path: Path) -> bool:
         return Path(os.path.normpath(path)) in self.generated

@@ -11,7 +11,7 @@ from typing import Iterator
 from pytest_mypy_gate.settings import DEFAULT_BASELINE
 from pytest_mypy_gate.util import GateError, git
 from pytest_mypy_gate.util.files import decode, parse_table, read_if_present
-from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, relative
+from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, rebased, relative
 
 
 class Branch:
@@ -47,7 +47,7 @@ class Branch:
 
     def at_base(self, file: Path) -> Path:
         """Return a place in the project as it was before the project itself moved."""
-        return Path(os.path.normpath(self.old_root / relative(file, self.root)))
+        return rebased(file, self.root, self.old_root)
 
     def is_gated(self, folder: Path) -> bool:
         """Tell whether the base had adopted the gate in a folder."""

@@ -18,7 +18,7 @@ from pytest_mypy_gate.matching import Verdict
 from pytest_mypy_gate.runs import Run
 from pytest_mypy_gate.settings import Check, Moved, Settings
 from pytest_mypy_gate.util import targets
-from pytest_mypy_gate.util.paths import relative
+from pytest_mypy_gate.util.paths import rebased, relative
 from pytest_mypy_gate.util.targets import Target
 
 _SILENCED = "only the settings of the merge base report it"
@@ -107,13 +107,10 @@ def _in_todays_place(check: Check, branch: Branch) -> Check:
     places = (branch.root / relative(check.folder, branch.old_root), new_folders.get(check.folder))
     folder = next((_absolute(p, ".") for p in places if p and p.is_dir()), branch.root)
     config = check.config
-    if config:
-        anchor = (
-            (check.folder, folder)
-            if check.folder in config.path.parents
-            else (branch.old_root, branch.root)
-        )
-        config = config._replace(path=_absolute(anchor[1], relative(config.path, anchor[0])))
+    if config and check.folder in config.path.parents:
+        config = config._replace(path=rebased(config.path, check.folder, folder))
+    elif config:
+        config = config._replace(path=rebased(config.path, branch.old_root, branch.root))
     return check._replace(
         folder=folder, config=config, paths=(os.devnull,), discover=False, variables={}
     )

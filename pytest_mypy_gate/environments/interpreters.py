@@ -53,12 +53,12 @@ def installed(path: Iterable[str]) -> dict[str, str]:
     return {name: info.stem.rpartition("-")[2] for name, info in metadata_folders(path).items()}
 
 
-def at_hand(root: Path, python: str | None) -> set[str]:
-    """Name the packages of an interpreter, or else ours and the project's, without running any."""
-    home = (root / python).parent.parent if python else _project_environment(root)
+def at_hand(root: Path) -> set[str]:
+    """Name the packages in our environment and the project's, without running its interpreter."""
+    home = _project_environment(root)
     patterns = ("lib/*/site-packages", "Lib/site-packages")
     path = [str(site) for pattern in patterns for site in (home.glob(pattern) if home else ())]
-    return set(metadata_folders(path if python else [*filter(None, sys.path), *path]))
+    return set(metadata_folders([*filter(None, sys.path), *path]))
 
 
 def _located(name: str, folder: Path, setting: str) -> str:

@@ -152,7 +152,7 @@ def _dependencies(check: Check, members: Sequence[Path]) -> Iterator[str]:
         return
     needed = [found for found in declared.package_lists(check.folder, members) if found.is_needed]
     missing = {bound.name for found in needed for bound in suitability.selecting(found.lines, None)}
-    missing -= interpreters.at_hand(check.folder, None)
+    missing -= interpreters.at_hand(check.folder)
     if missing:
         yield from ("", "[tool.mypy-gate.dependencies]")
         yield f"# uv resolves these, as init did not find {abridged(sorted(missing), 3)} installed."

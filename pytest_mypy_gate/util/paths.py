@@ -16,6 +16,11 @@ def relative(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> st
     return spelled.replace(os.path.sep, "/")
 
 
+def rebased(path: Path, old: Path | str, new: Path | str) -> Path:
+    """Return the place that lies from the folder `new` as a path lies from `old`."""
+    return Path(os.path.normpath(Path(new, relative(path, old))))
+
+
 def is_under(path: str, folder: str) -> bool:
     """Tell whether one project-relative path is another, or lies inside it."""
     return folder in (".", path) or path.startswith(folder + "/")

@@ -32,9 +32,7 @@ MODES = pytest.mark.parametrize("mode", BOTH_MODES)
 
 def branch_off(project, **settings):
     project.configure(**settings)
-    project.gate("update")
-    project.commit()
-    project.git("checkout", "-qb", "topic")
+    project.branch_off()
 
 
 @pytest.mark.parametrize(("change", "mode"), list(zip(CHANGES, cycle(BOTH_MODES))))

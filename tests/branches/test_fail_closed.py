@@ -5,7 +5,7 @@ import os
 import random
 
 import pytest
-from harness import NEW, OLD, SMALL_STDLIB, Project, places
+from harness import NEW, OLD, SMALL_STDLIB, places
 
 MODES = ["--base=main", "--baseline-at=main"]
 SEEDS = range(int(os.environ.get("BRANCH_SEEDS", 4)))
@@ -113,17 +113,11 @@ class Tree:
             self.extra["mypy" if way == "mypy" else "gate"] = f'{key} = ["name-defined"]'
 
 
-def branch_off(project):
-    project.gate("update")
-    project.commit()
-    project.git("checkout", "-qb", "topic")
-
-
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_moves_pass_and_hide_no_planted_error(empty, seed):
     chance = random.Random(seed)
     tree = Tree(empty, chance)
-    branch_off(empty)
+    empty.branch_off()
     moves = [tree.rename_package, tree.move_to_src, tree.move_module, tree.merge_alike]
     for move in chance.choices(moves, k=3):
         move()
@@ -152,7 +146,7 @@ HIDING = {
 def test_an_edited_file_that_leaves_the_check_fails_by_name(project, mode, way):
     project.configure(mypy="exclude_gitignore = true")
     project.write("unchecked.py", "")
-    branch_off(project)
+    project.branch_off()
     HIDING[way](project)
     project.write("unchecked.py", NEW)
     assert project.report(mode)["status"] == "passed"
@@ -170,12 +164,7 @@ def test_settings_of_the_base_that_cannot_be_read_give_no_verdict(adopted, mode)
     assert "no_such_key" in adopted.gate("check", mode, expect=2).stderr
 
 
-def test_a_project_that_moved_beyond_recognition_gets_no_verdict(empty):
-    old = Project(empty.root / "service", has_real_stdlib=False)
-    old.write("app/a.py", OLD)
-    old.configure()
-    old.gate("update")
-    empty.commit()
+def test_a_project_that_moved_beyond_recognition_gets_no_verdict(empty, service):
     empty.git("rm", "-rq", "service")
     empty.write("pyproject.toml", '[tool.mypy-gate]\npython_versions = ["3.12"]\n')
     empty.write("b.py", "".join(f"missing{n}\n" for n in range(9)))
@@ -203,7 +192,7 @@ def test_a_package_that_the_base_names_may_be_deleted(project, mode):
         f'[tool.mypy]\n{SMALL_STDLIB}\npackages = ["gone", "app"]\n'
         '[tool.mypy-gate]\npython_versions = ["3.12"]\n',
     )
-    branch_off(project)
+    project.branch_off()
     project.git("rm", "-rq", "gone")
     project.configure(mypy='exclude = "b.py"')
     assert project.report(mode)["status"] == "passed"
@@ -213,7 +202,7 @@ def test_a_package_that_the_base_names_may_be_deleted(project, mode):
 
 def test_a_plugin_may_move(project):
     project.plugin("")
-    branch_off(project)
+    project.branch_off()
     project.git("mv", "hook.py", "renamed.py")
     project.configure(mypy='plugins = ["renamed.py"]')
     assert project.report(MODES[1])["status"] == "passed"
@@ -223,7 +212,7 @@ def test_a_plugin_may_move(project):
 def test_a_file_that_moves_into_an_ignored_package_keeps_its_old_options(project, mode):
     project.configure(mypy='[[tool.mypy.overrides]]\nmodule = "app.dead.*"\nignore_errors = true')
     project.write("app/dead/__init__.py", "")
-    branch_off(project)
+    project.branch_off()
     project.git("mv", "app/a.py", "app/dead")
     assert project.report(mode)["status"] == "passed"
     project.write("app/dead/a.py", f"{OLD}planted\n")

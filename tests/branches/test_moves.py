@@ -14,9 +14,7 @@ def mode(request):
 
 def branch_off(project, **settings):
     project.configure(**settings)
-    project.gate("update")
-    project.commit()
-    project.git("checkout", "-qb", "topic")
+    project.branch_off()
 
 
 def override(module, option):
@@ -91,12 +89,7 @@ def test_a_moved_folder_keeps_what_was_excluded_and_no_more(project, mode):
     assert places(project.report(mode)["new"]) == [("src/app/b.py", 2)]
 
 
-def test_the_project_itself_may_move(empty, mode):
-    service = Project(empty.root / "service", has_real_stdlib=False)
-    service.write("app/a.py", OLD)
-    service.configure()
-    service.gate("update")
-    empty.commit()
+def test_the_project_itself_may_move(empty, service, mode):
     empty.git("mv", "service", "backend")
     backend = Project(empty.root / "backend")
     assert backend.report(mode)["status"] == "passed"
