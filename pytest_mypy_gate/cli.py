@@ -8,16 +8,17 @@ import functools
 import gc
 import signal
 import sys
+import time
 from pathlib import Path
-from typing import Any, Callable, Sequence
+from typing import Any, Sequence
 
 from pytest_mypy_gate import __version__, gate
-from pytest_mypy_gate.gate import Gate, Options, commands
+from pytest_mypy_gate.gate import Options, commands
 from pytest_mypy_gate.reports import Report, text
-from pytest_mypy_gate.reports.publish import Publisher
+from pytest_mypy_gate.reports.publish import publish
 from pytest_mypy_gate.settings import Settings, project
-from pytest_mypy_gate.util import GateError, inert
-from pytest_mypy_gate.util.console import Console, utf8_streams
+from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.console import after_a_long_wait, notice, utf8_streams
 from pytest_mypy_gate.util.processes import Terminated, terminate_like_interrupt
 
 _COULD_NOT_CHECK = 2
@@ -29,30 +30,15 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "file": {"metavar": "FILE", "help": "a mypy-baseline.txt"},
     "--python": {"metavar": "SET", "help": "the versions: 3.8-3.12, 3.9,3.12 or current"},
     "--platform": {"metavar": "SET", "help": "the platforms: linux,win32,darwin or current"},
-    "--verbose": {
-        "action": "store_true",
-        "help": "show each mypy command, and why it ran",
-    },
+    "--verbose": {"action": "store_true", "help": "show each mypy command, and why it ran"},
     "--base": {"metavar": "REF", "help": "compare with the merge base of REF, not the baseline"},
     "--baseline-at": {"metavar": "REF", "help": "use the baseline of the merge base of REF"},
-    "--allow-revealed": {
-        "action": "store_true",
-        "help": "pass recorded errors on untouched lines, if the total does not rise",
-    },
+    "--allow-revealed": {"action": "store_true", "help": "pass recorded errors on untouched lines"},
     "--format": {"metavar": "NAME", "help": "text, json, github, azure, gitlab, sarif or markdown"},
     "--report": {"metavar": "NAME:FILE", "action": "append", "help": "also write a report file"},
     "--no-cache": {"action": "store_true", "help": "run exact, and reuse no answer either"},
-    "--exact": {
-        "action": "store_const",
-        "const": True,
-        "help": "reuse no module of an earlier run; the default, unless `exact = false`",
-    },
-    "--quick": {
-        "action": "store_const",
-        "const": False,
-        "dest": "exact",
-        "help": "reuse the modules that an edit cannot concern; may miss an error",
-    },
+    "--exact": {"action": "store_true", "help": "reuse no module, even with `exact = false`"},
+    "--quick": {"action": "store_true", "help": "reuse unconcerned modules; may miss an error"},
     "--code": {"action": "append", "help": "only this error code; repeatable"},
     "mypy_args": {"nargs": "*", "metavar": "-- MYPY-ARGS", "help": "your mypy command's arguments"},
     "ref": {"metavar": "REF", "help": "the branch that this one started from"},
@@ -67,25 +53,17 @@ _TARGETS = ["--python", "--platform"]
 _RUNNING = [*_TARGETS, "--exact", "--quick", "--no-cache", "--verbose"]
 _OUTPUT = ["--format", "--report"]
 _GATE = [*_RUNNING, *_OUTPUT]
+_BRANCH = ["--base", "--baseline-at", "--allow-revealed"]
 _COMMANDS = {
-    "init": (
-        "write settings for the project, and its first baseline",
-        ["--python", "--dry-run", "--verbose", "mypy_args"],
-    ),
-    "check": (
-        "fail on errors that the baseline does not have",
-        ["paths", "--base", "--baseline-at", "--allow-revealed", *_GATE],
-    ),
+    "init": ("write settings and a baseline", ["--python", "--dry-run", "--verbose", "mypy_args"]),
+    "check": ("fail on errors that the baseline does not have", ["paths", *_BRANCH, *_GATE]),
     "update": ("record today's errors in the baseline", ["paths", "--code", *_GATE]),
     "prune": ("drop fixed entries and repair a merge conflict; never add", ["paths", *_GATE]),
     "import": ("adopt the errors that a mypy-baseline file covers", ["file", *_GATE]),
     "combine": ("one verdict from a CI matrix's JSON reports", ["files", *_TARGETS, *_OUTPUT]),
     "prepare": ("install what the targets need, for a later offline run", [*_TARGETS, "--upgrade"]),
     "list": ("show known errors at their lines", ["paths", "--code", "--cause", *_RUNNING]),
-    "causes": (
-        "group known errors by the edit that would remove them",
-        ["paths", "--new", *_RUNNING],
-    ),
+    "causes": ("group errors by the edit that would remove them", ["paths", "--new", *_RUNNING]),
     "diff": ("say what this branch did to the known errors", ["ref", *_RUNNING]),
     "stats": ("count the baseline's errors", ["--history", "--html"]),
 }
@@ -98,19 +76,22 @@ _OWN_FORMATS = {
 def main(argv: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)  # Python's last search for garbage is a twentieth of a cached run
     with utf8_streams(restart=__name__ if argv is None else None):
-        args = _parse(list(sys.argv[1:] if argv is None else argv))
+        words = list(sys.argv[1:] if argv is None else argv)
+        args = parser().parse_args(words)
+        if args.command == "init" and not args.mypy_args and "--" not in words:
+            args.mypy_args = None  # argparse does not tell a bare `--` from none
         try:
             with terminate_like_interrupt():
                 status = _run(args)
                 sys.stdout.flush()
                 return status
         except KeyboardInterrupt as stop:
-            print("mypy-gate: interrupted, so there is no verdict", file=sys.stderr)
+            notice("interrupted, so there is no verdict")
             return _KILLED_BY + (signal.SIGTERM if isinstance(stop, Terminated) else signal.SIGINT)
         except BrokenPipeError:  # as in `mypy-gate list | head`
             pass
         except (GateError, OSError) as error:
-            print(inert(f"mypy-gate: {error}"), file=sys.stderr)
+            notice(str(error))
         except Exception:  # Python's own status would be 1, which means new errors
             sys.excepthook(*sys.exc_info())
         return _COULD_NOT_CHECK
@@ -135,7 +116,12 @@ def _run(args: argparse.Namespace) -> int:
 
         return diff.main(settings, options._replace(baseline_at=args.ref), args.format)
     if args.command == "prepare":
-        return _prepare(settings, options)
+        report = gate.run(commands.prepare, settings, options)
+        if report.unanswered:
+            sys.stderr.write(text.render(report))
+            return _COULD_NOT_CHECK
+        print(*(f"{report.describe([r.target])}: mypy {r.mypy}" for r in report.results), sep="\n")
+        return 0
     from pytest_mypy_gate import causes
 
     if args.command == "causes":
@@ -143,67 +129,46 @@ def _run(args: argparse.Namespace) -> int:
     return causes.list_errors(settings, options, args.cause, args.format)
 
 
-def _prepare(settings: Settings, options: Options) -> int:
-    report = gate.run(commands.prepare, settings, options)
-    if report.unanswered:
-        sys.stderr.write(text.render(report))
-        return _COULD_NOT_CHECK
-    print(*(f"{report.describe([r.target])}: mypy {r.mypy}" for r in report.results), sep="\n")
-    return 0
-
-
 def _publish(args: argparse.Namespace) -> int:
     """Run a command that gives a verdict, and send its report wherever it was asked for."""
-    console = Console(verbose=args.verbose)
-
-    def work(settings: Settings) -> Report:
-        options = _options(args, settings)
-        if args.command == "combine":
-            return commands.combine_files(settings, options, args.files)
-        return gate.run(_command(args), settings, options, console)
-
-    inputs = [*args.files, *filter(None, [args.file])]
-    report = Publisher(args.format, args.report or (), inputs).publish(work)
-    if args.command == "check" and report.exact and args.exact is None:
-        console.after_a_long_wait("--quick is faster after small edits, and may miss an error.")
+    started, inputs = time.monotonic(), [*args.files, *filter(None, [args.file])]
+    report = publish(functools.partial(_report, args), args.format, args.report or [], inputs)
+    if args.command == "check" and report.exact and not args.exact:
+        after_a_long_wait(started, "--quick is faster after small edits, and may miss an error.")
     # The import itself went well, even if `check` will fail on what the old file did not cover.
     return 0 if args.command == "import" and report.status == "failed" else report.exit_status
 
 
-def _command(args: argparse.Namespace) -> Callable[[Gate], Report]:
+def _report(args: argparse.Namespace, settings: Settings) -> Report:
+    options = _options(args, settings)
     if args.base is not None or args.baseline_at is not None:
         from pytest_mypy_gate import branches
 
-        return branches.check
+        return gate.run(branches.with_merge_base, settings, options).report
+    if args.command == "combine":
+        return commands.combine_files(settings, options, args.files)
     if args.command == "import":
-        return functools.partial(commands.adopt, file=Path(args.file))
-    return {"check": commands.check, "update": commands.update, "prune": commands.prune}[
-        args.command
-    ]
+        return gate.run(functools.partial(commands.adopt, file=Path(args.file)), settings, options)
+    command = {"check": commands.check, "update": commands.update, "prune": commands.prune}
+    return gate.run(command[args.command], settings, options)
 
 
 def _options(args: argparse.Namespace, settings: Settings) -> Options:
+    paths = tuple(project.relative_path(settings.root, Path.cwd(), path) for path in args.paths)
     return Options(
         args.command,
-        project.relative_paths(settings.root, Path.cwd(), args.paths),
+        () if set(paths) == {"."} else paths,
         python=args.python,
         platform=args.platform,
         base=args.base,
         baseline_at=args.baseline_at,
         allow_revealed=args.allow_revealed,
         codes=tuple(code.strip() for value in args.code or () for code in value.split(",")),
-        exact=args.exact,
+        exact=args.exact if args.exact or args.quick else None,
         use_cache=not args.no_cache,
         upgrade=args.upgrade,
         verbose=args.verbose,
     )
-
-
-def _parse(words: list[str]) -> argparse.Namespace:
-    args = parser().parse_args(words)
-    if args.command == "init" and not args.mypy_args and "--" not in words:
-        args.mypy_args = None  # argparse does not tell a bare `--` from none
-    return args
 
 
 def parser() -> argparse.ArgumentParser:
@@ -214,8 +179,8 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action="version", version=f"mypy-gate {__version__}")
     top.set_defaults(paths=[], upgrade=False, base=None, baseline_at=None, report=None)
-    top.set_defaults(allow_revealed=False, code=None, exact=None, files=[], file=None)
-    top.set_defaults(python=None, platform=None, no_cache=False, verbose=False)
+    top.set_defaults(allow_revealed=False, code=None, exact=False, quick=False, files=[])
+    top.set_defaults(python=None, platform=None, no_cache=False, verbose=False, file=None)
     parsers = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (summary, arguments) in _COMMANDS.items():
         command = parsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)

@@ -10,20 +10,20 @@ from collections import Counter
 from datetime import datetime
 from html import escape
 from pathlib import Path
-from typing import Iterable, Mapping, NamedTuple, Sequence
+from typing import Callable, Iterable, Mapping, NamedTuple, Sequence
 
 from pytest_mypy_gate import gate
 from pytest_mypy_gate.baseline import Baseline, store
 from pytest_mypy_gate.gate import Options, commands, read_baseline
 from pytest_mypy_gate.matching import merge
 from pytest_mypy_gate.reports import Cause
-from pytest_mypy_gate.reports.json_report import dumps
+from pytest_mypy_gate.reports.json_report import document
 from pytest_mypy_gate.reports.publish import write_report
 from pytest_mypy_gate.settings import Settings
-from pytest_mypy_gate.util import GateError, count, git, inert, targets
-from pytest_mypy_gate.util.console import Console
+from pytest_mypy_gate.util import GateError, as_lines, count, git, inert, targets
+from pytest_mypy_gate.util.console import notice
 from pytest_mypy_gate.util.files import decode
-from pytest_mypy_gate.util.git import short
+from pytest_mypy_gate.util.targets import Target
 
 _MOST_FILES = 20  # in a table; JSON has them all
 _MOST_CAUSES = 10
@@ -69,25 +69,24 @@ class Debt(NamedTuple):
 
     def tables(self) -> dict[str, Mapping[str, int]]:
         files = dict(list(self.by_file.items())[:_MOST_FILES])
-        tables = {
-            "Code": self.by_code,
-            "Folder": self.by_folder,
-            "File": files,
-            "Python": self.by_version,
-        }
-        if len(self.by_platform) > 1:
-            tables["Platform"] = self.by_platform
-        return tables
+        tables = {"Code": self.by_code, "Folder": self.by_folder, "File": files}
+        tables["Python"] = self.by_version
+        tables["Platform"] = self.by_platform if len(self.by_platform) > 1 else {}
+        return {title: rows for title, rows in tables.items() if rows}
 
 
 def main(settings: Settings, with_history: bool, html: str | None, format: str) -> int:
     if not (settings.root / settings.baseline).exists():
-        Console().notice(f"there is no {settings.baseline}. `mypy-gate init` records one.")
-    counted = debt(settings, with_history or bool(html and git.top(settings.root)))
+        notice(f"there is no {settings.baseline}. `mypy-gate init` records one.")
+    counted = measure(read_baseline(settings))
+    if with_history or (html and git.top(settings.root)):
+        counted = _with_history(counted, settings)
     if html:
         top = _causes(settings) if counted.total else ()
         write_report(Path(html), as_page(counted, settings.root.name, top), settings)
-    sys.stdout.write(as_json(counted) if format == "json" else as_text(counted))
+    data = counted._asdict()
+    data["history"] = [point._asdict() for point in counted.history]
+    sys.stdout.write(document(**data) if format == "json" else as_text(counted))
     return 0
 
 
@@ -96,14 +95,11 @@ def _causes(settings: Settings) -> Sequence[Cause]:
     try:
         return gate.run(commands.causes_of, settings, Options("causes"))[1][:_MOST_CAUSES]
     except GateError as error:
-        Console().notice(f"the page has no causes: {error}")
+        notice(f"the page has no causes: {error}")
         return ()
 
 
-def debt(settings: Settings, with_history: bool) -> Debt:
-    now = measure(read_baseline(settings))
-    if not with_history:
-        return now
+def _with_history(now: Debt, settings: Settings) -> Debt:
     if git.top(settings.root) is None:
         raise GateError(f"--history needs a git repository, and {settings.root} is not in one.")
     if git.commit_of(settings.root, "HEAD") is None:
@@ -120,23 +116,20 @@ def debt(settings: Settings, with_history: bool) -> Debt:
 
 
 def measure(baseline: Baseline) -> Debt:
-    errors = merge.of_entries(
-        {target: baseline.entries_for(target) for target in baseline.releases}
-    )
-    by_version = dict.fromkeys(targets.versions_of(baseline.releases), 0)
-    by_platform = dict.fromkeys(targets.platforms_of(baseline.releases), 0)
-    for on, number in Counter(error.targets for error in errors).items():
-        for version in targets.versions_of(on):
-            by_version[version] += number
-        for platform in targets.platforms_of(on):
-            by_platform[platform] += number
+    errors = merge.of_entries({t: baseline.entries_for(t) for t in baseline.releases})
+    on = Counter(error.targets for error in errors).items()
+
+    def by(names_of: Callable[[Iterable[Target]], tuple[str, ...]]) -> dict[str, int]:
+        names = names_of(baseline.releases)
+        return {name: sum(n for some, n in on if name in names_of(some)) for name in names}
+
     return Debt(
         len(errors),
         _ranked(error.code for error in errors),
         _ranked(posixpath.dirname(error.path) or "." for error in errors),
         _ranked(error.path for error in errors),
-        by_version,
-        by_platform,
+        by(targets.versions_of),
+        by(targets.platforms_of),
     )
 
 
@@ -144,25 +137,18 @@ def _ranked(names: Iterable[str]) -> dict[str, int]:
     return dict(sorted(Counter(names).items(), key=lambda item: (-item[1], item[0])))
 
 
-def as_json(debt: Debt) -> str:
-    return dumps(
-        {"format": 1, **debt._asdict(), "history": [point._asdict() for point in debt.history]}
-    )
-
-
 def as_text(debt: Debt) -> str:
     lines = [count(debt.total, "known error")]
     for title, table in debt.tables().items():
-        if table:
-            lines += ["", f"Errors  {title}", *(f"{n:6}  {name}" for name, n in table.items())]
+        lines += ["", f"Errors  {title}", *(f"{n:6}  {name}" for name, n in table.items())]
     if debt.history:
         lines += ["", "Errors  Change  Date        Commit"]
         before = 0
         for point in debt.history:
             change, before = point.total - before, point.total
-            lines.append(f"{point.total:6}  {change:+6}  {point.day}  {short(point.commit)}")
-    lines += [f"The baseline at {short(commit)} is unreadable." for commit in debt.unreadable]
-    return "".join(inert(line) + "\n" for line in lines)
+            lines.append(f"{point.total:6}  {change:+6}  {point.day}  {point.commit[: git.SHORT]}")
+    lines += [f"The baseline at {commit[: git.SHORT]} is unreadable." for commit in debt.unreadable]
+    return as_lines(lines)
 
 
 def as_page(debt: Debt, project: str, top: Sequence[Cause]) -> str:
@@ -174,19 +160,17 @@ def as_page(debt: Debt, project: str, top: Sequence[Cause]) -> str:
         first = debt.history[0]
         lead += f", from {first.total} on {escape(first.day)}"
         chart = _chart(debt.history)
-    tables = "".join(_table(name, rows) for name, rows in debt.tables().items() if rows)
+    tables = "".join(_table(name, rows) for name, rows in debt.tables().items())
+    causes = {f"{c.path}:{c.line}: {c.title}. {c.remedy}": len(c.errors) for c in top}
+    if causes:
+        chart += f'\n<h2>Fix first</h2><div class="tables">{_table("Cause", causes)}</div>'
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{title}</title><style>{_STYLE}</style></head>\n"
         f"<body><h1>{title}</h1><p>{lead}.</p><h2>Burn-down</h2>\n{chart}\n"
-        f'{_fix_first(top)}<h2>Today</h2><div class="tables">{tables}</div></body></html>\n'
+        f'<h2>Today</h2><div class="tables">{tables}</div></body></html>\n'
     )
-
-
-def _fix_first(top: Sequence[Cause]) -> str:
-    rows = {f"{c.path}:{c.line}: {c.title}. {c.remedy}": len(c.errors) for c in top}
-    return f'<h2>Fix first</h2><div class="tables">{_table("Cause", rows)}</div>\n' if rows else ""
 
 
 def _table(title: str, rows: Mapping[str, int]) -> str:
@@ -198,19 +182,14 @@ def _table(title: str, rows: Mapping[str, int]) -> str:
     return f"<table><tr><th>{title}</th><th>Errors</th></tr>\n{body}</table>"
 
 
-def _grid_step(most: int) -> int:
-    """Return the smallest of 1, 2, 5, 10, 20... that reaches `most` in a few steps."""
-    round_numbers = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
-    return int(next(step for step in round_numbers if step * _MOST_GRID_STEPS >= most))
-
-
 def _chart(history: Sequence[Point]) -> str:
     """Draw the total as steps over time, or over commits where their dates do not advance."""
     times = [datetime.fromisoformat(p.date.replace("Z", "+00:00")).timestamp() for p in history]
     if times != sorted(set(times)):
         times = list(range(len(history)))
     most = max(point.total for point in history) or 1
-    step = _grid_step(most)
+    round_numbers = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
+    step: int = next(number for number in round_numbers if number * _MOST_GRID_STEPS >= most)
     top = math.ceil(most / step) * step
 
     def x(time: float) -> float:
@@ -229,14 +208,11 @@ def _chart(history: Sequence[Point]) -> str:
     parts.append(f'<path d="M{_LEFT} {y(history[0].total)}{steps}"/>')
     parts += [
         f'<circle cx="{x(time)}" cy="{y(point.total)}" r="4">'
-        f"<title>{escape(point.day)}, {short(point.commit)}: {point.total}</title></circle>"
+        f"<title>{escape(point.day)}, {point.commit[: git.SHORT]}: {point.total}</title></circle>"
         for time, point in zip(times, history)
     ]
-    labelled = [(0, "start"), (-1, "end")] if len(history) > 1 else [(0, "start")]
-    for index, anchor in labelled:
-        parts.append(
-            f'<text x="{x(times[index])}" y="{_HEIGHT - 6}" text-anchor="{anchor}">'
-            f"{escape(history[index].day)}</text>"
-        )
+    for i, anchor in [(0, "start"), (-1, "end")][: len(history)]:
+        place = f'x="{x(times[i])}" y="{_HEIGHT - 6}" text-anchor="{anchor}"'
+        parts.append(f"<text {place}>{escape(history[i].day)}</text>")
     label = 'role="img" aria-label="Known errors over time"'
     return f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" {label}>{"".join(parts)}</svg>'

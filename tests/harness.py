@@ -17,6 +17,7 @@ from forked import forked_gate
 
 from pytest_mypy_gate.environments.choose import Environments
 from pytest_mypy_gate.environments.releases import choose, is_before
+from pytest_mypy_gate.environments.uv import Uv
 from pytest_mypy_gate.settings import project
 from pytest_mypy_gate.util.console import Console
 from pytest_mypy_gate.util.processes import Supervisor
@@ -160,7 +161,7 @@ class PlainError(NamedTuple):
 def mypy_home(version):
     """Return where the gate installed the mypy for a version, or None if it uses the host's."""
     settings = project.from_table(REPOSITORY, {})
-    environments = Environments(settings, Console(), Supervisor())
+    environments = Environments(Uv(settings, Console(), Supervisor()))
     return environments.of(settings.top_level, Target(version, "linux")).mypy_home
 
 

@@ -47,10 +47,6 @@ class Baseline(NamedTuple):
     def named_platforms(self) -> tuple[str, ...]:
         return () if self.format == 1 else platforms_of(self.releases)
 
-    @property
-    def records_packages(self) -> bool:
-        return self.format > 1 and bool(self.releases)
-
     def entries_for(self, target: Target) -> list[Entry]:
         """Return a target's entries.
 

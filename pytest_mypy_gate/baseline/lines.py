@@ -11,22 +11,8 @@ import sys
 from urllib.parse import quote, unquote
 
 from pytest_mypy_gate.baseline import Entry
-from pytest_mypy_gate.findings import (
-    EXPRESSION_LENGTH,
-    NEIGHBOUR_LENGTH,
-    OUTLINE_SIZE,
-    ROOT_LENGTH,
-    ROW_LENGTH,
-    SHAPE_LENGTH,
-    SLOT_LENGTH,
-    STATEMENT_LENGTH,
-    VOCABULARY_SIZE,
-    WORDS_SIZE,
-    Fingerprint,
-    Signature,
-)
+from pytest_mypy_gate.findings import Signature, hashes
 from pytest_mypy_gate.findings.defects import normalise
-from pytest_mypy_gate.findings.sketch import PIECE_LENGTH, shrunk
 from pytest_mypy_gate.util import versions
 from pytest_mypy_gate.util.targets import PLATFORM_PATTERN, Target, blocks
 
@@ -42,28 +28,10 @@ _ENTRY = re.compile(
     re.A,
 )
 
-
-def _hash(name: str, length: int) -> str:
-    return rf"(?P<{name}>[\w-]{{{length}}})"
-
-
-def _sketch(name: str, size: int) -> str:
-    return rf"(?P<{name}>(?:[\w-]{{{PIECE_LENGTH}}}){{0,{size}}})"
-
-
-_FORMAT_2 = re.compile(
-    _hash("statement", STATEMENT_LENGTH)
-    + _hash("shape", SHAPE_LENGTH)
-    + _hash("before", NEIGHBOUR_LENGTH)
-    + _hash("after", NEIGHBOUR_LENGTH)
-    + rf"(?:{_hash('expression', EXPRESSION_LENGTH)}"
-    + rf"{_hash('root', ROOT_LENGTH)}{_hash('slot', SLOT_LENGTH)}"
-    + rf"{_hash('row', ROW_LENGTH)}?)?"
-    + rf"\.{_sketch('words', WORDS_SIZE)}"
-    + rf"\.{_sketch('outline', OUTLINE_SIZE)}"
-    + rf"\.{_sketch('vocabulary', VOCABULARY_SIZE)}",
-    re.A,
-)
+# The groups are the fields of a Fingerprint, in order, and `h` is one character of a hash.
+_HASHES = r"(h{5})(hh)(h{4})(h{4})(?:(hhh)(hhh)(hh)(hh)?)?"
+_SKETCHES = r"\.((?:hh){0,4})\.((?:hh){0,4})\.((?:hh){0,8})"
+_FORMAT_2 = re.compile((_HASHES + _SKETCHES).replace("h", r"[\w-]"), re.A)
 _FORMAT_1 = re.compile(r"[\w-]{8}(?:\.[\w-]{4}){3}(?:\.(?:[\w-]{2}){0,12}){3}", re.A)
 _UNSAFE = r"%(?=[0-9A-Fa-f]{2})|[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ud800-\udfff]"
 _UNSAFE_IN_MESSAGE = re.compile(_UNSAFE)
@@ -77,10 +45,13 @@ def render(entry: Entry, recorded: frozenset[Target]) -> str:
     some = render_targets(entry.targets, recorded)
     targets = f"only {some}; " if some else ""
     copy = f" #{entry.copy}" if entry.copy > 1 else ""
+    # The hashes of format 1 stay, until a run finds the expressions.
+    *joined, words, outline, vocabulary, format_1 = fingerprint
+    spelled = format_1 or ".".join(["".join(joined), words, outline, vocabulary])
     return (
         f"{_escape(_UNSAFE_IN_PATH, path)}: {_escape(_UNSAFE_IN_WORD, symbol)}"
         f" [{_escape(_UNSAFE_IN_WORD, code)}] {_escape(_UNSAFE_IN_MESSAGE, message)}"
-        f" {{{targets}{_render_hashes(fingerprint)}{copy}}}"
+        f" {{{targets}{spelled}{copy}}}"
     )
 
 
@@ -99,34 +70,20 @@ def parse(line: str, recorded: frozenset[Target]) -> Entry:
     return Entry(signature, int(match["copy"] or 1), parse_targets(match["only"], recorded))
 
 
-def _render_hashes(hashes: Fingerprint) -> str:
-    """Spell an entry's hashes. Those of format 1 stay, until a run finds the expressions."""
-    return hashes.format_1 or (
-        f"{hashes.statement}{hashes.shape}{hashes.before}{hashes.after}"
-        f"{hashes.expression}{hashes.root}{hashes.slot}{hashes.row}"
-        f".{hashes.words}.{hashes.outline}.{hashes.vocabulary}"
-    )
-
-
-def _parse_hashes(text: str) -> Fingerprint:
+def _parse_hashes(text: str) -> hashes.Fingerprint:
     if match := _FORMAT_2.fullmatch(text):
-        # The groups are in the order of its fields. Most recur, and are held once.
-        return Fingerprint(*map(sys.intern, match.groups("")))
+        return hashes.Fingerprint(*map(sys.intern, match.groups("")))  # most recur
     if not _FORMAT_1.fullmatch(text):
         raise ValueError(text)
     statement, shape, before, after, words, outline, vocabulary = text.split(".")
-    return Fingerprint(
-        statement=statement[:STATEMENT_LENGTH],
-        shape=shape[:SHAPE_LENGTH],
+    return hashes.Fingerprint(
+        statement=statement[: hashes.STATEMENT_LENGTH],
+        shape=shape[: hashes.SHAPE_LENGTH],
         before=before,
         after=after,
-        expression="",
-        root="",
-        slot="",
-        row="",
-        words=shrunk(words, WORDS_SIZE),
-        outline=shrunk(outline, OUTLINE_SIZE),
-        vocabulary=shrunk(vocabulary, VOCABULARY_SIZE),
+        words=hashes.shrunk(words, hashes.WORDS_SIZE),
+        outline=hashes.shrunk(outline, hashes.OUTLINE_SIZE),
+        vocabulary=hashes.shrunk(vocabulary, hashes.VOCABULARY_SIZE),
         format_1=text,
     )
 
@@ -151,10 +108,8 @@ def render_targets(targets: frozenset[Target], recorded: frozenset[Target]) -> s
         by_version, by_platform = ",".join(names), ",".join(platforms)
         in_full = f"{by_version} on {by_platform}"
         meant = parse_targets(in_full, recorded)
-        enough = [
-            text for text in (by_version, by_platform) if parse_targets(text, recorded) == meant
-        ]
-        parts.append(enough[0] if enough else in_full)
+        enough = (t for t in (by_version, by_platform) if parse_targets(t, recorded) == meant)
+        parts.append(next(enough, in_full))
     return " + ".join(parts)
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Mapping, NamedTuple, Sequence
+from typing import Dict, Mapping, NamedTuple, Sequence, Tuple
 
 from pytest_mypy_gate.findings import Finding
 from pytest_mypy_gate.findings.defects import normalise
@@ -13,6 +13,7 @@ from pytest_mypy_gate.util import GateError
 from pytest_mypy_gate.util.files import read_table
 from pytest_mypy_gate.util.targets import Target
 
+Counts = Dict[Tuple[str, str], int]
 _LINE = re.compile(
     r"(?P<path>.+?)(?::\d+)*: (?P<severity>error|note|warning): (?P<message>.*?)(?:  \[[\w-]+\])?"
 )
@@ -25,35 +26,29 @@ class Config(NamedTuple):
     ignore: tuple[re.Pattern[str], ...] = ()  # each for a whole message
     ignore_categories: tuple[str, ...] = ()  # error codes
 
-    def ignores(self, finding: Finding) -> bool:
-        by_message = any(pattern.fullmatch(finding.text) for pattern in self.ignore)
-        return by_message or finding.signature.code in self.ignore_categories
-
 
 def config(root: Path) -> Config:
     file = root / "pyproject.toml"
     tables = (read_table(file, "tool", name) for name in ("mypy-baseline", "mypy_baseline"))
-    table = next(filter(None, tables), {})
+    table, table_name = next(filter(None, tables), {}), f"{file}: [tool.mypy-baseline]"
 
     def strings(key: str) -> list[str]:
         value = table.get(key, [])
         if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-            raise GateError(f"{file}: [tool.mypy-baseline] {key} must be a list of strings")
+            raise GateError(f"{table_name} {key} must be a list of strings")
         return value
 
     try:
         patterns = tuple(map(re.compile, strings("ignore")))
     except re.error as error:
-        raise GateError(
-            f"{file}: [tool.mypy-baseline] ignore: {error.pattern!r} is no pattern: {error}"
-        ) from None
+        raise GateError(f"{table_name} ignore: {error.pattern!r} is no pattern: {error}") from None
     codes = tuple(code for code in strings("ignore_categories") if code != "note")
     return Config(str(table.get("baseline_path", Config().baseline_path)), patterns, codes)
 
 
-def parse(text: str, name: str) -> Counter[tuple[str, str]]:
+def parse(text: str, name: str) -> Counts:
     """Count the errors by path and message. Codes are left out, as mypy may have hidden them."""
-    counts: Counter[tuple[str, str]] = Counter()
+    counts: Counts = defaultdict(int)
     for number, line in enumerate(text.split("\n"), 1):
         match = _LINE.fullmatch(line.strip())
         if match and match["severity"] == "error":
@@ -65,19 +60,20 @@ def parse(text: str, name: str) -> Counter[tuple[str, str]]:
 
 
 def covered(
-    counts: Counter[tuple[str, str]], findings: Mapping[Target, Sequence[Finding]], old: Config
+    counts: Counts, findings: Mapping[Target, Sequence[Finding]], old: Config
 ) -> set[Finding]:
     """Return the findings that the old tool let pass. Its file has no lines, so the first win."""
     found = set()
     for of_target in findings.values():
-        left, excused = counts.copy(), set()
+        left, excused = Counter(counts), set()
         for finding in sorted(of_target, key=lambda finding: finding.line):
             key = (finding.signature.path, finding.signature.message)
             printed = (key, finding.line)  # mypy prints equal messages once per line
             if printed not in excused and left[key] > 0:
                 left[key] -= 1
                 excused.add(printed)
-            if printed in excused or old.ignores(finding):
+            is_ignored = any(pattern.fullmatch(finding.text) for pattern in old.ignore)
+            if printed in excused or is_ignored or finding.signature.code in old.ignore_categories:
                 found.add(finding)
     # The file has one target's words. A target that lacks them may have its own at that place.
     places = {_place(finding) for finding in found}

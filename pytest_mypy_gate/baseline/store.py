@@ -6,18 +6,21 @@ Each `#` line stands alone, so that any mix of two branches' lines can be read.
 from __future__ import annotations
 
 import functools
+import itertools
 import re
+import sys
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Iterable, Iterator, NamedTuple, Sequence
+from typing import Iterable, Iterator, Sequence
 from urllib.parse import quote, unquote
 
 from pytest_mypy_gate.baseline import FORMAT, Baseline, Entry, Package, lines
 from pytest_mypy_gate.findings import Signature
 from pytest_mypy_gate.util import GateError, versions
 from pytest_mypy_gate.util.files import read_text, write_atomically
-from pytest_mypy_gate.util.targets import HOST_PLATFORM, Target, ordered
+from pytest_mypy_gate.util.targets import Target, ordered
 
+MAX_BYTES = 128 * 2**20  # about 600,000 entries
 _MARKER = re.compile(r"([<|=>])\1{6,}(?: .*)?")
 # The parts of a merge conflict, by the marker that starts each.
 _OURS, _ANCESTOR, _THEIRS, _AGREED = "<", "|", "=", ">"
@@ -33,16 +36,9 @@ _PACKAGE = re.compile(
     r"# Package (?P<name>\S+) (?P<release>\S+): types for (?P<modules>\S+)"
     rf"(?: \{{only (?P<only>{lines.TARGETS})\}})?"
 )
-# Release 0.2.0 takes this line for a comment, and keeps it.
 _SETTINGS = re.compile(r"# Recorded with mypy settings: (?P<pairs>none|\S+=\S+(?: \S+=\S+)*)")
 _DAMAGED_TARGET = re.compile(r"# (Target Python 3\.\d* on |(Target )?Python 3\.\d*:? *mypy\b)")
 _OWN_LINES = (_TITLE, _TARGET, _FORMAT_1_TARGET, _PACKAGE, _SETTINGS)
-
-
-class _Row(NamedTuple):
-    number: int
-    side: str
-    text: str
 
 
 def render(baseline: Baseline) -> str:
@@ -52,45 +48,40 @@ def render(baseline: Baseline) -> str:
 
 
 @functools.lru_cache(1)  # an update reads the file twice, and it has seldom changed in between
-def parse(text: str, name: str, assumed_platform: str = HOST_PLATFORM) -> Baseline:
+def parse(text: str, name: str, assumed_platform: str = sys.platform) -> Baseline:
     """Read a baseline. With conflict markers, it holds the entries of both sides.
 
     Format 1 names no platform, and is taken to have been recorded on `assumed_platform`.
     """
+    side, heading, rows = _AGREED, [], []
     stripped = [line.strip(" \t\r\ufeff") for line in text.split("\n")]
     if not any(stripped):
         return Baseline()
-    rows = list(_rows(stripped))
-    heading = [row.text for row in rows if row.text.startswith("#")]
+    for number, line in enumerate(stripped, 1):
+        if marker := _MARKER.fullmatch(line):
+            side = marker[1]
+        elif line.startswith("#") and side != _ANCESTOR:  # one side or both dropped its lines
+            heading.append(line)
+        elif line and side != _ANCESTOR:
+            rows.append((number, side, line))
     baseline = _parse_header(heading, name, assumed_platform)
     recorded = frozenset(baseline.releases)
     sides: dict[str, list[Entry]] = defaultdict(list)
-    for row in rows:
-        if row.text.startswith("#"):
-            continue
+    for number, side, line in rows:
         try:
-            entry = lines.parse(row.text, recorded)
+            entry = lines.parse(line, recorded)
         except ValueError:
             raise GateError(
-                f"{name}:{row.number}: this line is damaged: {row.text!r:.80}."
+                f"{name}:{number}: this line is damaged: {line!r:.80}."
                 " Restore it from version control, or delete it."
             ) from None
         if entry.targets:  # a merge can bring back the entries of a target that was dropped
-            sides[row.side].append(entry)
+            sides[side].append(entry)
     entries = [*sides[_AGREED], *sides[_OURS], *_only_theirs(sides[_OURS], sides[_THEIRS])]
     if any(map(_MARKER.fullmatch, stripped)):
         each = (_joined([*sides[_AGREED], *sides[side]]) for side in (_OURS, _THEIRS))
         baseline = baseline._replace(sides=tuple(each))
     return baseline._replace(entries=_joined(entries))
-
-
-def _rows(stripped: list[str]) -> Iterator[_Row]:
-    side = _AGREED
-    for number, line in enumerate(stripped, 1):
-        if marker := _MARKER.fullmatch(line):
-            side = marker[1]
-        elif line and side != _ANCESTOR:  # its lines were dropped by one side or both
-            yield _Row(number, side, line)
 
 
 def _only_theirs(ours: list[Entry], theirs: list[Entry]) -> Iterator[Entry]:
@@ -107,17 +98,10 @@ def _only_theirs(ours: list[Entry], theirs: list[Entry]) -> Iterator[Entry]:
 
 def _joined(entries: Iterable[Entry]) -> tuple[Entry, ...]:
     """Make one entry of lines that a union merge has repeated."""
-    joined: dict[tuple[Signature, int], Entry] = {}
-    for entry in entries:
-        first = joined.setdefault((entry.signature, entry.copy), entry)
-        if first is not entry:
-            joined[entry.signature, entry.copy] = first._replace(
-                targets=first.targets | entry.targets
-            )
-    return tuple(sorted(joined.values()))
-
-
-MAX_BYTES = 128 * 2**20  # about 600,000 entries
+    found: dict[tuple[Signature, int], frozenset[Target]] = {}
+    for signature, copy, on in entries:
+        found[signature, copy] = found[signature, copy] | on if (signature, copy) in found else on
+    return tuple(sorted(Entry(*line, on) for line, on in found.items()))
 
 
 def read(path: Path, assumed_platform: str) -> Baseline:
@@ -174,70 +158,50 @@ def _render_header(baseline: Baseline) -> Iterator[str]:
     yield from baseline.comments
 
 
-def _parse_header(lines: Sequence[str], name: str, assumed_platform: str) -> Baseline:
+def _parse_header(header: Sequence[str], name: str, assumed_platform: str) -> Baseline:
     """Return a baseline without its entries."""
-    format = _format(lines, name)
-    releases = _releases(lines, assumed_platform)
-    comments = [
-        line
-        for line in dict.fromkeys(lines)
-        if not any(kind.fullmatch(line) for kind in _OWN_LINES)
-    ]
-    damaged = [line for line in comments if _DAMAGED_TARGET.match(line)]
-    if damaged:
-        raise GateError(f"{name}: this header line is damaged: {damaged[0]!r:.80}. Restore it.")
-    if not releases:
-        raise GateError(f"{name}: its 'Python 3.N ...: mypy ...' lines are missing. Restore them.")
-    packages = _packages(lines, frozenset(releases))
-    return Baseline(
-        releases,
-        comments=tuple(comments),
-        packages=packages,
-        settings=_settings(lines),
-        format=format,
-    )
 
+    def matches(kind: re.Pattern[str]) -> Iterator[re.Match[str]]:
+        return filter(None, map(kind.fullmatch, header))
 
-def _format(lines: Sequence[str], name: str) -> int:
-    """Return the newest format named. A merge with an older branch leaves two titles."""
-    formats = {int(title["format"]) for title in filter(None, map(_TITLE.fullmatch, lines))}
-    if not formats:
+    # A merge with an older branch leaves two titles.
+    format = max((int(title["format"]) for title in matches(_TITLE)), default=None)
+    if format is None:
         raise GateError(
             f"{name}: not a mypy-gate baseline, as it has no '# mypy-gate baseline' line. Set"
             " `baseline` to another name; `mypy-gate import FILE` adopts a mypy-baseline file."
         )
-    if not 1 <= max(formats) <= FORMAT:
+    if not 1 <= format <= FORMAT:
         raise GateError(
-            f"{name}: written in format {max(formats)}, and this release reads up to {FORMAT}."
+            f"{name}: written in format {format}, and this release reads up to {FORMAT}."
             " A newer format needs a newer release: upgrade pytest-mypy-gate."
         )
-    return max(formats)
+    comments = [line for line in header if not any(own.fullmatch(line) for own in _OWN_LINES)]
+    if damaged := next(filter(_DAMAGED_TARGET.match, comments), None):
+        raise GateError(f"{name}: this header line is damaged: {damaged!r:.80}. Restore it.")
 
-
-def _releases(lines: Sequence[str], assumed_platform: str) -> dict[Target, frozenset[str]]:
-    found: dict[Target, frozenset[str]] = defaultdict(frozenset)
-    for match in filter(None, map(_TARGET.fullmatch, lines)):
+    releases: dict[Target, frozenset[str]] = defaultdict(frozenset)
+    for match in matches(_TARGET):
         for platform in match["platforms"].split(","):
-            found[Target(match["version"], platform)] |= {match["release"]}
-    platforms = {target.platform for target in found} or {assumed_platform}
-    for match in filter(None, map(_FORMAT_1_TARGET.fullmatch, lines)):
-        for platform in platforms:
-            found[Target(match["version"], platform)] |= {match["release"]}
-    return dict(found)
+            releases[Target(match["version"], platform)] |= {match["release"]}
+    platforms = {target.platform for target in releases} or {assumed_platform}
+    for match, platform in itertools.product(matches(_FORMAT_1_TARGET), platforms):
+        releases[Target(match["version"], platform)] |= {match["release"]}
+    if not releases:
+        raise GateError(f"{name}: its 'Python 3.N ...: mypy ...' lines are missing. Restore them.")
 
-
-def _settings(lines: Sequence[str]) -> frozenset[tuple[str, str]] | None:
-    found = [match["pairs"] for match in filter(None, map(_SETTINGS.fullmatch, lines))]
-    pairs = (pair.partition("=") for line in found for pair in line.split() if pair != "none")
-    return frozenset((unquote(name), value) for name, _, value in pairs) if found else None
-
-
-def _packages(
-    header: Sequence[str], recorded: frozenset[Target]
-) -> dict[Package, frozenset[Target]]:
-    found: dict[Package, frozenset[Target]] = defaultdict(frozenset)
-    for match in filter(None, map(_PACKAGE.fullmatch, header)):
+    packages: dict[Package, frozenset[Target]] = defaultdict(frozenset)
+    for match in matches(_PACKAGE):
         modules = tuple(map(unquote, match["modules"].split(",")))
         package = Package(unquote(match["name"]), unquote(match["release"]), modules)
-        found[package] |= lines.parse_targets(match["only"], recorded)
-    return {package: on for package, on in found.items() if on}
+        packages[package] |= lines.parse_targets(match["only"], frozenset(releases))
+
+    words = [word for match in matches(_SETTINGS) for word in match["pairs"].split()]
+    pairs = (word.partition("=") for word in words if word != "none")
+    return Baseline(
+        dict(releases),
+        comments=tuple(dict.fromkeys(comments)),
+        packages={package: on for package, on in packages.items() if on},
+        settings=frozenset((unquote(key), value) for key, _, value in pairs) if words else None,
+        format=format,
+    )

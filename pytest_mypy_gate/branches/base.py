@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
-from typing import Iterator, NamedTuple
+from typing import NamedTuple
 
 from pytest_mypy_gate.baseline import Baseline, store
 from pytest_mypy_gate.branches import base_copy
 from pytest_mypy_gate.branches.branch import Branch
 from pytest_mypy_gate.environments import interpreters
 from pytest_mypy_gate.findings import ignores
-from pytest_mypy_gate.gate import Gate, assumed_platform
+from pytest_mypy_gate.gate import Gate, read_baseline, reporting
 from pytest_mypy_gate.matching import Verdict
 from pytest_mypy_gate.matching.revise import revise
-from pytest_mypy_gate.runs import Redirect, Run, Why
+from pytest_mypy_gate.runs import Redirect, Runs
 from pytest_mypy_gate.runs.inputs import Snapshot, SourcesChanged
 from pytest_mypy_gate.settings import (
     DEFAULT_BASELINE,
@@ -27,31 +28,40 @@ from pytest_mypy_gate.settings import (
 from pytest_mypy_gate.settings.checks import Plan
 from pytest_mypy_gate.util import GateError, abridged, git, targets
 from pytest_mypy_gate.util.files import Reader, decode, read_if_present, read_table
-from pytest_mypy_gate.util.paths import rebased, relative
+from pytest_mypy_gate.util.paths import METADATA_FILES, absolute, rebased, relative
 from pytest_mypy_gate.util.processes import Supervisor
 from pytest_mypy_gate.util.targets import Target
 
-_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
-
-class Known(NamedTuple):
-    """The errors that a merge base had."""
+class Base(NamedTuple):
+    """The errors that a merge base had, from its baseline file or from mypy."""
 
     baseline: Baseline
-    name: str = ""  # of the file and its commit, if they come from one
+    name: str = ""  # of the file and its commit
     warnings: tuple[str, ...] = ()
-    exact: bool = True
-
-
-class Checked(NamedTuple):
-    """What mypy made of the base. The paths of its runs start at the project's old root."""
-
-    known: Known
+    runs: Runs = ()  # their paths start at the project's old root
     checks: tuple[Check, ...] = ()  # in their old places in the checkout
-    runs: tuple[Run, ...] = ()
+    import_roots: tuple[str, ...] = ()  # of its members of which a copy is installed
+
+    @property
+    def exact(self) -> bool:
+        return all(run.exact for run in self.runs)
+
+    def with_roots(self, check: Check) -> Check:
+        return check._replace(import_roots=self.import_roots)
 
 
-def settings(today: Settings, root: Path, read: Reader) -> Settings:
+def settings_for_today(branch: Branch, today: Settings) -> Settings:
+    try:
+        return _settings(today, today.root, branch.read_as_before)
+    except GateError as error:
+        raise GateError(
+            f"The settings of the {branch.base_name} cannot be read: {str(error).rstrip('.')}."
+            " To land their repair, check this branch against its own baseline: `mypy-gate check`."
+        ) from None
+
+
+def _settings(today: Settings, root: Path, read: Reader) -> Settings:
     """Return the base's settings for the code in `root`, of which `read` gives the settings files.
 
     A base that has not adopted the gate gets today's, and today's mypy config if it has none.
@@ -80,8 +90,7 @@ def _with_a_config(check: Check, today: Settings, root: Path) -> Check:
     config = today.top_level.config
     if check.config or config is None or mypy_config.flag_value(check.args, "--config-file") == "":
         return check
-    path = rebased(config.path, today.root, root)
-    return check._replace(config=config._replace(path=path))
+    return check._replace(config=config._replace(path=rebased(config.path, today.root, root)))
 
 
 def _with_environments(check: Check, today: Settings) -> Check:
@@ -99,37 +108,48 @@ def _with_todays_packages(base: Dependencies | None, today: Settings) -> Depende
     if base is None:
         return today.dependencies
     lists = declared.package_lists(today.root, {check.folder for check in today.checks})
-    there = {
-        *(found.name for found in lists),
-        *(n for n in base.requirements if (today.root / n).exists()),
-    }
+    there = {found.name for found in lists}
+    there.update(name for name in base.requirements if (today.root / name).exists())
     both = zip(today.dependencies or Dependencies(), base)
     return Dependencies(*((*now, *sorted(there.intersection(old) - set(now))) for now, old in both))
 
 
-def recorded(branch: Branch, today: Settings, todays: Baseline) -> Known | None:
+def baselines(branch: Branch, gate: Gate) -> tuple[Base | None, Baseline, tuple[str, ...]]:
+    """Return the known errors unless mypy has to find them, today's baseline, and the platforms."""
+    is_against_a_commit, todays, known = gate.options.base is not None, Baseline(), None
+    can_do_without = [GateError] if is_against_a_commit else []
+    with suppress(*can_do_without):
+        todays = read_baseline(gate.settings)
+    with suppress(*can_do_without):
+        known = _recorded(branch, gate.settings, todays)
+    if is_against_a_commit or (known is None and gate.options.command == "diff"):
+        earlier = known.baseline.named_platforms if known else ()
+        return None, todays, (*earlier, *todays.named_platforms)
+    warning = f"The {branch.base_name} has no baseline, so today's is used."
+    known = known or Base(todays, warnings=(warning,))
+    return known, todays, known.baseline.named_platforms
+
+
+def _recorded(branch: Branch, today: Settings, todays: Baseline) -> Base | None:
     """Return the base's baseline, which no branch can edit, or None if it has none."""
-    table = (
-        read_table(branch.old_root / "pyproject.toml", "tool", "mypy-gate", read=branch.read) or {}
-    )
+    source = branch.old_root / "pyproject.toml"
+    table = read_table(source, "tool", "mypy-gate", read=branch.read) or {}
     # The base's own setting names the file, or a branch could be rid of it by a rename.
     file = str(table.get("baseline", DEFAULT_BASELINE))
     data = git.file_at(branch.checkout, branch.commit, branch.old_root / file)
     if data is None:
         return None
     name = f"{file} at the {branch.base_name}"
-    baseline = store.parse(decode(data, name), name, assumed_platform(today))
+    baseline = store.parse(decode(data, name), name, today.assumed_platform)
     if not today.track_ignores or table.get("track_ignores"):
-        return Known(baseline, name)
+        return Base(baseline, name)
     entries = [entry for entry in baseline.entries if entry.signature.code != ignores.CODE]
     entries += [entry for entry in todays.entries if entry.signature.code == ignores.CODE]
-    warning = (
-        f"The {branch.base_name} does not set `track_ignores`, so today's entries for it are used."
-    )
-    return Known(baseline._replace(entries=tuple(sorted(entries))), name, (warning,))
+    warning = f"The {branch.base_name} lacks `track_ignores`, so today's entries for it are used."
+    return Base(baseline._replace(entries=tuple(sorted(entries))), name, (warning,))
 
 
-def installed_members(today: Settings, plan: Plan, checkout: Path) -> tuple[str, ...]:
+def _installed_members(today: Settings, plan: Plan, checkout: Path) -> tuple[str, ...]:
     """Return the folders of the repository's packages of which a copy is installed.
 
     Both commits would see that one copy, so each gets its own sources in its place.
@@ -140,18 +160,15 @@ def installed_members(today: Settings, plan: Plan, checkout: Path) -> tuple[str,
     for marker in map(Path, git.tracked(checkout, "*/py.typed", "*-stubs/__init__.pyi")):
         for folder in list(marker.parents)[1:]:
             is_installed = any((site / marker.relative_to(folder)).exists() for site in sites)
-            if is_installed and _is_import_root(checkout / folder):
-                found.add(str(checkout / folder))
+            top = checkout / folder
+            is_project = any((f / n).exists() for f in (top, top.parent) for n in METADATA_FILES)
+            if is_installed and is_project and not (top / "__init__.py").exists():
+                found.add(str(top))
     return tuple(sorted(found))
 
 
-def _is_import_root(folder: Path) -> bool:
-    projects = (place / name for place in (folder, folder.parent) for name in _PROJECT_FILES)
-    return not (folder / "__init__.py").exists() and any(map(Path.exists, projects))
-
-
-def checked(branch: Branch, gate: Gate, plans: list[Plan], is_for_layout: bool = False) -> Checked:
-    """Check the base for the targets of these plans. To learn its layout, the newest will do.
+def checked(branch: Branch, gate: Gate, plans: list[Plan]) -> Base:
+    """Check the base for the targets of these plans.
 
     Every commit is copied to the same place, so one cache, by content, serves them all.
     """
@@ -160,22 +177,20 @@ def checked(branch: Branch, gate: Gate, plans: list[Plan], is_for_layout: bool =
     with Supervisor().locked(folder / "lock"):
         try:
             with base_copy.made(branch.checkout, branch.commit, folder / "tree") as copy:
-                return _checked_in(copy, branch, gate, plans, is_for_layout)
+                return _checked_in(copy, branch, gate, plans)
         except SourcesChanged:
             raise
         except GateError as error:
             raise GateError(f"Could not check the {branch.base_name}: {error}") from None
 
 
-def _checked_in(
-    copy: base_copy.Copy, branch: Branch, gate: Gate, plans: list[Plan], is_for_layout: bool
-) -> Checked:
+def _checked_in(copy: base_copy.Copy, branch: Branch, gate: Gate, plans: list[Plan]) -> Base:
     today, root = gate.settings, copy.counterpart(branch.old_root)
+    roots = _installed_members(today, plans[0], branch.checkout)
     if not root.is_dir():
-        return Checked(Known(Baseline()))
-    own = settings(today, root, read_if_present)
+        return Base(Baseline(), import_roots=roots)
+    own = _settings(today, root, read_if_present)
     copy.link_neighbours(own)
-    roots = installed_members(today, plans[0], branch.checkout)
     own = own.with_each_check(
         lambda c: c._replace(import_roots=roots, variables=copy.variables(c), may_lack=True)
     )
@@ -188,22 +203,25 @@ def _checked_in(
         snapshot=Snapshot(gate.context.snapshot.environment),
         redirect=Redirect(str(copy.checkout), str(copy.tree), moved),
     )
-    plan = _plan(own, plans, is_for_layout)
-    runs = gate._replace(settings=own, context=context).runs(plan)
-    runs = [run for run in runs if not (run.failure and run.failure.why is Why.EMPTY)]
-    _require_an_answer(runs)
+    runs = gate._replace(settings=own, context=context).runs(_plan(own, plans))
+    runs = [run for run in runs if not run.is_empty]
+    report = reporting.errors_only(gate, Baseline(), runs, {})
+    if report.unanswered:
+        step = "To land a repair, check this branch against its own baseline: `mypy-gate check`."
+        raise GateError(f"{report.no_answer()} {step}")
     verdicts = {run.target: Verdict((), run.findings, ()) for run in runs}
     baseline = revise(Baseline(), verdicts, {run.target: run.release for run in runs})
-    read = sorted({path for run in runs for path in (*run.files, *run.silenced)})
-    caveats = _caveats([path for path in read if copy.is_generated(root / path)])
-    return Checked(
-        Known(baseline, "", tuple(caveats), all(run.exact for run in runs)),
-        tuple(map(copy.in_checkout, own.checks)),
-        tuple(runs),
+    read = {path for run in runs for path in (*run.files, *run.silenced)}
+    generated = sorted(path for path in read if absolute(root, path) in copy.generated)
+    warning = (
+        f"The base was checked with today's {abridged(generated)}, which git ignores."
+        " An error that comes from a change in such generated code counts as known."
     )
+    checks = (check.placed(lambda p: rebased(p, copy.tree, copy.checkout)) for check in own.checks)
+    return Base(baseline, "", (warning,) if generated else (), runs, tuple(checks), roots)
 
 
-def _plan(base: Settings, plans: list[Plan], is_for_layout: bool) -> Plan:
+def _plan(base: Settings, plans: list[Plan]) -> Plan:
     """Plan the base's checks. One that still exists runs for the targets that it has in `plans`."""
     planned = {(t, check.name) for plan in plans for t, checks in plan.items() for check in checks}
     surviving = {name for _, name in planned}
@@ -215,28 +233,4 @@ def _plan(base: Settings, plans: list[Plan], is_for_layout: bool) -> Plan:
         return has_version and (not check.platforms or target.platform in check.platforms)
 
     every = targets.ordered(target for target, _ in planned)
-    found: dict[Target, list[Check]] = {target: [] for target in every}
-    for check in base.checks:
-        own = [target for target in every if runs_for(check, target)]
-        for target in {t.platform: t for t in own}.values() if is_for_layout else own:
-            found[target].append(check)
-    return {target: tuple(checks) for target, checks in found.items() if checks}
-
-
-def _require_an_answer(runs: list[Run]) -> None:
-    for run in runs:
-        if run.failure:
-            where = targets.describe([run.target], among=[run.target for run in runs])
-            places = (f" {b.path}:{b.line}: {b.text}." for b in run.failure.blockers[:1])
-            raise GateError(
-                f"on Python {where}, {run.failure.cause}.{''.join(places)} To land a repair of"
-                " that, check this branch against its own baseline, with `mypy-gate check`."
-            )
-
-
-def _caveats(generated: list[str]) -> Iterator[str]:
-    if generated:
-        yield (
-            f"The base was checked with today's {abridged(generated)}, which git ignores."
-            " An error that comes from a change in such generated code counts as known."
-        )
+    return {t: own for t in every if (own := tuple(c for c in base.checks if runs_for(c, t)))}

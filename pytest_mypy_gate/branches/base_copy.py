@@ -35,7 +35,7 @@ class Copy(NamedTuple):
 
     def variables(self, check: Check) -> dict[str, str]:
         """Return the variables that mypy would use, with paths into the copy for the checkout's."""
-        names = ["MYPYPATH", *mypy_config.variables_in(check.config.text if check.config else "")]
+        names = mypy_config.variables_in(check.config)
         lists = {name: os.environ[name].split(os.pathsep) for name in names if name in os.environ}
         return {name: os.pathsep.join(map(self._redirected, lists[name])) for name in lists}
 
@@ -43,13 +43,6 @@ class Copy(NamedTuple):
         real = Path(os.path.realpath(path))
         is_inside = os.path.isabs(path) and self.checkout in (real, *real.parents)
         return str(self.counterpart(real)) if is_inside else path
-
-    def in_checkout(self, check: Check) -> Check:
-        """Return a check of the copy as if the commit were checked out."""
-        return check.placed(lambda path: rebased(path, self.tree, self.checkout))
-
-    def is_generated(self, path: Path) -> bool:
-        return Path(os.path.normpath(path)) in self.generated
 
     def link_neighbours(self, settings: Settings) -> None:
         """Let a `../name` in the settings lead from the copy where it leads from the checkout."""
@@ -76,32 +69,23 @@ def made(checkout: Path, commit: str, folder: Path) -> Iterator[Copy]:
 def _fill(tree: Path, checkout: Path, database: Path, commit: str) -> Iterator[Path]:
     """Write one repository and its submodules, and yield the generated modules that it got."""
     for submodule in git.export(database, commit, tree):
-        yield from _fill_submodule(submodule, tree, checkout, database)
+        today = checkout / submodule.path
+        own_database = database / "modules" / (submodule.name or submodule.path)
+        remedy = "Check the base out once, and run `git submodule update --init` there."
+        if (today / ".git").exists():
+            own_database = git.database(today)
+            remedy = f"Run `git -C {shlex.quote(str(today))} fetch origin {submodule.commit}`."
+        elif today.is_dir() and not any(today.iterdir()):
+            continue  # not checked out, so mypy sees it on neither side
+        try:
+            yield from _fill(tree / submodule.path, today, own_database, submodule.commit)
+        except git.Refusal:
+            lacking = f"commit {submodule.commit[:12]} of the submodule {submodule.path}"
+            raise GateError(f"this clone lacks {lacking}. {remedy}") from None
     if (checkout / ".git").exists():
         for path in git.ignored(checkout):
             if (tree / path).parent.is_dir():
                 yield from _add_ignored(path, checkout, tree)
-
-
-def _fill_submodule(
-    submodule: git.Submodule, tree: Path, checkout: Path, database: Path
-) -> Iterator[Path]:
-    today = checkout / submodule.path
-    if (today / ".git").exists():
-        own_database = git.database(today)
-        remedy = f"Run `git -C {shlex.quote(str(today))} fetch origin {submodule.commit}`."
-    elif today.is_dir() and not any(today.iterdir()):
-        return  # not checked out, so mypy sees it on neither side
-    else:
-        own_database = database / "modules" / (submodule.name or submodule.path)
-        remedy = "Check the base out once, and run `git submodule update --init` there."
-    try:
-        yield from _fill(tree / submodule.path, today, own_database, submodule.commit)
-    except git.Refusal:
-        raise GateError(
-            f"this clone lacks commit {submodule.commit[:12]} of the submodule {submodule.path}."
-            f" {remedy}"
-        ) from None
 
 
 def _add_ignored(path: str, checkout: Path, tree: Path) -> Iterator[Path]:

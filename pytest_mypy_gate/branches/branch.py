@@ -8,18 +8,25 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Iterator
 
+from pytest_mypy_gate.gate import Options
 from pytest_mypy_gate.settings import DEFAULT_BASELINE
 from pytest_mypy_gate.util import GateError, git
 from pytest_mypy_gate.util.files import decode, parse_table, read_if_present
-from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, rebased, relative
+from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, is_python_script, rebased, relative
+
+_MARKERS = (DEFAULT_BASELINE, "pyproject.toml")  # of a project that may have the gate
 
 
 class Branch:
     """Its paths are absolute. Those of the base are spelled as if that were checked out here."""
 
-    def __init__(self, root: Path, ref: str, flag: str) -> None:
-        """`flag` is the option that named `ref`, for messages."""
-        self.root, self.commit = root, git.merge_base(root, ref, flag)
+    def __init__(self, root: Path, options: Options) -> None:
+        if options.base is not None and options.baseline_at is not None:
+            raise GateError("--base and --baseline-at each say what to compare with. Choose one.")
+        flag = "diff" if options.command == "diff" else "--baseline-at"
+        flag = flag if options.base is None else "--base"
+        self.root = root
+        self.commit = git.merge_base(root, options.base or options.baseline_at or "", flag)
         self.base_name = f"merge base {self.commit:.12}"
         self.checkout = git.top(root) or root
         changes = git.changed_since(self.checkout, self.commit)
@@ -58,10 +65,11 @@ class Branch:
 
     def modules(self) -> Iterator[git.Change]:
         """Yield the changes to the Python files that are there today."""
-        for change in self._changes.values():
-            was_one = change.old and change.old.suffix in MODULE_SUFFIXES
-            if change.path and change.path.is_file() and (was_one or _is_python(change.path)):
-                yield change
+        for path, old, is_edited in self._changes.values():
+            if path and path.is_file():
+                is_module = any(f and f.suffix in MODULE_SUFFIXES for f in (path, old))
+                if is_module or (not path.suffix and is_python_script(path)):
+                    yield git.Change(path, old, is_edited)
 
     def left_alone(self, file: Path, text: str, first: int, last: int) -> bool:
         """Tell whether some lines of a file's text stood together, just so, at the base."""
@@ -98,34 +106,22 @@ class Branch:
             while new.name == old.name and self.checkout not in (new, old):
                 new, old = new.parent, old.parent
                 votes[new][old] += 1
-        yield from (
-            (new, olds.most_common(1)[0][0]) for new, olds in votes.items() if not self.had(new)
-        )
+        yield from ((new, votes[new].most_common(1)[0][0]) for new in votes if not self.had(new))
 
     def _old_root(self) -> Path:
         """Return where the base had the project. Only a project that is new may lack the gate."""
         if self.is_gated(self.root):
             return self.root
-        files = (self.root / name for name in (DEFAULT_BASELINE, "pyproject.toml"))
+        files = (self.root / name for name in _MARKERS)
         candidates = [self.moved[file].parent for file in files if file in self.moved]
         candidates += [self.old_folders[self.root]] if self.root in self.old_folders else []
         if found := next(filter(self.is_gated, candidates), None):
             return found
-        for change in self._changes.values():
-            is_gone = change.old and change.old != change.path
-            is_settings = change.old and change.old.name in (DEFAULT_BASELINE, "pyproject.toml")
-            if change.old and is_gone and is_settings and self.is_gated(change.old.parent):
-                folder = relative(change.old.parent, self.checkout)
+        for path, old, _ in self._changes.values():
+            if old and old != path and old.name in _MARKERS and self.is_gated(old.parent):
                 raise GateError(
-                    f"The {self.base_name} has the gate in {folder}/"
+                    f"The {self.base_name} has the gate in {relative(old.parent, self.checkout)}/"
                     " and not here, and git does not see that it moved here. Move the project in a"
                     " change of its own, which leaves its pyproject.toml or its baseline as it is."
                 )
         return candidates[0] if candidates else self.root
-
-
-def _is_python(file: Path) -> bool:
-    if file.suffix:
-        return file.suffix in MODULE_SUFFIXES
-    with file.open("rb") as script:
-        return b"python" in script.readline(200)

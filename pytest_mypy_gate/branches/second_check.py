@@ -9,17 +9,17 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from pathlib import Path
-from typing import Collection, Mapping, NamedTuple, Sequence
+from typing import Callable, Collection, Mapping, NamedTuple, Sequence
 
-from pytest_mypy_gate.branches.base import Checked
+from pytest_mypy_gate.branches.base import Base
 from pytest_mypy_gate.branches.branch import Branch
 from pytest_mypy_gate.findings import Finding
-from pytest_mypy_gate.matching import Verdict
-from pytest_mypy_gate.runs import Run
-from pytest_mypy_gate.settings import Check, Moved, Settings
+from pytest_mypy_gate.gate import Gate
+from pytest_mypy_gate.matching import Verdict, Verdicts
+from pytest_mypy_gate.runs import Run, Runs
+from pytest_mypy_gate.settings import Check, Moved, Settings, compare
 from pytest_mypy_gate.util import targets
-from pytest_mypy_gate.util.paths import rebased, relative
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util.paths import absolute, rebased, relative
 
 _SILENCED = "only the settings of the merge base report it"
 
@@ -29,53 +29,56 @@ class _Past(NamedTuple):
     checks: frozenset[str]  # the names of those that had it as a source
 
 
-def moved_modules(branch: Branch) -> dict[Path, Path]:
-    """Return the old path of each module that moved, unless only along with the project."""
-    files = (change.path for change in branch.modules() if change.path in branch.moved)
-    return {
-        new: branch.moved[new] for new in files if new and branch.moved[new] != branch.at_base(new)
+def gate_for(
+    gate: Gate, earlier: Settings, branch: Branch, first: Runs, before: Callable[[], Base]
+) -> Gate | None:
+    """Return the second check's gate. Even equal settings may be laxer at a file's new place."""
+    differ = compare.differ(gate.settings, earlier)
+    read = {path for run in first for path in (*run.files, *run.silenced)}
+    moved = {
+        new: old
+        for new, old, _ in branch.modules()
+        if new and old and new in branch.moved and old != branch.at_base(new)  # or with the project
+        if differ or relative(new, branch.root) in read
     }
+    if not (differ or moved) or all(run.failure for run in first):
+        return None
+    if moved:
+        earlier = _with_moves(earlier, branch, moved, before(), first)
+    present = (check._replace(may_lack=True) for check in earlier.checks if check.folder.is_dir())
+    context = gate.context._replace(cache=gate.context.cache / "base" / "settings")
+    return gate._replace(settings=earlier._replace(checks=tuple(present)), context=context)
 
 
-def with_moves(
-    base: Settings,
-    branch: Branch,
-    moved: Mapping[Path, Path],
-    before: Checked,
-    first: Sequence[Run],
+def _with_moves(
+    base: Settings, branch: Branch, moved: Mapping[Path, Path], before: Base, first: Runs
 ) -> Settings:
     """Tell each of the base's checks about the moved files, and add those of moved members."""
     pasts = _pasts(branch, moved, before)
-    names = {_absolute(base.root, path): n for run in first for path, n in run.modules.items()}
+    names = {absolute(base.root, path): n for run in first for path, n in run.modules.items()}
     found = {check.name: check for check in base.checks}
     for check in before.checks:
         if check.name not in found or not found[check.name].folder.is_dir():
             found[check.name] = _in_todays_place(check, branch)
 
     def told(check: Check) -> Check:
-        files = (
-            Moved(
-                str(file),
-                str(moved.get(file, "")),
-                names.get(file, ""),
-                past.module,
-                check.name in past.checks,
-            )
-            for file, past in sorted(pasts.items())
-        )
+        files = []
+        for file, (old_module, checks) in sorted(pasts.items()):
+            paths = (str(file), str(moved.get(file, "")))
+            files.append(Moved(*paths, names.get(file, ""), old_module, check.name in checks))
         return check._replace(moved=tuple(files))
 
     return base._replace(checks=tuple(map(told, found.values())))
 
 
-def _pasts(branch: Branch, moved: Mapping[Path, Path], before: Checked) -> dict[Path, _Past]:
+def _pasts(branch: Branch, moved: Mapping[Path, Path], before: Base) -> dict[Path, _Past]:
     """Say how the base checked each moved file, and each new one that has only such neighbours."""
     names, sources = {}, defaultdict(set)
     for run in before.runs:
-        names.update({_absolute(branch.old_root, path): n for path, n in run.modules.items()})
+        names.update({absolute(branch.old_root, path): n for path, n in run.modules.items()})
         for check, paths in run.sources.items():
             for path in paths:
-                sources[_absolute(branch.old_root, path)].add(check)
+                sources[absolute(branch.old_root, path)].add(check)
     pasts = {new: _Past(names.get(old, ""), frozenset(sources[old])) for new, old in moved.items()}
     by_folder = defaultdict(list)
     for new in moved:
@@ -105,30 +108,14 @@ def _in_todays_place(check: Check, branch: Branch) -> Check:
     """Start a check of the base's in the folder to which its own has moved."""
     new_folders = {old: new for new, old in branch.old_folders.items()}
     places = (branch.root / relative(check.folder, branch.old_root), new_folders.get(check.folder))
-    folder = next((_absolute(p, ".") for p in places if p and p.is_dir()), branch.root)
+    folder = next((absolute(p, ".") for p in places if p and p.is_dir()), branch.root)
     config = check.config
-    if config and check.folder in config.path.parents:
-        config = config._replace(path=rebased(config.path, check.folder, folder))
-    elif config:
-        config = config._replace(path=rebased(config.path, branch.old_root, branch.root))
-    return check._replace(
-        folder=folder, config=config, paths=(os.devnull,), discover=False, variables={}
-    )
-
-
-def _absolute(folder: Path, path: str) -> Path:
-    return Path(os.path.normpath(folder / path))
-
-
-def out_of_sight(branch: Branch, runs: Sequence[Run]) -> dict[str, str]:
-    """Return the project's edited files that no run sees, each with its path in the base."""
-    seen = {path for run in runs for path in run.seen()}
-    paths = {
-        relative(change.path, branch.root): relative(change.old, branch.old_root)
-        for change in branch.modules()
-        if change.path and change.old and change.is_edited and branch.old_root in change.old.parents
-    }
-    return {path: old for path, old in paths.items() if path not in seen}
+    if config:
+        is_own = check.folder in config.path.parents
+        move = (check.folder, folder) if is_own else (branch.old_root, branch.root)
+        config = config._replace(path=rebased(config.path, *move))
+    check = check._replace(folder=folder, config=config)
+    return check._replace(paths=(os.devnull,), discover=False, variables={})
 
 
 def joined_runs(first: Sequence[Run], second: Collection[Run]) -> list[Run]:
@@ -139,17 +126,14 @@ def joined_runs(first: Sequence[Run], second: Collection[Run]) -> list[Run]:
         if run.failure and (own is run or not own.failure):
             cause = f"with the settings of the merge base, {run.failure.cause}"
             remedy = "To change them all the same, check this branch against its own baseline."
-            runs[run.target] = run._replace(
-                failure=run.failure._replace(cause=cause, remedy=remedy)
-            )
+            failure = run.failure._replace(cause=cause, remedy=remedy)
+            runs[run.target] = run._replace(failure=failure)
         else:
             runs[run.target] = own._replace(exact=own.exact and run.exact)
     return [runs[target] for target in targets.ordered(runs)]
 
 
-def joined_verdicts(
-    first: Mapping[Target, Verdict], second: Mapping[Target, Verdict], runs: Sequence[Run]
-) -> dict[Target, Verdict]:
+def joined_verdicts(first: Verdicts, second: Verdicts, runs: Runs) -> Verdicts:
     """What is new in either check is new, and what either still has is not fixed."""
     both = {target: _joined(first[target], second[target]) for target in first if target in second}
     found = {**second, **first, **both}

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from pathlib import Path
-from typing import Iterator, Mapping, NamedTuple, Sequence
+from typing import Mapping, NamedTuple, Sequence
 
 from pytest_mypy_gate.matching.merge import Error
 from pytest_mypy_gate.settings import mypy_config
 from pytest_mypy_gate.util import count, inert
 from pytest_mypy_gate.util.files import read_if_present
+from pytest_mypy_gate.util.paths import MODULE_SUFFIXES
 
 # With one of these, the question is not about the files of a project.
-_FOR_MYPY_ITSELF = (
-    *("-V", "--version", "-h", "--help", "-c", "--command", "-m", "--module", "-p", "--package"),
-)
+_FOR_MYPY_ITSELF = re.compile(r"-[Vhcmp]|--(version|help|command|module|package)")
 _SWITCHES = {
     "--show-column-numbers": ("columns", True),
     "--hide-column-numbers": ("columns", False),
@@ -52,8 +52,9 @@ def parse(argv: Sequence[str]) -> CommandLine:
     paths, shadows, switches = [], {}, {}
     follows_a_flag = False
     for flag, *values in mypy_config.grouped(mypy_config.expanded(argv, Path(), read_if_present)):
+        is_source = not flag and (os.path.exists(values[0]) or values[0].endswith(MODULE_SUFFIXES))
         # After a flag that we do not know, a word that is no source may be its value.
-        if not flag and (_is_source(values[0]) or not follows_a_flag):
+        if is_source or not (flag or follows_a_flag):
             paths.append(os.path.abspath(values[0]))
         else:
             flags += [flag, *values] if flag else values
@@ -64,80 +65,39 @@ def parse(argv: Sequence[str]) -> CommandLine:
             switches["json"] = values == ["json"]
         elif flag in _SWITCHES:
             switches.update([_SWITCHES[flag]])
-    is_for_mypy_itself = any(flag in _FOR_MYPY_ITSELF for flag in flags)
+    is_for_mypy_itself = any(map(_FOR_MYPY_ITSELF.fullmatch, flags))
     return CommandLine(tuple(paths), shadows, Display(**switches), tuple(flags), is_for_mypy_itself)
 
 
-def _is_source(word: str) -> bool:
-    return os.path.exists(word) or word.endswith((".py", ".pyi"))
-
-
 class Diagnostic(NamedTuple):
-    """A line of mypy's output. Lines and columns start at 1, and the end is the last character."""
-
-    file: str  # absolute
     severity: str  # error or note
-    message: str
-    code: str
-    line: int = 1
-    column: int = 1
-    end_line: int = 1
-    end_column: int = 1
-    notes: str = ""
-
-
-def of_error(error: Error, file: str, severity: str, message: str) -> Diagnostic:
-    start = (error.line, error.column)
-    end = max((error.end_line, error.end_column), start)
-    notes = error.notes if severity == "error" else ""
-    return Diagnostic(file, severity, message, error.code, *start, *end, notes)
-
-
-def of_failure(file: str, cause: str, severity: str = "error") -> Diagnostic:
-    return Diagnostic(file, severity, f"mypy-gate: {cause}", "mypy-gate")
+    error: Error  # with an absolute path
 
 
 def render(diagnostics: Sequence[Diagnostic], display: Display, checked: int | None) -> str:
     """Write mypy's output. `checked` is the number of files, or None if checking was prevented."""
-    if display.json:
-        return "".join(_as_json(item, display) + "\n" for item in diagnostics)
-    lines = [line for item in diagnostics for line in _as_text(item, display)]
-    lines += [_summary(diagnostics, checked)] if display.summary else []
+    here, lines = os.path.join(os.getcwd(), ""), []
+    for severity, error in diagnostics:
+        is_inside = error.path.startswith(here) and not display.absolute_paths
+        file = error.path[len(here) :] if is_inside else error.path
+        end = max((error.end_line, error.end_column), (error.line, error.column))
+        if display.json:
+            data = {"file": file, "line": error.line, "column": error.column - 1}
+            data.update(end_line=end[0], end_column=end[1], message=error.message)
+            data.update(hint=error.notes or None, code=error.code, severity=severity)
+            lines.append(json.dumps(data))
+            continue
+        shown = 4 if display.ends else 2 if display.columns else 1
+        place = ":".join(map(str, [file, *[error.line, error.column, *end][:shown]]))
+        code = f"  [{error.code}]" if display.codes else ""
+        lines.append(inert(f"{place}: {severity}: {error.message}{code}"))
+        lines += [inert(f"{place}: note: {note}") for note in error.notes.splitlines()]
+    lines += [_summary(diagnostics, checked)] if display.summary and not display.json else []
     return "".join(line + "\n" for line in lines)
 
 
-def _shown_path(file: str, display: Display) -> str:
-    here = os.path.join(os.getcwd(), "")
-    return file[len(here) :] if file.startswith(here) and not display.absolute_paths else file
-
-
-def _as_text(item: Diagnostic, display: Display) -> Iterator[str]:
-    numbers = [item.line, item.column, item.end_line, item.end_column]
-    shown = 4 if display.ends else 2 if display.columns else 1
-    place = ":".join([_shown_path(item.file, display), *map(str, numbers[:shown])])
-    code = f"  [{item.code}]" if display.codes else ""
-    yield inert(f"{place}: {item.severity}: {item.message}{code}")
-    yield from (inert(f"{place}: note: {note}") for note in item.notes.splitlines())
-
-
-def _as_json(item: Diagnostic, display: Display) -> str:
-    return json.dumps(
-        {
-            "file": _shown_path(item.file, display),
-            "line": item.line,
-            "column": item.column - 1,
-            "end_line": item.end_line,
-            "end_column": item.end_column,
-            "message": item.message,
-            "hint": item.notes or None,
-            "code": item.code,
-            "severity": item.severity,
-        }
-    )
-
-
 def _summary(diagnostics: Sequence[Diagnostic], checked: int | None) -> str:
-    files = [item.file for item in diagnostics if item.severity == "error"]
+    files = [item.error.path for item in diagnostics if item.severity == "error"]
     found = f"Found {count(len(files), 'error')} in {count(len(set(files)), 'file')}"
     if checked is None:
         return f"{found} (errors prevented further checking)"

@@ -11,20 +11,20 @@ import os
 import re
 import sys
 import sysconfig
+from contextlib import suppress
 from pathlib import Path
-from typing import Callable, Iterator, Mapping, NamedTuple, Sequence, TypeVar
-from urllib.parse import unquote, urlsplit
+from typing import Callable, Iterator, Mapping, Sequence
+from urllib.parse import unquote
 
-from pytest_mypy_gate.environments import interpreters
-from pytest_mypy_gate.environments.store import Store, name_for
-from pytest_mypy_gate.environments.uv import PLATFORMS, Failed, Table, Uv, read_lock
+from pytest_mypy_gate.environments import Folders, interpreters
+from pytest_mypy_gate.environments.store import name_for
+from pytest_mypy_gate.environments.uv import PLATFORMS, Failed, Uv, read_lock
 from pytest_mypy_gate.settings import Dependencies, declared
 from pytest_mypy_gate.util import GateError, abridged, versions
-from pytest_mypy_gate.util.targets import HOST_PLATFORM, Target
+from pytest_mypy_gate.util.files import Table
+from pytest_mypy_gate.util.paths import METADATA_FILES
+from pytest_mypy_gate.util.targets import Target
 
-T = TypeVar("T")
-
-_METADATA_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _SOURCES = ("sdist", "vcs", "archive")  # of a package that may have to be built
 _HOST = (sys.implementation.cache_tag, sysconfig.get_platform())  # in place of a target
 _OTHER_LOCKS = ("poetry.lock", "pdm.lock")
@@ -35,57 +35,39 @@ _UNRESOLVED = (
 )
 
 
-class Packages(NamedTuple):
-    search_path: tuple[str, ...]  # the installed packages, and the path dependencies
-    own_path: tuple[str, ...]  # the project and its members
-
-
 class Resolver:
-    def __init__(
-        self,
-        projects: list[Path],
-        chosen: Dependencies,
-        installed: Callable[[], Mapping[str, str]],
-        store: Store,
-        uv: Uv,
-        upgrade: bool,
-    ) -> None:
-        """`projects` has the root's folder and the checks'. `installed` is what to prefer."""
-        self._root, self._installed = projects[0], installed
-        self._store, self._uv, self._upgrade = store, uv, upgrade
-        self._extras = [declared.canonical(name) for name in chosen.extras]
-        self._groups = [declared.canonical(name) for name in chosen.groups]
-        self._files = [str(self._root / name) for name in chosen.requirements]
+    def __init__(self, uv: Uv, installed: Callable[[], Mapping[str, str]]) -> None:
+        """`installed` gives the releases to prefer."""
+        self._uv, self._root, self._installed = uv, uv.settings.root, installed
+        extras, groups, requirements = uv.settings.dependencies or Dependencies()
+        self._extras = [declared.canonical(name) for name in extras]
+        self._groups = [declared.canonical(name) for name in groups]
+        self._files = [str(self._root / name) for name in requirements]
         # These are asked now, and so once for all targets.
         self._workspace = self._ask_for_workspace()
-        self._projects = list(dict.fromkeys([*projects, *self._workspace[1:]]))
+        self._projects = list(dict.fromkeys([*uv.projects, *self._workspace[1:]]))
         files = (self._workspace[0] / "uv.lock", self._root / "pylock.toml")
         self._lock_file = next((file for file in files if file.is_file()), None)
-        self._lock = self._read_lock(self._lock_file) if self._lock_file else {}
+        self._lock = self._read_lock(self._lock_file)
 
-    def packages(self, target: Target | None) -> Packages:
-        """Return a target's packages. No target stands for the running Python, for plugins."""
-        if target and target.platform not in (*PLATFORMS, HOST_PLATFORM):
+    def packages(self, target: Target | None) -> tuple[Folders, Folders]:
+        """Return where a target's packages are, and where the project's own code is.
+
+        No target stands for the running Python, for plugins.
+        """
+        if target and target.platform not in (*PLATFORMS, sys.platform):
             raise GateError(f"uv resolves for {', '.join(PLATFORMS)}, and not {target.platform}")
         whom = f"Python {target.version} on {target.platform}" if target else "mypy's plugins"
         with self._uv.explaining(f"the dependencies for {whom} cannot be had", _UNRESOLVED):
-            lock = self._resolution(target)
-            local = {
-                p["name"]: p["directory"]["path"] for p in lock["packages"] if "directory" in p
-            }
-            own = declared.names(self._projects)
-            others = [p for p in lock["packages"] if p["name"] not in (*local, *own)]
-            folder = self._installed_for(target, {**lock, "packages": others}, whom)
-            if self._lock_file:
-                self._require_declared(
-                    target, interpreters.installed([str(folder)]), {*local, *own}
-                )
-            found = {
-                Path(path): self._import_folders(name, Path(path)) for name, path in local.items()
-            }
-        own_path = [f for p in self._projects for f in found.pop(p, None) or _usual_folders(p)]
-        path_dependencies = [f for some in found.values() for f in some]
-        return Packages((str(folder), *path_dependencies), tuple(own_path))
+            packages = self._resolution(target)
+            local = {p["name"]: Path(p["directory"]["path"]) for p in packages if "directory" in p}
+            in_the_tree = {*local, *declared.names(self._projects)}
+            others = [package for package in packages if package["name"] not in in_the_tree]
+            folder = str(self._installed_for(target, {**self._lock, "packages": others}, whom))
+            self._require_declared(target, folder, in_the_tree)
+            found = {path: self._import_folders(name, path) for name, path in local.items()}
+        own = [f for p in self._projects for f in found.pop(p, None) or [_usual_folder(p)]]
+        return (folder, *(f for some in found.values() for f in some)), tuple(own)
 
     def warnings(self) -> Iterator[str]:
         for name in _OTHER_LOCKS if not (self._lock_file or self._files) else ():
@@ -105,76 +87,66 @@ class Resolver:
 
     # Resolving
 
-    def _resolution(self, target: Target | None) -> Table:
-        if self._lock_file is None:
-            return {
-                "packages": self._compiled(target, [*self._project_arguments(), *self._files], {})
-            }
-        lock = self._lock
-        required = lock.get("requires-python", "")
-        if target and not versions.admits(required, target.version):
-            raise GateError(f"{self._lock_file.name} is only for Python {required}")
-        locked = {p["name"]: p.get("version") for p in lock["packages"]}
-        more = self._compiled(target, self._files, locked) if self._files else []
-        return {
-            **lock,
-            "packages": [*lock["packages"], *(p for p in more if p["name"] not in locked)],
-        }
-
-    def _read_lock(self, file: Path) -> Table:
-        if file.name == "pylock.toml":
-            lock = read_lock(file)
-            self._require_groups(lock.get("dependency-groups", ()))
+    def _read_lock(self, file: Path | None) -> Table:
+        lock = read_lock(file) if file and file.name == "pylock.toml" else {"packages": []}
+        known = set(lock.get("dependency-groups", ())).union(*map(declared.groups, self._projects))
+        for group in (group for group in self._groups if group not in known):
+            if group in declared.groups(self._root, "tool", "poetry", "group"):
+                raise GateError(f"uv cannot read Poetry's group {group!r}. {_SEE_THE_GUIDE}")
+            raise GateError(f"[tool.mypy-gate.dependencies]: the project has no group {group!r}")
+        if not file or file.name == "pylock.toml":
             return lock
-        self._require_groups(())
-        flags = ["--locked", "--no-default-groups", *self._selection(self._extras, self._groups)]
+        flags = ["--locked", "--no-default-groups", *_selection(self._extras, self._groups)]
         flags += ["--all-packages"] if self._workspace[0] == self._root else []
         stale = "If it is out of date, run `uv lock`"
         with self._uv.explaining("uv cannot export uv.lock as it is", stale):
-            return _offline_first(lambda *more: self._uv.export([*flags, *more]), lambda _: True)
+            with suppress(Failed):
+                return self._uv.export(*flags, "--offline")
+            return self._uv.export(*flags)
 
-    def _compiled(
-        self, target: Target | None, arguments: Sequence[str], locked: Mapping[str, str | None]
-    ) -> list[Table]:
+    def _resolution(self, target: Target | None) -> list[Table]:
+        if self._lock_file is None:
+            words = [str(file) for file in map(self._metadata_file, self._projects) if file]
+            for folder in self._projects:
+                groups = (group for group in self._groups if group in declared.groups(folder))
+                words += [f"--group={folder / 'pyproject.toml'}:{group}" for group in groups]
+            return self._compiled(target, [*words, *_selection(self._extras), *self._files], {})
+        required = self._lock.get("requires-python", "")
+        if target and not versions.admits(required, target.version):
+            raise GateError(f"{self._lock_file.name} is only for Python {required}")
+        locked = self._lock["packages"]
+        more = self._compiled(target, self._files, _releases(locked)) if self._files else []
+        return [*locked, *(p for p in more if all(p["name"] != other["name"] for other in locked))]
+
+    def _compiled(self, target: Target | None, words: list[str], locked: Table) -> list[Table]:
         """Resolve. The releases of the last answer are kept while they meet the requirements."""
         name = name_for("resolved", declared.name(self._root) or self._root.name, target or _HOST)
-        last = (not self._upgrade and self._store.recall(name)) or {}
-        of_lock = {name: release for name, release in locked.items() if release}
-        preferred = {**self._installed(), **last.get("releases", {}), **of_lock}.items()
+        store = self._uv.store
+        last = {} if self._uv.upgrade else store.recall(name)
+        preferred = {**self._installed(), **last.get("releases", {}), **locked}.items()
+        # uv must not look in an index for those of the project's packages that it does not know.
         own = declared.names(self._projects) - declared.names(self._workspace)
-        flags = ["--refresh"] if self._upgrade else []
         if any(map(_is_dynamic, self._projects)):
             # uv remembers what a build tool told it, and does not know which files that came from.
-            flags += [f"--config-setting=mypy-gate={os.urandom(8).hex()}"]
-        with self._uv.listed(own) as unknown_to_uv:  # they must not be looked for in an index
-            words = [*flags, f"--excludes={unknown_to_uv}", *arguments]
+            words = [*words, f"--config-setting=mypy-gate={os.urandom(8).hex()}"]
 
-            def ask(*more: str) -> str:
-                return name_for(
-                    "", self._uv.pins(target, [*more, "--emit-index-annotation", *words], preferred)
-                )
+        def ask(*more: str) -> str:
+            flags = [*words, *more, "--emit-index-annotation"]
+            return name_for("pins", self._uv.pins(target, flags, preferred, excludes=own))
 
-            # Offline, uv may settle for what it happens to have. So a change needs the index.
-            pins = _offline_first(ask, lambda pins: pins == last["pins"]) if last else ask()
-            packages: list[Table] | None = last.get("packages")
-            if packages is not None and [pins, _stamps(packages)] == [last["pins"], last["stamps"]]:
-                return packages
-            packages = self._uv.resolve(target, words, preferred)
-        releases = {p["name"]: p["version"] for p in packages if "version" in p}
-        notes = {"pins": pins, "releases": releases, "stamps": _stamps(packages)}
-        has_login = re.search(r"://[^\s']*[@?]", str(packages))
-        with self._store.locked(name):
-            self._store.remember(name, notes if has_login else {**notes, "packages": packages})
+        pins = ""
+        with suppress(Failed):
+            pins = ask("--offline") if last else ""
+        if pins != last.get("pins"):  # offline, uv may have settled for what it happens to have
+            pins = ask()
+        packages: list[Table] | None = last.get("packages")
+        if packages is None or [pins, _stamps(packages)] != [last["pins"], last["stamps"]]:
+            packages = self._uv.resolve(target, words, preferred, excludes=own)
+            notes = {"pins": pins, "releases": _releases(packages), "stamps": _stamps(packages)}
+            has_login = re.search(r"://[^\s']*[@?]", str(packages))
+            with store.locked(name):
+                store.remember(name, notes if has_login else {**notes, "packages": packages})
         return packages
-
-    def _project_arguments(self) -> list[str]:
-        self._require_groups(())
-        arguments = [str(file) for file in map(self._metadata_file, self._projects) if file]
-        arguments += self._selection(self._extras, ())
-        for folder in self._projects:
-            groups = (group for group in self._groups if group in declared.groups(folder))
-            arguments += [f"--group={folder / 'pyproject.toml'}:{group}" for group in groups]
-        return arguments
 
     def _metadata_file(self, folder: Path) -> Path | None:
         """Return the file from which uv can learn a project's dependencies."""
@@ -187,23 +159,13 @@ class Resolver:
                 return file
         return None
 
-    @staticmethod
-    def _selection(extras: Sequence[str], groups: Sequence[str]) -> list[str]:
-        return [*(f"--extra={name}" for name in extras), *(f"--group={name}" for name in groups)]
-
-    def _require_groups(self, of_lock: Sequence[str]) -> None:
-        known = {*of_lock, *(name for folder in self._projects for name in declared.groups(folder))}
-        for group in (group for group in self._groups if group not in known):
-            if group in declared.groups(self._root, "tool", "poetry", "group"):
-                raise GateError(f"uv cannot read Poetry's group {group!r}. {_SEE_THE_GUIDE}")
-            raise GateError(f"[tool.mypy-gate.dependencies]: the project has no group {group!r}")
-
-    def _require_declared(
-        self, target: Target | None, releases: Mapping[str, str], local: set[str]
-    ) -> None:
+    def _require_declared(self, target: Target | None, folder: str, local: set[str]) -> None:
         """Refuse a lock that leaves a declared requirement out. uv would install the rest."""
+        if self._lock_file is None:
+            return
         from pytest_mypy_gate.environments import suitability
 
+        releases = interpreters.installed([folder])
         lines = declared.requirements(self._root, self._extras, self._groups)
         rules = declared.table(self._workspace[0], "tool", "uv")
         keys = ("override-dependencies", "exclude-dependencies")
@@ -215,7 +177,7 @@ class Resolver:
             if bound.name not in exempt
             if bound.name not in releases or not bound.admits(releases[bound.name])
         ]
-        if unmet and self._lock_file:
+        if unmet:
             raise GateError(
                 f"{self._lock_file.name} lacks {abridged(unmet)} for it, which the project"
                 " declares. Lock again for all the versions, or leave that version out"
@@ -226,7 +188,7 @@ class Resolver:
     def _installed_for(self, target: Target | None, lock: Table, whom: str) -> Path:
         extras = [name for name in self._extras if name in lock.get("extras", ())]
         groups = [name for name in self._groups if name in lock.get("dependency-groups", ())]
-        flags = self._selection(extras, [*lock.get("default-groups", ()), *groups])
+        flags = _selection(extras, [*lock.get("default-groups", ()), *groups])
 
         def fill(folder: Path) -> None:
             self._uv.announce(f"the dependencies for {whom}")
@@ -236,87 +198,70 @@ class Resolver:
                 if target is None or all(p.keys().isdisjoint(_SOURCES) for p in lock["packages"]):
                     raise
                 for package in lock["packages"]:
-                    self._install_alone(target, lock, package, folder, flags)
+                    install_alone(package, folder)
 
-        archives = [
-            _digest(p["archive"].get("path", "")) for p in lock["packages"] if "archive" in p
-        ]
-        return self._store.folder(
-            name_for("packages", lock, flags, archives, target or _HOST), fill
-        )
+        def install_alone(package: Table, folder: Path) -> None:
+            try:
+                self._uv.install(target, {**lock, "packages": [package]}, folder, *flags)
+            except Failed:  # only the running Python can compile an sdist; its types will do
+                if package.keys().isdisjoint(_SOURCES):
+                    raise
+                source = {k: v for k, v in package.items() if k in ("name", "version", *_SOURCES)}
+                self._uv.install(None, {"packages": [source]}, folder)
 
-    def _install_alone(
-        self, target: Target, lock: Table, package: Table, folder: Path, flags: list[str]
-    ) -> None:
-        """Only the running Python can compile an sdist. Its types hold for the target as well."""
-        try:
-            self._uv.install(target, {**lock, "packages": [package]}, folder, *flags)
-        except Failed:
-            if package.keys().isdisjoint(_SOURCES):
-                raise
-            source = {
-                k: v for k, v in package.items() if k not in ("marker", "wheels", "requires-python")
-            }
-            self._uv.install(None, {"packages": [source]}, folder)
+        # A file that the project names may have been rebuilt since the lock got its hash.
+        files = [_digest(p.get("archive", {}).get("path", "")) for p in lock["packages"]]
+        name = name_for("packages", lock, flags, files, target or _HOST)
+        return self._uv.store.folder(name, fill)
 
     def _import_folders(self, name: str, project: Path) -> list[str]:
         """Return the folders from which a local package is imported. In doubt, its backend says."""
-        module = name.replace("-", "_")
-        is_usual = (Path(_usual_folders(project)[0]) / module).is_dir()
-        has_backend = declared.table(project, "build-system") or declared.table(
-            project, "tool", "setuptools"
-        )
-        if project == self._root or is_usual or not (has_backend or _has_setup_files(project)):
-            return _usual_folders(project)
+        usual, system = _usual_folder(project), declared.table(project, "build-system")
+        has_backend = system or declared.table(project, "tool", "setuptools") or _has_setup(project)
+        if project == self._root or Path(usual, name.replace("-", "_")).is_dir() or not has_backend:
+            return [usual]
 
         def fill(folder: Path) -> None:
             self._uv.announce(f"a link to {name}, to learn where its code is")
-            backend = declared.table(project, "build-system").get("build-backend", "setuptools")
-            # Else setuptools writes an import hook, which mypy cannot follow.
-            flags = ["--config-setting=editable_mode=compat"] if "setuptools" in backend else []
-            self._uv.add(
-                None, folder, "--no-deps", "--reinstall", *flags, "--editable", str(project)
-            )
+            flags = ["--no-deps", "--reinstall", "--editable", str(project)]
+            if "setuptools" in system.get("build-backend", "setuptools"):
+                flags += ["--config-setting=editable_mode=compat"]  # or it writes an import hook
+            self._uv.add(None, folder, *flags)
 
-        texts = [_digest(str(project / file)) for file in _METADATA_FILES]
-        links = self._store.folder(name_for("link", project, texts), fill).glob("*.pth")
+        texts = [_digest(str(project / file)) for file in METADATA_FILES]
+        links = self._uv.store.folder(name_for("link", project, texts), fill).glob("*.pth")
         lines = (line for link in sorted(links) for line in link.read_text("utf-8").splitlines())
-        return list(filter(os.path.isdir, lines)) or _usual_folders(project)
+        return list(filter(os.path.isdir, lines)) or [usual]
 
 
-def _offline_first(ask: Callable[..., T], is_good: Callable[[T], bool]) -> T:
-    try:
-        answer = ask("--offline")
-    except Failed:
-        return ask()
-    return answer if is_good(answer) else ask()
+def _selection(extras: Sequence[str], groups: Sequence[str] = ()) -> list[str]:
+    return [*(f"--extra={name}" for name in extras), *(f"--group={name}" for name in groups)]
+
+
+def _releases(packages: Sequence[Table]) -> dict[str, str]:
+    return {package["name"]: package["version"] for package in packages if "version" in package}
 
 
 def _stamps(packages: Sequence[Table]) -> list[str]:
     """Return the times and sizes of the packages that are local files, which may be rebuilt."""
-    files = [
-        f for p in packages for f in (*p.get("wheels", ()), p.get("sdist"), p.get("archive")) if f
-    ]
-    paths = [file["path"] for file in files if "path" in file]
-    urls = [urlsplit(file.get("url", "")) for file in files]
-    paths += [re.sub(r"^/(?=\w:)", "", unquote(url.path)) for url in urls if url.scheme == "file"]
+    files = (f for p in packages for f in (*p.get("wheels", ()), p.get("sdist"), p.get("archive")))
+    places = (file.get("path") or unquote(file.get("url", "")) for file in files if file)
+    paths = (re.sub(r"^file://(/(?=\w:))?", "", place) for place in places)
     return [f"{s.st_mtime_ns} {s.st_size}" for s in map(os.stat, filter(os.path.isfile, paths))]
 
 
-def _usual_folders(project: Path) -> list[str]:
+def _usual_folder(project: Path) -> str:
     has_src = (project / "src").is_dir() and not (project / "src/__init__.py").exists()
-    return [str(project / "src" if has_src else project)]
+    return str(project / "src" if has_src else project)
 
 
 def _is_dynamic(folder: Path) -> bool:
     """Tell whether only a build tool can say what a project depends on."""
     project = declared.table(folder, "project")
-    if not project:
-        return _has_setup_files(folder)
-    return any("dependencies" in key for key in project.get("dynamic", ()))
+    return "dependencies" in str(project.get("dynamic")) if project else _has_setup(folder)
 
 
-def _has_setup_files(folder: Path) -> bool:
+def _has_setup(folder: Path) -> bool:
     return (folder / "setup.py").exists() or (folder / "setup.cfg").exists()
 
 

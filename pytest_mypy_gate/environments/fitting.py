@@ -9,18 +9,18 @@ from __future__ import annotations
 import functools
 import hashlib
 import re
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Collection, Iterator, Mapping, NamedTuple
+from typing import Collection, Mapping, NamedTuple
 
-from pytest_mypy_gate.environments import Fitting, interpreters
-from pytest_mypy_gate.environments.store import Store, name_for
+from pytest_mypy_gate.environments import Fitting, Folders, interpreters
+from pytest_mypy_gate.environments.store import name_for
 from pytest_mypy_gate.environments.uv import Failed, Uv
-from pytest_mypy_gate.settings import declared, mypy_config
-from pytest_mypy_gate.util import versions
+from pytest_mypy_gate.settings import declared
+from pytest_mypy_gate.util import git, versions
 from pytest_mypy_gate.util.files import read_table
 from pytest_mypy_gate.util.targets import Target
 
+_PIN = re.compile(r"^([\w.-]+)\S*?==([^\s;]+)", re.M)
 _LOCK_FILES = ("uv.lock", "pylock.toml", "poetry.lock", "pdm.lock")
 
 
@@ -38,28 +38,21 @@ class _Choice(NamedTuple):
 class Fitter:
     """Fits one interpreter's packages to any target."""
 
-    def __init__(
-        self,
-        projects: list[Path],
-        search_path: tuple[str, ...],
-        store: Store,
-        uv: Uv,
-        upgrade: bool,
-    ) -> None:
-        """`projects` has the root's folder, and then those of its members."""
-        self._path, self._store, self._uv = list(search_path), store, uv
+    def __init__(self, uv: Uv, search_path: Folders) -> None:
+        self._uv, self._store, self._path, projects = uv, uv.store, search_path, uv.projects
         lists = list(declared.package_lists(projects[0], projects[1:]))
         self._declared = Fitting(
+            is_on=True,
             needed=tuple(line for some in lists if some.is_needed for line in some.lines),
             optional=tuple(line for some in lists if not some.is_needed for line in some.lines),
             own=tuple(filter(None, map(declared.name, projects))),
         )
-        self._lock_file = _lock_file(projects[0])
+        locks = (folder / name for folder in git.upwards(projects[0]) for name in _LOCK_FILES)
+        self._lock_file = next(filter(Path.is_file, locks), None)  # it may be a workspace's
         locked = self._lock_file and hashlib.sha1(self._lock_file.read_bytes()).hexdigest()
         # Not by its path, so that `prepare` may run in another place.
         self._project = self._declared.own or projects[0].name
         self._identity = (self._project, self._declared, locked)
-        self._upgrade = upgrade
         self._upgraded: set[Target] = set()
 
     @functools.cached_property
@@ -91,9 +84,9 @@ class Fitter:
         return name_for("fitted", self._identity, target, versions.CURRENT)
 
     def _recall(self, target: Target) -> _Choice:
-        if self._upgrade and target not in self._upgraded:
+        if self._uv.upgrade and target not in self._upgraded:
             return _Choice()
-        choice = _Choice(**self._store.recall(self._name(target)) or {})
+        choice = _Choice(**self._store.recall(self._name(target)))
         return choice if all(name in self._installed for name in choice.beside) else _Choice()
 
     def _fetched(self, name: str, release: str, target: Target) -> str:
@@ -113,8 +106,9 @@ class Fitter:
             return choice._replace(wanted=replaced)
         self._uv.announce(f"releases of {', '.join(new)} that suit Python {target.version}")
         with self._uv.explaining(f"could not look up {', '.join(new)} for it"):
-            roots, lines = self._resolve(choice, new, target)
-        pins = dict(re.findall(r"^([\w.-]+)\S*?==([^\s;]+)", "\n".join(lines), re.M))
+            # One that came as a dependency is asked for by name, or this answer might drop it.
+            earlier = sorted({*choice.roots, *(name for name in choice.pins if name in replaced)})
+            roots, pins = self._resolve(earlier, new, target, choice.pins)
         further = pins.keys() - {*roots, *self._installed}
         pure = sorted(name for name in further if self._uv.is_pure(f"{name}=={pins[name]}", target))
         left_out = sorted({*choice.left_out, *new} - pins.keys())
@@ -122,44 +116,39 @@ class Fitter:
         return _Choice(roots, pins, pure, left_out, sorted(self._installed), replaced)
 
     def _resolve(
-        self, choice: _Choice, new: list[str], target: Target
-    ) -> tuple[list[str], list[str]]:
-        """Resolve the new packages with the earlier ones. Return those that fit, and all pins."""
+        self, roots: list[str], new: list[str], target: Target, earlier: Mapping[str, str]
+    ) -> tuple[list[str], dict[str, str]]:
+        """Resolve the new packages with the others. Return those that fit, and all releases."""
         from pytest_mypy_gate.environments import suitability
 
-        folders = interpreters.metadata_folders(self._path)
+        infos = interpreters.distributions(self._path).values()
         bounds = suitability.bounds(self._declared, target, self._installed)
-        as_they_are = [
-            name
-            for name, folder in folders.items()
-            if suitability.suits(name, folder, target, bounds)
-        ]
-        from_files = [name for name in folders if (folders[name] / "direct_url.json").exists()]
-        preferred = [*_locked_releases(self._lock_file), *choice.pins.items()]
+        as_they_are = [info.name for info in infos if suitability.suits(info, target, bounds)]
+        from_files = [info.name for info in infos if (info.folder / "direct_url.json").exists()]
+        lock = (self._lock_file and read_table(self._lock_file)) or {}
+        locked = (*lock.get("package", ()), *lock.get("packages", ()))
+        preferred = [(p["name"], p["version"]) for p in locked if "version" in p]
+        preferred += earlier.items()
         limits = [f"{bound.name}{bound.releases}" for bound in bounds]
 
-        def resolve(roots: Collection[str]) -> list[str] | None:
+        def resolve(*roots: str) -> dict[str, str] | None:
             """Return None if the indexes, having answered, have no releases that will do."""
-            with ExitStack() as files:
-                flags = ["--no-build", *(["--refresh"] if self._upgrade else [])]
-                excluded = {*as_they_are, *self._declared.own} - set(roots)
-                flags += ["--constraints", files.enter_context(self._uv.listed(limits))]
-                flags += ["--excludes", files.enter_context(self._uv.listed(excluded))]
-                flags += [files.enter_context(self._uv.listed(roots))]
-                try:
-                    return self._uv.pins(target, flags, preferred)
-                except Failed as failure:
-                    if _is_an_answer(failure, from_files):
-                        return None
-                    raise
+            others = {*as_they_are, *self._declared.own}.difference(roots)
+            lists = {"roots": roots, "constraints": limits, "excludes": others}
+            try:
+                return dict(_PIN.findall(self._uv.pins(target, ["--no-build"], preferred, **lists)))
+            except Failed as failure:
+                if _is_an_answer(failure, from_files):
+                    return None
+                raise
 
-        if (together := resolve([*choice.roots, *new])) is not None:
-            return [*choice.roots, *new], together
-        roots, lines = list(choice.roots), resolve(choice.roots) or []
+        if (together := resolve(*roots, *new)) is not None:
+            return [*roots, *new], together
+        pins = resolve(*roots) or {}
         for name in new:
-            if (more := resolve([*roots, name])) is not None:
-                roots, lines = [*roots, name], more
-        return roots, lines
+            if (more := resolve(*roots, name)) is not None:
+                roots, pins = [*roots, name], more
+        return roots, pins
 
 
 def _is_an_answer(failure: Failed, from_files: Collection[str]) -> bool:
@@ -168,22 +157,5 @@ def _is_an_answer(failure: Failed, from_files: Collection[str]) -> bool:
     if failure.status != 1 or "No solution" not in words or "network was disabled" in words:
         return False
     # A package that no index knows came from one that is out of reach, unless it came from a file.
-    return "was not found in" not in words or any(
-        f" {n} was not found" in words for n in from_files
-    )
-
-
-def _lock_file(root: Path) -> Path | None:
-    """Return the project's lock file, or its workspace's."""
-    for folder in (root, *root.parents):
-        found = next((folder / name for name in _LOCK_FILES if (folder / name).is_file()), None)
-        if found or mypy_config.is_repository(folder):
-            return found
-    return None
-
-
-def _locked_releases(file: Path | None) -> Iterator[tuple[str, str]]:
-    table = (file and read_table(file)) or {}
-    for package in (*table.get("package", ()), *table.get("packages", ())):
-        if "version" in package:
-            yield package["name"], package["version"]
+    is_from_a_file = any(f" {name} was not found" in words for name in from_files)
+    return is_from_a_file or "was not found in" not in words

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Iterator, Mapping
 from urllib.parse import quote, unquote
 
-from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util import OFF, GateError
 from pytest_mypy_gate.util.files import read_table
 
 # Settings of pip or uv, and the variables that tell uv the same. These say where to look.
@@ -20,6 +20,7 @@ _PLACES = {
     "find-links": "UV_FIND_LINKS",
     "no-index": "UV_NO_INDEX",  # uv.py makes a flag of it
 }
+_OLDER_NAMES = ("UV_INDEX_URL", "UV_EXTRA_INDEX_URL")
 _PIPS_CONNECTION = {
     "cert": "SSL_CERT_FILE",
     "client-cert": "SSL_CLIENT_CERT",
@@ -28,11 +29,9 @@ _PIPS_CONNECTION = {
 }
 _UVS_CONNECTION = {
     "allow-insecure-host": "UV_INSECURE_HOST",
-    **{key: key.upper().replace("-", "_") for key in ("http-proxy", "https-proxy", "no-proxy")},
-    **{
-        key: f"UV_{key.upper().replace('-', '_')}"
-        for key in ("index-strategy", "keyring-provider", "native-tls", "system-certs")
-    },
+    **{"http-proxy": "HTTP_PROXY", "https-proxy": "HTTPS_PROXY", "no-proxy": "NO_PROXY"},
+    **{"index-strategy": "UV_INDEX_STRATEGY", "keyring-provider": "UV_KEYRING_PROVIDER"},
+    **{"native-tls": "UV_NATIVE_TLS", "system-certs": "UV_SYSTEM_CERTS"},
     **{"offline": "UV_OFFLINE", "cache-dir": "UV_CACHE_DIR", "no-cache": "UV_NO_CACHE"},
 }
 _LOGIN = re.compile(r"://([^\s\"']+)@")  # up to the last @, as a password may hold anything
@@ -41,15 +40,15 @@ _SECRET_NAME = re.compile("PASSWORD|TOKEN|SECRET")
 _SHORTEST_PART = 3  # of a credential; hiding shorter ones would only garble the text
 
 
-def variables(root: Path, of_uv_too: bool = False) -> dict[str, str]:
+def variables(root: Path, of_uv_too: bool = False, with_indexes: bool = True) -> dict[str, str]:
     """Return the variables that carry pip's settings over. Its indexes yield to any of uv's.
 
     With `of_uv_too` they also carry uv's own, for a uv that may not read its config files.
     """
     of_uv, of_pip = _uv_settings(root), _pip_settings()
-    found = connection()
+    found = _as_variables(of_pip, _PIPS_CONNECTION)
     told = {*of_uv, *(name for name, value in os.environ.items() if value)}
-    if told.isdisjoint([*_PLACES, *_PLACES.values(), "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"]):
+    if with_indexes and told.isdisjoint([*_PLACES, *_PLACES.values(), *_OLDER_NAMES]):
         # pip passes over a folder that is not there, and uv would stop.
         links = of_pip.get("find-links", [])
         links = [link for link in links if "://" in link or (root / link).exists()]
@@ -61,29 +60,16 @@ def variables(root: Path, of_uv_too: bool = False) -> dict[str, str]:
     return found
 
 
-def connection() -> dict[str, str]:
-    """Return the variables for pip's certificates, trusted hosts and proxy."""
-    return _as_variables(_pip_settings(), _PIPS_CONNECTION)
-
-
 def _as_variables(settings: Mapping[str, list[str]], names: Mapping[str, str]) -> dict[str, str]:
-    joined = {
-        variable: ("," if key == "find-links" else " ").join(settings.get(key, ()))
-        for key, variable in names.items()
-    }
-    is_off = ("", "0", "false", "no", "off")
-    return {name: value for name, value in joined.items() if value.lower() not in is_off}
+    values = {k: ("," if k == "find-links" else " ").join(settings.get(k, ())) for k in names}
+    return {names[k]: v for k, v in values.items() if v.lower() not in ("", *OFF)}
 
 
 def _pip_files() -> list[Path]:
     """Return pip's config files, the weakest first. pip itself may be absent."""
     named = os.environ.get("PIP_CONFIG_FILE", "")
     if sys.platform == "win32":
-        homes = [
-            os.environ.get("PROGRAMDATA", "C:/ProgramData"),
-            "~",
-            os.environ.get("APPDATA", "~"),
-        ]
+        homes = [os.getenv("PROGRAMDATA", "C:/ProgramData"), "~", os.getenv("APPDATA", "~")]
         name, folders = "pip.ini", [f"{home}/pip" for home in homes]
     else:
         shared = os.environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")
@@ -101,9 +87,7 @@ def _pip_settings() -> dict[str, list[str]]:
             parser.read(file, "utf-8-sig")
         except (configparser.Error, UnicodeError):  # its text may quote a credential
             raise GateError(f"{file} is not a valid INI file in UTF-8. Correct it.") from None
-    pairs = [
-        pair for name in ("global", "install") if name in parser for pair in parser.items(name)
-    ]
+    pairs = [pair for s in ("global", "install") if s in parser for pair in parser.items(s)]
     pairs += [(name[4:], v) for name, v in os.environ.items() if name.startswith("PIP_")]
     found = {key.lower().replace("_", "-"): value for key, value in pairs}
     return {key: [value] if "cert" in key else value.split() for key, value in found.items()}
@@ -158,13 +142,9 @@ def without_credentials(text: str, root: Path, others: list[Path]) -> str:
     for source in (*texts, *os.environ.values(), text):
         for url in re.findall(r"://\S+", source):
             secrets.update(_LOGIN.findall(url), _QUERY_VALUE.findall(url))
-    secrets |= {spell(secret) for secret in secrets for spell in (unquote, _quoted)}
+    secrets |= {*map(unquote, secrets), *(quote(os.fsencode(s), safe="") for s in secrets)}
     secrets |= {part for secret in secrets for part in re.split(r"[/\\:?#@\s]", secret)}
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= _SHORTEST_PART:
             text = re.sub(re.escape(secret), "****", text, flags=re.I)
     return text
-
-
-def _quoted(text: str) -> str:
-    return quote(os.fsencode(text), safe="")

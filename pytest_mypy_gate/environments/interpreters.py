@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import Iterable
+from typing import Iterable, NamedTuple
 
-from pytest_mypy_gate.environments import releases
+from pytest_mypy_gate.environments import Folders, releases
 from pytest_mypy_gate.settings import Check, declared, mypy_config
 from pytest_mypy_gate.util import GateError
 from pytest_mypy_gate.util.processes import child_environment
+
+_METADATA = re.compile(r"(?P<name>.+)-(?P<release>\d[^-]*)(-py[\d.]+)?\.(dist|egg)-info")
 
 
 def interpreter(check: Check, version: str, root: Path) -> str:
@@ -22,11 +25,15 @@ def interpreter(check: Check, version: str, root: Path) -> str:
     if setting := mypy_config.option("python_executable", check):
         name = mypy_config.with_variables(setting, check)
         return _located(name, check.folder, "mypy's python_executable")
-    projects = _project_environment(root) if _is_tool_environment() else None
+    # pipx, `uv tool` and uvx make an environment for the gate alone.
+    prefix = Path(sys.prefix).resolve()
+    has_receipt = any((prefix / n).exists() for n in ("pipx_metadata.json", "uv-receipt.toml"))
+    is_tools = has_receipt or prefix.parent.name.startswith(("archive-v", "environments-v"))
+    projects = _project_environment(root) if is_tools else None
     return str(_python_in(projects)) if projects else sys.executable
 
 
-def import_path(python: str, folder: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def import_path(python: str, folder: Path) -> tuple[Folders, Folders]:
     """Return an interpreter's import path and its site-packages, by mypy's own script for that."""
     command = [python, str(releases.installed().folder / "pyinfo.py"), "getsearchdirs"]
     env = {**child_environment(), "PYTHONSAFEPATH": "1", "PYTHONIOENCODING": "utf-8"}
@@ -38,19 +45,24 @@ def import_path(python: str, folder: Path) -> tuple[tuple[str, ...], tuple[str, 
     return tuple(path), tuple(sites)
 
 
-def metadata_folders(path: Iterable[str]) -> dict[str, Path]:
-    """Return the .dist-info folder of each installed package, by its canonical name.
+class Installed(NamedTuple):
+    name: str  # the canonical one
+    release: str
+    folder: Path  # of its metadata
 
-    importlib.metadata would read them all to tell their names, which takes longer than a check.
-    """
-    entries = [(home, name) for home in filter(os.path.isdir, path) for name in os.listdir(home)]
-    found = (Path(home, name) for home, name in reversed(entries) if name.endswith(".dist-info"))
-    return {declared.canonical(info.stem.rpartition("-")[0]): info for info in found}
+
+def distributions(path: Iterable[str]) -> dict[str, Installed]:
+    """Return the installed packages by name. importlib.metadata would take longer than a check."""
+    found: dict[str, Installed] = {}
+    for home in filter(os.path.isdir, path):
+        for entry in filter(None, map(_METADATA.fullmatch, os.listdir(home))):
+            name = declared.canonical(entry["name"])
+            found.setdefault(name, Installed(name, entry["release"], Path(home, entry[0])))
+    return found
 
 
 def installed(path: Iterable[str]) -> dict[str, str]:
-    """Return the release of each installed package."""
-    return {name: info.stem.rpartition("-")[2] for name, info in metadata_folders(path).items()}
+    return {name: info.release for name, info in distributions(path).items()}
 
 
 def at_hand(root: Path) -> set[str]:
@@ -58,7 +70,7 @@ def at_hand(root: Path) -> set[str]:
     home = _project_environment(root)
     patterns = ("lib/*/site-packages", "Lib/site-packages")
     path = [str(site) for pattern in patterns for site in (home.glob(pattern) if home else ())]
-    return set(metadata_folders([*filter(None, sys.path), *path]))
+    return set(distributions([*filter(None, sys.path), *path]))
 
 
 def _located(name: str, folder: Path, setting: str) -> str:
@@ -70,13 +82,6 @@ def _located(name: str, folder: Path, setting: str) -> str:
         raise GateError(f"{setting}: {name!r} does not exist. Create it, or remove that line")
     # Not resolved: a venv's python is a link, and following it would leave the venv.
     return os.path.abspath(found)
-
-
-def _is_tool_environment() -> bool:
-    """Tell whether pipx, `uv tool` or uvx made our environment, for the gate alone."""
-    prefix = Path(sys.prefix).resolve()
-    has_receipt = any((prefix / n).exists() for n in ("pipx_metadata.json", "uv-receipt.toml"))
-    return has_receipt or prefix.parent.name.startswith(("archive-v", "environments-v"))
 
 
 def _project_environment(root: Path) -> Path | None:

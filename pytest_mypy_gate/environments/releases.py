@@ -17,14 +17,9 @@ from pytest_mypy_gate.util import GateError, versions
 OLDEST_SUPPORTED = "1.11"  # the first with `--output json`
 
 
-class Pin(NamedTuple):
-    """A tested release, which the gate installs where the installed one will not do."""
-
-    release: str
-    oldest_python: str  # pip installs this release there, so a tox matrix uses the same one
-
-
-PINS = (Pin("1.14.1", "3.8"), Pin("1.19.1", "3.9"), Pin("2.5.0", "3.10"))
+# The tested releases, which the gate installs where the installed one will not do. Each has the
+# oldest Python on which pip installs it, so that a tox matrix uses the same one.
+PINS = {"1.14.1": "3.8", "1.19.1": "3.9", "2.5.0": "3.10"}
 
 
 class Checker(NamedTuple):
@@ -35,7 +30,7 @@ class Checker(NamedTuple):
     problem: str = ""  # why it stands in for an installed mypy that accepts the target
 
 
-class Installed(NamedTuple):
+class InstalledMypy(NamedTuple):
     release: str
     oldest_target: str | None  # None if it no longer tells
     folder: Path
@@ -54,7 +49,7 @@ def choose(version: str, distrust: str = "") -> Checker:
 
 
 @functools.lru_cache(None)
-def installed() -> Installed:
+def installed() -> InstalledMypy:
     """Read the installed mypy's release and oldest target, without importing it."""
     spec = importlib.util.find_spec("mypy")
     if spec is None or spec.origin is None:
@@ -65,32 +60,17 @@ def installed() -> Installed:
     release = re.search(r'^__version__\b.*= "(\d+(?:\.\d+)+(?:\+dev)?)', text, re.M)
     oldest = re.search(r"^PYTHON3_VERSION_MIN\b.*?\(3, (\d+)\)", text, re.M)
     if not release or is_before(release[1], OLDEST_SUPPORTED):
-        raise GateError(
-            f"the mypy in {folder} is not supported. Install mypy {OLDEST_SUPPORTED} or later."
-        )
-    return Installed(release[1], f"3.{oldest[1]}" if oldest else None, folder)
+        raise GateError(f"the mypy in {folder} is too old. Install {OLDEST_SUPPORTED} or later.")
+    return InstalledMypy(release[1], f"3.{oldest[1]}" if oldest else None, folder)
 
 
-class Quirks(NamedTuple):
-    """The ways in which a mypy release differs from the newest."""
-
-    forgets_errors: bool  # it checks every module that has errors again on every run
-    sees_unimported_submodules: bool  # `import a` gives `a.b`, if any module made mypy parse that
-    has_binary_cache: bool  # in a stable format, which loads twice as fast as JSON
-    has_native_parser: bool  # and `num_workers`, which also switches to that parser
-    parses_only_files: bool  # its native parser takes no text in place of what is on disk
-    parses_comments: bool  # its native parser tells which `# mypy:` lines are comments
-
-
-def quirks(release: str) -> Quirks:
-    return Quirks(
-        forgets_errors=is_before(release, "1.19"),
-        sees_unimported_submodules=is_before(release, "1.19"),
-        has_binary_cache=not is_before(release, "1.19"),
-        has_native_parser=not is_before(release, "1.20"),
-        parses_comments=not is_before(release, "2.4"),
-        parses_only_files=is_before(release, "2.2"),
-    )
+# The first release that...
+CACHES_ERRORS = "1.19"  # keeps the modules that have errors, in a binary cache that loads faster
+HIDES_SUBMODULES = "1.19"  # does not give `a.b` after `import a` just because it parsed that
+NATIVE_PARSER = "1.20"  # has that parser, and `num_workers`, which also switches to it
+NEW_REDEFINITION = "2.0"  # means by allow_redefinition what was allow_redefinition_new
+PARSES_TEXT = "2.2"  # lets its native parser take text in place of what is on disk
+PARSES_COMMENTS = "2.4"  # lets it tell which `# mypy:` lines are comments
 
 
 class NewerCode(NamedTuple):
@@ -149,20 +129,15 @@ NEWER_NEGATIONS = {
 }
 # Values of enable_incomplete_feature that older releases refuse.
 NEWER_FEATURES = ("InlineTypedDict", "TypeForm")
-# From this release on, allow_redefinition means the rules that were allow_redefinition_new.
-NEW_REDEFINITION_SINCE = "2.0"
 
 
 def is_before(release: str, other: str) -> bool:
     """Compare two releases, as in is_before("1.9", "1.11"). A `+dev` makes no difference."""
-    return _numbers(release) < _numbers(other)
+    one, two = (re.findall(r"\d+", text.partition("+")[0]) for text in (release, other))
+    return list(map(int, one)) < list(map(int, two))
 
 
 def newest_tested(version: str, host: str = versions.CURRENT) -> str:
     """Return the newest pinned release that accepts a target and runs on the host."""
     oldest = min(versions.minor(version), versions.minor(host))
-    return [pin.release for pin in PINS if versions.minor(pin.oldest_python) <= oldest][-1]
-
-
-def _numbers(release: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", release.partition("+")[0])]
+    return [release for release, python in PINS.items() if versions.minor(python) <= oldest][-1]

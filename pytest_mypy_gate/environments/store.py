@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterator
 
 from pytest_mypy_gate.util import GateError
-from pytest_mypy_gate.util.files import write_atomically
+from pytest_mypy_gate.util.files import Table, write_atomically
 from pytest_mypy_gate.util.processes import Supervisor
 
 MARKER = "mypy-gate-entry.json"
@@ -50,9 +50,9 @@ class Store:
             self._whole[name] = self._find(name) or self._make(name, fill)
         return self._whole[name]
 
-    def recall(self, name: str) -> Any:
-        """Return the notes of an entry that has no files, or None."""
-        return next((self._read(entry).get("notes") for entry in self._entries(name)), None)
+    def recall(self, name: str) -> Table:
+        """Return the notes of an entry that has no files."""
+        return next((self._read(entry).get("notes", {}) for entry in self._entries(name)), {})
 
     def remember(self, name: str, notes: object) -> None:
         entry = next(iter(self._entries(name)), None) or self._new_entry(name)

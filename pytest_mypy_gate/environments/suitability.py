@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from contextlib import suppress
 from importlib.metadata import Distribution
-from pathlib import Path
 from typing import Iterable, Iterator, Mapping, NamedTuple
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -17,6 +16,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
 from pytest_mypy_gate.environments import Fitting
+from pytest_mypy_gate.environments.interpreters import Installed
 from pytest_mypy_gate.util import versions
 from pytest_mypy_gate.util.targets import Target
 
@@ -36,13 +36,13 @@ class Bound(NamedTuple):
         return True
 
 
-def suits(name: str, folder: Path, target: Target, bounds: Iterable[Bound]) -> bool:
-    """Tell whether a target can use an installed release as it is. `folder` has its metadata."""
-    fields = Distribution.at(folder).metadata
+def suits(info: Installed, target: Target, bounds: Iterable[Bound]) -> bool:
+    """Tell whether a target can use an installed release as it is."""
+    fields = Distribution.at(info.folder).metadata
     with suppress(ValueError):  # installers pass over a Requires-Python that is not valid
         if not versions.admits(fields.get_all("Requires-Python", [""])[0], target.version):
             return False
-    return all(b.admits(fields["Version"]) for b in bounds if b.name == name and b.is_backport)
+    return all(b.admits(info.release) for b in bounds if b.name == info.name and b.is_backport)
 
 
 def bounds(declared: Fitting, target: Target, installed: Mapping[str, str]) -> list[Bound]:

@@ -9,17 +9,17 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Dict, Iterable, Iterator, Sequence, Tuple
+from typing import Any, Iterable, Iterator, Mapping, Sequence, Tuple
 
-from pytest_mypy_gate.environments import releases
+from pytest_mypy_gate.environments import indexes, releases
+from pytest_mypy_gate.environments.store import Store
 from pytest_mypy_gate.settings import Settings
 from pytest_mypy_gate.util import GateError, inert, versions
 from pytest_mypy_gate.util.console import Console
-from pytest_mypy_gate.util.files import as_toml, read_table
+from pytest_mypy_gate.util.files import Table, as_toml, read_table, scratch_folder
 from pytest_mypy_gate.util.processes import Supervisor
 from pytest_mypy_gate.util.targets import Target
 
-Table = Dict[str, Any]
 Releases = Iterable[Tuple[str, str]]  # each with its package's name
 
 PLATFORMS = {"linux": "x86_64-manylinux_2_40", "win32": "windows", "darwin": "macos"}  # its newest
@@ -35,13 +35,7 @@ _NOT_FOR_US = re.compile(
     "UV_(PYTHON$|PROJECT$|WORKING_DIR|LOCKED|FROZEN|REQUIRE_HASHES|(NO_)?DEV|ONLY_|NO_GROUP"
     "|NO_DEFAULT_GROUPS|NO_EDITABLE|NO_INSTALL|NO_EMIT|MANAGED_PYTHON|COMPILE_BYTECODE)"
 )
-_PROJECTS_PINS = (
-    "UV_CONFIG_FILE",
-    "UV_CONSTRAINT",
-    "UV_EXCLUDE",
-    "UV_EXCLUDE_NEWER",
-    "UV_OVERRIDE",
-)
+_PROJECTS_PINS = re.compile("UV_(CONFIG_FILE|CONSTRAINT|EXCLUDE|EXCLUDE_NEWER|OVERRIDE)$")
 
 
 class Failed(Exception):
@@ -53,8 +47,14 @@ class Failed(Exception):
 
 
 class Uv:
-    def __init__(self, settings: Settings, console: Console, supervisor: Supervisor) -> None:
-        self._settings, self._console, self._supervisor = settings, console, supervisor
+    """Resolves and installs for a project. `upgrade` forgets which releases were chosen earlier."""
+
+    def __init__(
+        self, settings: Settings, console: Console, supervisor: Supervisor, upgrade: bool = False
+    ) -> None:
+        self.settings, self.store, self.upgrade = settings, Store(supervisor), upgrade
+        self.projects = list(dict.fromkeys([settings.root, *(c.folder for c in settings.checks)]))
+        self._console, self._supervisor = console, supervisor
         self._shown: set[str] = set()
 
     @contextmanager
@@ -63,9 +63,7 @@ class Uv:
         try:
             yield
         except Failed as failure:
-            from pytest_mypy_gate.environments import indexes
-
-            root, chosen = self._settings.root, self._settings.dependencies
+            root, chosen = self.settings.root, self.settings.dependencies
             lists = [root / name for name in chosen.requirements] if chosen else []
             text = indexes.without_credentials(failure.output, root, lists)
             if text not in self._shown:
@@ -76,84 +74,79 @@ class Uv:
 
     def announce(self, what: str) -> None:
         """Say what is about to be fetched, unless the settings forbid it."""
-        if not self._settings.provision:
+        if not self.settings.provision:
             raise GateError(
                 f"it needs {what}, and provision = false forbids installing. Run"
                 " `mypy-gate prepare` first, or leave that version out."
             )
         self._console.say(inert(f"Installing {what}"))
 
-    def pins(
-        self, target: Target | None, arguments: Sequence[str], preferred: Releases
-    ) -> list[str]:
-        """Resolve for a target, or for the running Python, into lines such as `six==1.17.0`."""
-        with _scratch() as folder:
-            file = folder / "pins.txt"
-            # uv keeps the releases that its output file has already, where it can.
-            file.write_text("".join(f"{name}=={release}\n" for name, release in preferred), "utf-8")
-            self._compile(
-                target, file, "--no-header", "--no-annotate", "--no-generate-hashes", *arguments
-            )
-            return file.read_text("utf-8").splitlines()
-
     def resolve(
-        self, target: Target | None, arguments: Sequence[str], preferred: Releases
+        self, target: Target | None, words: Sequence[str], preferred: Releases, **lists: Any
     ) -> list[Table]:
-        """Resolve into a pylock.toml's packages. uv downloads those that have no hash."""
-        with _scratch() as folder:
+        """Resolve for a target, or for the running Python, into the packages of a pylock.toml."""
+        with scratch_folder() as folder:
+            # uv keeps the releases that its output file has already, where it can.
             packages = [{"name": name, "version": release} for name, release in preferred]
             file = _write_lock({"packages": packages}, folder)
-            self._compile(target, file, *arguments)
+            self._compile(target, file, words, lists)
             return list(read_lock(file)["packages"])
 
-    def _compile(self, target: Target | None, file: Path, *arguments: str) -> None:
-        nothing = file.with_name("nothing.in")  # a project may declare nothing
-        nothing.touch()
-        self.run("pip", "compile", *_for(target), f"--output-file={file}", str(nothing), *arguments)
+    def pins(
+        self, target: Target | None, words: Sequence[str], preferred: Releases, **lists: Any
+    ) -> str:
+        """Resolve into lines such as `six==1.17.0`. That downloads no file just to hash it."""
+        with scratch_folder() as folder:
+            file = folder / "pins.txt"
+            file.write_text("".join(f"{name}=={release}\n" for name, release in preferred), "utf-8")
+            plain = ("--no-header", "--no-annotate", "--no-generate-hashes")
+            self._compile(target, file, [*words, *plain], lists)
+            return file.read_text("utf-8")
+
+    def _compile(
+        self, target: Target | None, file: Path, words: Sequence[str], lists: Mapping[str, Any]
+    ) -> None:
+        """`lists` has the lines for the flags that take nothing but a file, and the `roots`."""
+        flags = [*_for(target), f"--output-file={file}", *(["--refresh"] if self.upgrade else [])]
+        for name, lines in {"roots": (), **lists}.items():  # a project may declare nothing
+            file.with_name(f"{name}.in").write_text("\n".join(lines), "utf-8")
+            flags += [("" if name == "roots" else f"--{name}=") + f"{file.with_name(name)}.in"]
+        self.run("pip", "compile", *flags, *words)
 
     def is_pure(self, pin: str, target: Target) -> bool:
         """Tell whether a release has a wheel for any platform, by asking for an unlikely one."""
-        with self.listed([pin]) as file, suppress(Failed):
-            flags = ["--python-platform=wasm32-pyodide2024", "--no-deps", "--no-build", file]
-            return bool(self.pins(target._replace(platform=""), flags, ()))
+        with suppress(Failed):
+            flags = ["--python-platform=wasm32-pyodide2024", "--no-deps", "--no-build"]
+            return bool(self.pins(target._replace(platform=""), flags, (), roots=[pin]))
         return False
 
-    def export(self, arguments: Sequence[str]) -> Table:
-        with _scratch() as folder:
+    def export(self, *arguments: str) -> Table:
+        with scratch_folder() as folder:
             self.run("export", f"--output-file={folder / 'pylock.toml'}", *arguments)
             return read_lock(folder / "pylock.toml")
 
     def install(self, target: Target | None, lock: Table, into: Path, *flags: str) -> None:
-        with _scratch() as folder:
-            file = _write_lock(lock, folder)
-            self.add(target, into, *flags, "-r", str(file))
+        with scratch_folder() as folder:
+            self.add(target, into, *flags, "-r", str(_write_lock(lock, folder)))
 
-    def add(
-        self, target: Target | None, into: Path, *arguments: str, is_tool: bool = False
-    ) -> None:
+    def add(self, target: Target | None, into: Path, *words: str, is_tool: bool = False) -> None:
         flags = [*_for(target), "--no-require-hashes", f"--target={into}"]
-        self.run("pip", "install", *flags, *arguments, is_tool=is_tool)
-
-    @contextmanager
-    def listed(self, lines: Iterable[str]) -> Iterator[str]:
-        """Yield a file with some lines, for the flags that take nothing else."""
-        with _scratch() as folder:
-            (folder / "list.txt").write_text("\n".join(lines), "utf-8")
-            yield str(folder / "list.txt")
+        self.run("pip", "install", *flags, *words, is_tool=is_tool)
 
     def run(self, *arguments: str, is_tool: bool = False) -> str:
         """Return uv's output. A tool gets the user's indexes, but none of the project's pins."""
-        import tempfile  # these two are slow to import, and most runs need no uv
+        import tempfile  # slow to import
 
-        from pytest_mypy_gate.environments import indexes
-
-        root = self._settings.root
+        root = self.settings.root
         own = {k: v for k, v in os.environ.items() if v and not _NOT_FOR_US.match(k)}
-        own = {k: v for k, v in own.items() if not (is_tool and k in _PROJECTS_PINS)}
+        own = {k: v for k, v in own.items() if not (is_tool and _PROJECTS_PINS.match(k))}
         # uv would take a lock for stale if it were made with other indexes.
         asks_indexes = arguments[0] == "pip"
-        carried = indexes.variables(root, is_tool) if asks_indexes else indexes.connection()
-        env = {**carried, **own, "UV_PYTHON_DOWNLOADS": "never"}
+        env = {
+            **indexes.variables(root, is_tool, asks_indexes),
+            **own,
+            "UV_PYTHON_DOWNLOADS": "never",
+        }
         command = [_program(), *arguments, "--color=never", "--no-progress"]
         command += ["--no-config"] if is_tool else []
         command += ["--no-index"] if asks_indexes and "UV_NO_INDEX" in env else []
@@ -198,14 +191,6 @@ def _for(target: Target | None) -> list[str]:
     if target and target.platform in PLATFORMS:
         flags += [f"--python-platform={PLATFORMS[target.platform]}"]
     return flags
-
-
-@contextmanager
-def _scratch() -> Iterator[Path]:
-    import tempfile
-
-    with tempfile.TemporaryDirectory(prefix="mypy-gate-") as folder:
-        yield Path(folder).resolve()
 
 
 @functools.lru_cache(None)

@@ -5,26 +5,9 @@ from __future__ import annotations
 from typing import Hashable, NamedTuple
 
 from pytest_mypy_gate.findings.defects import Defect, defect_of
+from pytest_mypy_gate.findings.hashes import Fingerprint
 
 MODULE = "<module>"
-
-# The lengths of the hashes, in characters of six bits. A statement's is compared across the
-# project, so it is the longest; the others are compared within one symbol or one statement.
-STATEMENT_LENGTH = 5
-SHAPE_LENGTH = 2
-NEIGHBOUR_LENGTH = 4
-EXPRESSION_LENGTH = 3
-ROOT_LENGTH = 3
-SLOT_LENGTH = 2
-ROW_LENGTH = 2
-NO_NEIGHBOUR = "----"
-
-# The sizes of the sketches, in pieces. An error about a whole definition has nothing but its
-# symbol's sketches to be recognised by after a rename, so it gets the larger vocabulary.
-WORDS_SIZE = 4
-OUTLINE_SIZE = 4
-VOCABULARY_SIZE = 8
-SHORT_VOCABULARY_SIZE = 5
 
 
 class Message(NamedTuple):
@@ -38,26 +21,6 @@ class Message(NamedTuple):
     notes: str = ""
     end_line: int = -1  # with `end_column`, just past the code that mypy points at
     end_column: int = -1
-
-
-class Fingerprint(NamedTuple):
-    """Hashes that are stored in baselines: changing how one is made needs a new format."""
-
-    statement: str  # its tokens
-    shape: str  # its tokens, with the names of variables left out
-    before: str  # the previous statement in the symbol: its shape, then the start of its hash
-    after: str  # the next one
-    # These four are empty where mypy points at the statement as a whole.
-    expression: str  # the tokens of the faulty expression
-    root: str  # its first name or literal
-    slot: str  # the argument, item or key that it is, within the statement
-    row: str  # the rest of its parameter, or of its item in a list, tuple, set or dict, if any
-    words: str  # a sketch of the statement's names and literals; empty for a definition
-    outline: str  # a sketch of the shapes of the symbol's statements; only for a definition
-    vocabulary: str  # a sketch of the symbol's names, literals and pairs of tokens
-    # The hashes as a format 1 line has them. Such a line names no expression: it stands for all
-    # the equal messages of its statement.
-    format_1: str = ""
 
 
 class Signature(NamedTuple):

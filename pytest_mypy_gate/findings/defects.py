@@ -10,17 +10,14 @@ from typing import Hashable, NamedTuple
 from pytest_mypy_gate.findings.messages import IMPLIED_LISTS, NARROWER_CODES, WORDINGS
 
 _REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r'; (?:maybe|did you mean) "[^"]*"(?:,? (?:or )?"[^"]*")*\??', ""),
-        (r' \(hint: ".*"\)$', ""),
-        (r" (?:on|at) line \d+| \(possibly by an import\)", ""),
-        (r"(?<=\w)@\d+|(?<=\w)`-?\d+|(?<=>)\d+", ""),
-        (r"Missing type parameters", "Missing type arguments"),
-        (r"default for argument (.*), argument has", r"default for parameter \1, parameter has"),
-        (r"for one or more arguments", "for one or more parameters"),
-        (r"<nothing>|\bNoReturn\b", "Never"),
-    ]
+    (r'; (?:maybe|did you mean) "[^"]*"(?:,? (?:or )?"[^"]*")*\??', ""),
+    (r' \(hint: ".*"\)$', ""),
+    (r" (?:on|at) line \d+| \(possibly by an import\)", ""),
+    (r"(?<=\w)@\d+|(?<=\w)`-?\d+|(?<=>)\d+", ""),
+    (r"Missing type parameters", "Missing type arguments"),
+    (r"default for argument (.*), argument has", r"default for parameter \1, parameter has"),
+    (r"for one or more arguments", "for one or more parameters"),
+    (r"<nothing>|\bNoReturn\b", "Never"),
 ]
 # Most messages need neither step, and these two tests are far quicker than the steps.
 _MAY_NEED_REWRITING = re.compile(r"; [md]|\([hp]| line |[@`>]|type param| argument|NoReturn")
@@ -32,9 +29,7 @@ _MISSING_NAME = re.compile(
     r'|has no key|Extra keys?|Unused|^Revealed type is) ("[^"]*")'
 )
 _TYPE_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|\w+(?:\.\w+)*|\s+|.""", re.S)
-_OLD_GENERICS = {
-    name: name.lower() for name in ("List", "Dict", "Set", "FrozenSet", "Tuple", "Type")
-}
+_OLD_GENERICS = ("List", "Dict", "Set", "FrozenSet", "Tuple", "Type")
 _KEY_LIST = re.compile(r'(?:(?<=keys )|(?<=one of ))\(("[^"]*"(?:, "[^"]*")+)\)')
 _ARGUMENT_OF = re.compile(r"(?<=has incompatible type )(\w+\[.*\])(; expected )(\w+\[.*\])$")
 
@@ -49,7 +44,7 @@ def normalise(message: str) -> str:
 def _normalise(message: str) -> str:
     if _MAY_NEED_REWRITING.search(message):
         for pattern, replacement in _REWRITES:
-            message = pattern.sub(replacement, message)
+            message = re.sub(pattern, replacement, message)
     if not _HAS_COMPOUND_TYPE.search(message):
         return message
     kept = {match.start(1) for match in _MISSING_NAME.finditer(message)}
@@ -64,10 +59,6 @@ def _normalise(message: str) -> str:
 def with_sorted_lists(message: str) -> str:
     """Put the keys that a message lists, as in `Missing keys ("z", "a")`, in order."""
     return _KEY_LIST.sub(lambda keys: f"({', '.join(sorted(keys[1].split(', ')))})", message)
-
-
-def normalise_code(code: str, message: str) -> str:
-    return "untyped-decorator" if message.startswith("Untyped decorator makes") else code
 
 
 @functools.lru_cache(None)
@@ -90,7 +81,7 @@ def _respell(text: str) -> str:
             members.append("")
         else:
             name = token.rpartition(".")[2] if token[0].isalpha() or token[0] == "_" else token
-            members[-1] += _OLD_GENERICS.get(name, name)
+            members[-1] += name.lower() if name in _OLD_GENERICS else name
     arguments, members = stack[0]
     if len(stack) > 1 or not all(member.strip() for member in members):
         return text  # not a type, but an operator such as "|"
@@ -113,13 +104,10 @@ def _close(outer: list[str], arguments: list[list[str]], bracket: str) -> None:
 
 def _union(members: list[str]) -> str:
     # A label, as in `x: int | None`, `-> int | None` or `*int`, stays in front.
-    label = re.match(r"[^'\[]*(?::|->) |.*\) -> |", members[0].lstrip())
-    assert label  # the last alternative matches anything
-    names = {
-        members[0].lstrip()[label.end() :].strip(),
-        *(member.strip() for member in members[1:]),
-    }
-    return label[0] + " | ".join(sorted(names, key=lambda name: (name == "None", name)))
+    first = members[0].lstrip()
+    label: str = re.findall(r"[^'\[]*(?::|->) |.*\) -> |", first)[0]
+    names = {member.strip() for member in (first[len(label) :], *members[1:])}
+    return label + " | ".join(sorted(names, key=lambda name: (name == "None", name)))
 
 
 class Extent(NamedTuple):
@@ -153,8 +141,9 @@ class Defect(NamedTuple):
         return (self.kind, self.subject)
 
     @property
-    def is_listed(self) -> bool:
-        return self.kind in WORDINGS
+    def complaint(self) -> tuple[Hashable, ...]:
+        """The key, and the parts that only a rename can change."""
+        return (self.key, self.callee, self.names)
 
     @property
     def names_its_culprit(self) -> bool:
@@ -190,9 +179,11 @@ _LABELLED_TYPE = re.compile(r'\b(got|expected|(?:has|with|of|incompatible) type)
 @functools.lru_cache(None)
 def defect_of(message: str) -> Defect:
     """Read a normalised message."""
-    for kind, wording in _wordings_for(message[:1]):
-        if match := _pattern(wording).fullmatch(message):
-            return _listed(kind, wording, match)
+    starts = (message[:1], "{", "«")  # so that most patterns are never compiled
+    for kind, wordings in WORDINGS.items():
+        for wording in wordings:
+            if wording.startswith(starts) and (match := _pattern(wording).fullmatch(message)):
+                return _listed(kind, wording, match)
     return _unlisted(message)
 
 
@@ -245,17 +236,6 @@ def _outer_type(quoted: str) -> str:
     """`list[Any]` and `list[str]` are one member of a union, before and after an annotation."""
     match = _OUTER_TYPE.search(quoted)
     return match[0] if match else quoted
-
-
-@functools.lru_cache(None)
-def _wordings_for(initial: str) -> list[tuple[str, str]]:
-    """Return the wordings that a message can have, given its first character."""
-    return [
-        (kind, wording)
-        for kind, wordings in WORDINGS.items()
-        for wording in wordings
-        if wording.startswith((initial, "{", "«"))
-    ]
 
 
 @functools.lru_cache(None)

@@ -11,20 +11,10 @@ import bisect
 import itertools
 from collections import defaultdict
 from functools import cached_property, lru_cache
-from typing import Iterator, NamedTuple
+from typing import NamedTuple
 
-from pytest_mypy_gate.findings import EXPRESSION_LENGTH, ROOT_LENGTH, ROW_LENGTH, SLOT_LENGTH
-from pytest_mypy_gate.findings.lexer import (
-    BUILTINS,
-    CLOSERS,
-    KEYWORDS,
-    OPENERS,
-    SOFT_KEYWORDS,
-    is_name,
-    is_string,
-    word,
-)
-from pytest_mypy_gate.findings.sketch import short_hash
+from pytest_mypy_gate.findings import hashes, lexer
+from pytest_mypy_gate.findings.lexer import CLOSERS, OPENERS
 
 SEPARATORS = frozenset([",", "and", "or", "if", "else"])
 _OPERATORS = frozenset([*"+-*/%<>|&", "==", "!=", "<=", ">=", "in", "is"])
@@ -38,9 +28,9 @@ _MOST_LOOK_ALIKES = 50  # that are examined, in a statement that may have thousa
 
 def is_atom(token: str) -> bool:
     """Tell whether a token is a name or a literal."""
-    if not token or (token in KEYWORDS and token not in SOFT_KEYWORDS):
+    if not token or (token in lexer.KEYWORDS and token not in lexer.SOFT_KEYWORDS):
         return False
-    return is_name(token) or is_string(token) or token[0].isdigit()
+    return lexer.is_name(token) or lexer.is_string(token) or token[0].isdigit()
 
 
 class _Bracket:
@@ -48,8 +38,6 @@ class _Bracket:
 
     A first item or clause adds nothing to the slot, so parentheses that only group change none.
     """
-
-    __slots__ = ("_clauses", "_item", "_path", "commas", "is_call", "opener", "outer", "slot")
 
     def __init__(self, opener: int, outer: _Bracket | None, path: str, is_call: bool) -> None:
         self.opener, self.outer = opener, outer
@@ -72,70 +60,6 @@ class _Bracket:
         self.slot = f"{self._item}/{self._clauses} "
 
 
-class Brackets:
-    def __init__(self, tokens: list[str]) -> None:
-        self._tokens = tokens
-        self.slots: list[str] = []  # of each token: the path to it, such as `(2 {"key": `
-        self.closers: dict[int, int] = {}  # by opener
-        self._innermost: list[_Bracket] = []  # of each token
-        bracket = _Bracket(-1, None, "", is_call=False)
-        for index, token in enumerate(tokens):
-            self.slots.append(bracket.slot)
-            self._innermost.append(bracket)
-            if token in _STRUCTURE:
-                bracket = self._step(index, bracket)
-        while bracket.outer:  # never closed
-            self.closers[bracket.opener], bracket = len(tokens) - 1, bracket.outer
-
-    def token(self, index: int) -> str:
-        return self._tokens[index] if 0 <= index < len(self._tokens) else ""
-
-    def follows_value(self, index: int) -> bool:
-        previous = self.token(index - 1)
-        return previous in CLOSERS or is_atom(previous)
-
-    def are_siblings(self, first: int, second: int) -> bool:
-        """Tell whether two tokens are directly within one pair of brackets."""
-        return self._innermost[first] is self._innermost[second]
-
-    def rows_around(self, index: int) -> Iterator[range]:
-        """Yield the items of displays, or the parameter, that a token is in, from the inside."""
-        bracket = self._innermost[index]
-        while bracket.outer:
-            commas = bracket.commas
-            is_display = not bracket.is_call and (commas or self._tokens[bracket.opener] != "(")
-            if is_display or self.token(bracket.opener - 2) == "def":
-                number = bisect.bisect_left(commas, index)
-                start = commas[number - 1] if number else bracket.opener
-                stop = commas[number] if number < len(commas) else self.closers[bracket.opener]
-                yield range(start + 1, stop)
-            bracket = bracket.outer
-
-    def _step(self, index: int, bracket: _Bracket) -> _Bracket:
-        """Read a token that gives structure, and return the bracket that is open after it."""
-        token = self._tokens[index]
-        if token in OPENERS:
-            is_call = self.follows_value(index)
-            path = bracket.slot + ("" if token == "(" and not is_call else token)
-            return _Bracket(index, bracket, path, is_call)
-        if bracket.outer and token in CLOSERS:
-            self.closers[bracket.opener] = index
-            return bracket.outer
-        if bracket.outer and self._ends_label(index, bracket):
-            bracket.label(self._tokens[index - 1])
-            self.slots[index - 1] = bracket.slot
-        elif token == ",":
-            bracket.next_item(index)
-        elif token not in ("=", ":") and self.follows_value(index):
-            bracket.next_clause()
-        return bracket
-
-    def _ends_label(self, index: int, bracket: _Bracket) -> bool:
-        """Tell whether a token is the `=` after a keyword, or the `:` after a one-token key."""
-        ending = ":" if self._tokens[bracket.opener] == "{" else "="
-        return self._tokens[index] == ending and self.token(index - 2) in ("(", "{", ",")
-
-
 class Expression(NamedTuple):
     first: int  # token
     last: int
@@ -147,12 +71,53 @@ class Expression(NamedTuple):
     slot: str
     row: str
 
+    def added_to(self, rest: hashes.Fingerprint) -> hashes.Fingerprint:
+        return rest._replace(expression=self.digest, root=self.root, slot=self.slot, row=self.row)
+
 
 class Expressions:
     def __init__(self, tokens: list[str]) -> None:
         self._tokens = tokens
-        self._brackets = Brackets(tokens)
+        self._slots: list[str] = []  # of each token: the path to it, such as `(2 {"key": `
+        self._innermost: list[_Bracket] = []  # of each token
+        self._closers: dict[int, int] = {}  # by opener
         self._found: dict[int, Expression] = {}
+        bracket = _Bracket(-1, None, "", is_call=False)
+        for index, token in enumerate(tokens):
+            self._slots.append(bracket.slot)
+            self._innermost.append(bracket)
+            if token in _STRUCTURE:
+                bracket = self._step(index, bracket)
+        while bracket.outer:  # never closed
+            self._closers[bracket.opener], bracket = len(tokens) - 1, bracket.outer
+
+    def _step(self, index: int, bracket: _Bracket) -> _Bracket:
+        """Read a token that gives structure, and return the bracket that is open after it."""
+        token = self._tokens[index]
+        if token in OPENERS:
+            is_call = self._follows_value(index)
+            path = bracket.slot + ("" if token == "(" and not is_call else token)
+            return _Bracket(index, bracket, path, is_call)
+        if bracket.outer and token in CLOSERS:
+            self._closers[bracket.opener] = index
+            return bracket.outer
+        # A label is a keyword before `=`, or a one-token key before `:`.
+        ends_label = token == (":" if self._tokens[bracket.opener] == "{" else "=")
+        if bracket.outer and ends_label and self._token(index - 2) in ("(", "{", ","):
+            bracket.label(self._tokens[index - 1])
+            self._slots[index - 1] = bracket.slot
+        elif token == ",":
+            bracket.next_item(index)
+        elif token not in ("=", ":") and self._follows_value(index):
+            bracket.next_clause()
+        return bracket
+
+    def _token(self, index: int) -> str:
+        return self._tokens[index] if 0 <= index < len(self._tokens) else ""
+
+    def _follows_value(self, index: int) -> bool:
+        previous = self._token(index - 1)
+        return previous in CLOSERS or is_atom(previous)
 
     def at(self, first: int) -> Expression:
         while self._tokens[first] == "(" and first + 1 < len(self._tokens):
@@ -167,13 +132,15 @@ class Expressions:
 
     def is_literal(self, first: int) -> bool:
         token = self._tokens[first]
-        return self.at(first).last == first and (token in BUILTINS or not is_name(token))
+        return self.at(first).last == first and (
+            token in lexer.BUILTINS or not lexer.is_name(token)
+        )
 
     def words_up_to_comma(self, first: int, stop: int) -> frozenset[str]:
         """Return the words from a token to the next comma, or to `stop` if that comes first."""
         end = min(first + _MOST_TOKENS, stop) if stop > first else first + _MOST_TOKENS
         tokens = itertools.takewhile(lambda token: token != ",", self._tokens[first:end])
-        return frozenset(map(word, tokens))
+        return frozenset(map(lexer.word, tokens))
 
     def roots_within(self, first: int, last: int) -> frozenset[str]:
         span = range(first, min(last + 1, first + _MOST_TOKENS))
@@ -185,16 +152,17 @@ class Expressions:
         while index < end:
             if self._tokens[index] in SEPARATORS:
                 return False
-            closer = self._brackets.closers.get(index, end)
+            closer = self._closers.get(index, end)
             index = closer if closer < end else index + 1
         return True
 
     def are_siblings(self, first: int, second: int) -> bool:
-        return self._brackets.are_siblings(first, second)
+        """Tell whether two tokens are directly within one pair of brackets."""
+        return self._innermost[first] is self._innermost[second]
 
     def right_operand(self, first: int, operator: str) -> Expression | None:
         """Return the `b` of `a + b`, given the `a`. A longer chain has no single one."""
-        token, after = self._brackets.token, self.at(first).last + 1
+        token, after = self._token, self.at(first).last + 1
         if token(after) != operator or token(first - 1) == operator or not token(after + 1):
             return None
         operand = self.at(after + 1)
@@ -210,48 +178,56 @@ class Expressions:
         return found
 
     def _read(self, first: int) -> Expression:
-        last, slot = self._last(first), self._brackets.slots[first]
+        last, slot = self._last(first), self._slots[first]
         counted = self._tokens[first : min(last + 1, first + _MOST_TOKENS)]
         roots = (root_at(self._tokens, first + step) for step in range(len(counted)))
         return Expression(
             first,
             last,
-            words=frozenset(filter(None, map(word, counted))),
+            words=frozenset(filter(None, map(lexer.word, counted))),
             is_item=not OPENERS.isdisjoint(slot),
-            digest=_hash(counted, EXPRESSION_LENGTH),
+            digest=tokens_hash(counted, hashes.EXPRESSION_LENGTH),
             root=root_hash(next(filter(None, roots), "")),
-            slot=_slot_hash(slot),
+            slot=hashes.short_hash(slot, hashes.SLOT_LENGTH),
             row=self._row(first, last),
         )
 
     def _row(self, first: int, last: int) -> str:
-        for row in self._brackets.rows_around(first):
-            before = self._tokens[max(row.start, first - _MOST_TOKENS) : first]
-            after = self._tokens[last + 1 : min(row.stop, last + _MOST_TOKENS)]
-            if not LAYOUT.issuperset(before + after):
-                return _hash([*before, "_", *after], ROW_LENGTH)
+        """Hash the rest of the innermost display item, or parameter, that has any."""
+        bracket = self._innermost[first]
+        while bracket.outer:
+            commas = bracket.commas
+            is_display = not bracket.is_call and (commas or self._tokens[bracket.opener] != "(")
+            if is_display or self._token(bracket.opener - 2) == "def":
+                number = bisect.bisect_left(commas, first)
+                start = commas[number - 1] if number else bracket.opener
+                stop = commas[number] if number < len(commas) else self._closers[bracket.opener]
+                before = self._tokens[max(start + 1, first - _MOST_TOKENS) : first]
+                after = self._tokens[last + 1 : min(stop, last + _MOST_TOKENS)]
+                if not LAYOUT.issuperset(before + after):
+                    return tokens_hash([*before, "_", *after], hashes.ROW_LENGTH)
+            bracket = bracket.outer
         return ""
 
     def _is_start(self, index: int) -> bool:
-        token, brackets = self._tokens[index], self._brackets
-        if token == "(" or brackets.token(index - 1) == "." or brackets.follows_value(index):
+        token = self._tokens[index]
+        if token == "(" or self._token(index - 1) == "." or self._follows_value(index):
             return False
-        if brackets.token(index + 1) == "=":
+        if self._token(index + 1) == "=":
             return False  # a keyword, or what is assigned to
         return token in PREFIXES or token in OPENERS or is_atom(token)
 
     def _last(self, index: int) -> int:
-        brackets = self._brackets
         while self._tokens[index] in PREFIXES and index + 1 < len(self._tokens):
             index += 1
-        index = brackets.closers.get(index, index)
+        index = self._closers.get(index, index)
         for _ in range(_MOST_TOKENS):
-            following = brackets.token(index + 1)
+            following = self._token(index + 1)
             if following in ("(", "["):
-                index = brackets.closers[index + 1]
-            elif is_string(following):  # the rest of an f-string
+                index = self._closers[index + 1]
+            elif lexer.is_string(following):  # the rest of an f-string
                 index += 1
-            elif following == "." and brackets.token(index + 2):
+            elif following == "." and self._token(index + 2):
                 index += 2
             else:
                 break
@@ -265,18 +241,13 @@ def root_at(tokens: list[str], index: int) -> str:
         return f".{token}" if before[0] in ("self", "cls") else ""
     if before[-1:] in (["("], [","]) and tokens[index + 1 : index + 2] == ["="]:
         return ""  # a keyword
-    return token if token in SOFT_KEYWORDS else word(token)
+    return token if token in lexer.SOFT_KEYWORDS else lexer.word(token)
 
 
 @lru_cache(1 << 14)
 def root_hash(root: str) -> str:
-    return short_hash(root, ROOT_LENGTH)
+    return hashes.short_hash(root, hashes.ROOT_LENGTH)
 
 
-@lru_cache(1 << 10)
-def _slot_hash(slot: str) -> str:
-    return short_hash(slot, SLOT_LENGTH)
-
-
-def _hash(tokens: list[str], length: int) -> str:
-    return short_hash(" ".join([token for token in tokens if token not in LAYOUT]), length)
+def tokens_hash(tokens: list[str], length: int) -> str:
+    return hashes.short_hash(" ".join([token for token in tokens if token not in LAYOUT]), length)

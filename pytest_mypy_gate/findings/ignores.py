@@ -6,10 +6,9 @@ import re
 from typing import Iterable, Iterator, NamedTuple
 
 from pytest_mypy_gate.findings import Message, lexer
+from pytest_mypy_gate.util import OFF
 
 CODE = "type-ignore"
-DECORATOR = "no_type_check"
-DECORATOR_MESSAGE = "Errors are silenced by `@no_type_check`"
 
 # The codes under which the launcher passes on the comments that mypy obeys, and their texts.
 ON_A_LINE = "line"  # the error codes in the brackets
@@ -18,7 +17,6 @@ OPTIONS = "options"  # what follows `# mypy: `
 
 _IGNORE = re.compile(r"#\s*(?:type|mypy):\s*ignore")
 _OPTION = re.compile(r'(?P<name>[\w-]+)\s*(?:=\s*(?:"(?P<quoted>[^"]*)"|(?P<bare>[^,]*)))?')
-_OFF = ("false", "no", "off", "0")
 # Options that make mypy say more when they are on, and those that make it say less.
 _STRICT = ("disallow-", "warn-", "strict-", "check-", "extra-checks", "local-partial-types")
 _LENIENT = ("allow-", "ignore-", "implicit-")
@@ -29,7 +27,7 @@ class Ignore(NamedTuple):
     line: int
     column: int
     message: str
-    is_about_file: bool
+    is_about_file: bool = False
 
 
 def ignores(text: str, comments: Iterable[Message]) -> Iterator[Ignore]:
@@ -40,15 +38,14 @@ def ignores(text: str, comments: Iterable[Message]) -> Iterator[Ignore]:
             said = "".join(lines[comment.line - 1 : comment.line])
             column = max((found.start() for found in _IGNORE.finditer(said)), default=0)
             spelled = f"type: ignore[{comment.text}]" if comment.text else "type: ignore"
-            message = f"Errors are silenced by `{spelled}`"
-            yield Ignore(comment.line, column, message, False)
+            yield Ignore(comment.line, column, f"Errors are silenced by `{spelled}`")
         elif comment.code == ABOVE_THE_CODE:
             line = next((n for n, said in enumerate(lines, 1) if _IGNORE.search(said)), 1)
             yield _about_file(line, "type: ignore")
         elif options := set(_silencing_options(comment.text)):
             named = ["ignore-errors"] if "ignore-errors" in options else sorted(options)
             yield _about_file(comment.line, f"mypy: {', '.join(named)}")
-    if DECORATOR in text:
+    if "no_type_check" in text:
         yield from _decorators(text)
 
 
@@ -59,12 +56,14 @@ def loosening(comments: Iterable[Message], code: str) -> bool:
 
 
 def _decorators(text: str) -> Iterator[Ignore]:
-    names = {DECORATOR, *re.findall(r"\bno_type_check\s+as\s+(\w+)", text)}
+    names = {"no_type_check", *re.findall(r"\bno_type_check\s+as\s+(\w+)", text)}
     for statement in lexer.statements(text):
         if statement.tokens[0] == "@" and statement.tokens[-1] in names:
             start = statement.starts[0]
             column = start - text.rfind("\n", 0, start) - 1
-            yield Ignore(text.count("\n", 0, start) + 1, column, DECORATOR_MESSAGE, False)
+            yield Ignore(
+                text.count("\n", 0, start) + 1, column, "Errors are silenced by `@no_type_check`"
+            )
 
 
 def _about_file(line: int, spelled: str) -> Ignore:
@@ -82,7 +81,7 @@ def _silencing_options(configuration: str) -> Iterator[str]:
             if value in ("skip", "silent"):
                 yield f"{name}={value}"
         else:
-            is_on = value.lower() not in _OFF
+            is_on = value.lower() not in OFF
             if name.startswith("no-"):
                 name, is_on = name[len("no-") :], not is_on
             if is_on and name.startswith(_LENIENT):

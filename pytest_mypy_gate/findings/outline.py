@@ -9,21 +9,8 @@ import re
 from collections import defaultdict
 from typing import Callable, Iterable, NamedTuple
 
-from pytest_mypy_gate.findings import (
-    MODULE,
-    NO_NEIGHBOUR,
-    OUTLINE_SIZE,
-    SHAPE_LENGTH,
-    STATEMENT_LENGTH,
-    VOCABULARY_SIZE,
-    Finding,
-    Fingerprint,
-    Home,
-    Signature,
-    Site,
-    lexer,
-)
-from pytest_mypy_gate.findings.sketch import short_hash, sketch
+from pytest_mypy_gate.findings import MODULE, Home, Signature, Site, hashes, lexer
+from pytest_mypy_gate.findings.hashes import Fingerprint
 from pytest_mypy_gate.findings.statements import (
     DIGEST_LENGTH,
     HEADERS,
@@ -44,11 +31,6 @@ _DEFINITION = re.compile(
 _OUTLINES_KEPT = 64  # matching goes through the files in order, and an outline is large
 
 
-class _Block(NamedTuple):
-    indent: int
-    scope: Scope
-
-
 class _Row(NamedTuple):
     start: int
     length: int
@@ -58,32 +40,37 @@ class _Row(NamedTuple):
 
 class Outline:
     def __init__(self, text: str) -> None:
-        module = Scope(MODULE)
-        # A name has several definitions as a getter and a setter, overloads, or in two branches.
-        self.definitions = {MODULE: [module]}
-        self.statements: list[Statement] = []
-        self._text = text
-        self._lines = text.split("\n")
+        self._text, self._lines = text, text.split("\n")
         self._line_starts = [0, *itertools.accumulate(len(line) + 1 for line in self._lines)]
         self._rows: dict[int, _Row] = {}
-        blocks = [_Block(-1, module)]
+        # A name has several definitions as a getter and a setter, overloads, or in two branches.
+        self.definitions = {MODULE: [Scope(MODULE, indent=-1)]}
+        self.statements: list[Statement] = []
+        self._read(lexer.statements(text))
+        if not self.statements:
+            self._read([lexer.Lexed(0, ["pass"], [0], [])])
+        self._starts = [statement.lexed.starts[0] for statement in self.statements]
+
+    def _read(self, statements: Iterable[lexer.Lexed]) -> None:
+        scopes = [self.definitions[MODULE][0]]  # those that are open, the innermost last
         held: list[lexer.Lexed] = []  # decorators belong to the symbol that follows them
-        for lexed in lexer.statements(text):
+        for lexed in statements:
             if all(token[0] in '"()' for token in lexed.tokens):
                 continue  # a docstring
             held.append(lexed)
             if lexed.tokens[0] == "@":
                 continue
-            while blocks[-1].indent >= lexed.indent:
-                blocks.pop()
-            if name := _defined_name(lexed.tokens):
-                blocks.append(_Block(lexed.indent, self._define(name, blocks[-1].scope)))
+            while scopes[-1].indent >= lexed.indent:
+                scopes.pop()
+            keyword, name, *_ = [*without_async(lexed.tokens), ":"]
+            if keyword in HEADERS and lexer.is_name(name):
+                symbol = name if len(scopes) == 1 else f"{scopes[-1].symbol}.{name}"
+                scopes.append(Scope(symbol, lexed.indent))
+                self.definitions.setdefault(symbol, []).append(scopes[-1])
             for part in held:
-                self._add(part, blocks[-1].scope)
+                self.statements.append(Statement(part, len(self.statements), scopes[-1]))
+                scopes[-1].statements.append(self.statements[-1])
             held = []
-        if not self.statements:
-            self._add(lexer.Lexed(0, ["pass"], [0], []), module)
-        self._starts = [statement.lexed.starts[0] for statement in self.statements]
 
     def site(self, line: int, column: int, end_line: int = -1, end_column: int = -1) -> Site:
         """Resolve a place as mypy gives it: columns count from 0, or are -1."""
@@ -99,12 +86,7 @@ class Outline:
             first, last = expression.first, expression.last
             if end_line >= line:
                 last = max(last, statement.token_at(self._row(end_line).start + end_column - 1))
-            fingerprint = fingerprint._replace(
-                expression=expression.digest,
-                root=expression.root,
-                slot=expression.slot,
-                row=expression.row,
-            )
+            fingerprint = expression.added_to(fingerprint)
         elif statement.kind in HEADERS:
             fingerprint = statement.definition_fingerprint
         return Site(
@@ -122,24 +104,15 @@ class Outline:
 
     def file_site(self, line: int) -> Site:
         """Resolve a comment that is about the whole file, as if it were the module's header."""
-        site = self.site(line, -1)
-        shapes = (statement.shape for statement in self.statements)
+        digest = hashes.short_hash(MODULE, DIGEST_LENGTH)
         words = (word for statement in self.statements for word in statement.words)
-        digest = short_hash(MODULE, DIGEST_LENGTH)
         fingerprint = Fingerprint(
-            statement=digest[:STATEMENT_LENGTH],
-            shape=digest[:SHAPE_LENGTH],
-            before=NO_NEIGHBOUR,
-            after=NO_NEIGHBOUR,
-            expression="",
-            root="",
-            slot="",
-            row="",
-            words="",
-            outline=sketch(shapes, OUTLINE_SIZE),
-            vocabulary=sketch(words, VOCABULARY_SIZE),
+            statement=digest[: hashes.STATEMENT_LENGTH],
+            shape=digest[: hashes.SHAPE_LENGTH],
+            outline=hashes.sketch((s.shape for s in self.statements), hashes.OUTLINE_SIZE),
+            vocabulary=hashes.sketch(words, hashes.VOCABULARY_SIZE),
         )
-        return site._replace(
+        return self.site(line, -1)._replace(
             symbol=MODULE, position=0, kind=MODULE, digest=digest, fingerprint=fingerprint
         )
 
@@ -176,21 +149,6 @@ class Outline:
             self._rows[index] = _Row(self._line_starts[index], len(text), indent, quote)
         return self._rows[index]
 
-    def _define(self, name: str, outer: Scope) -> Scope:
-        scope = Scope(name if outer.symbol == MODULE else f"{outer.symbol}.{name}")
-        self.definitions.setdefault(scope.symbol, []).append(scope)
-        return scope
-
-    def _add(self, lexed: lexer.Lexed, scope: Scope) -> None:
-        statement = Statement(lexed, len(self.statements), scope)
-        scope.statements.append(statement)
-        self.statements.append(statement)
-
-
-def _defined_name(tokens: list[str]) -> str:
-    keyword, name, *_ = [*without_async(tokens), ":"]
-    return name if keyword in HEADERS and lexer.is_name(name) else ""
-
 
 class Sources:
     """A view of the checked `files`, which asks `read` only for the texts that it needs.
@@ -203,13 +161,10 @@ class Sources:
     def __init__(self, read: Callable[[str], str | None], files: Iterable[str]) -> None:
         self.read = read
         self.files = frozenset(files)
-        self.outline = functools.lru_cache(_OUTLINES_KEPT)(self._outline)
+        self.outline = functools.lru_cache(_OUTLINES_KEPT)(lambda path: Outline(read(path) or ""))
         self.mentions = functools.lru_cache(None)(self._mentions)
         self.symbols = functools.lru_cache(None)(self._symbols)
         self.named = functools.lru_cache(None)(self._named)
-
-    def statement(self, finding: Finding) -> Statement:
-        return self.outline(finding.signature.path).statements[finding.site.position]
 
     def definitions(self, home: Home) -> list[Scope]:
         return self.outline(home.path).definitions[home.symbol] if self.has(home) else []
@@ -233,9 +188,6 @@ class Sources:
         """The last part of each module's and package's name."""
         return frozenset(part.partition(".")[0] for path in self.files for part in path.split("/"))
 
-    def _outline(self, path: str) -> Outline:
-        return Outline(self.read(path) or "")
-
     def _symbols(self, path: str) -> frozenset[str]:
         return frozenset(self.outline(path).definitions if path in self.files else ())
 
@@ -252,7 +204,8 @@ class Sources:
         if any(name in symbol.split(".") for symbol in outline.definitions):
             return True
         uses = (statement for statement in outline.statements if name in statement.words)
-        return not all(_is_alias(statement, name) for statement in uses)
+        # `Old = New` is what a rename leaves behind for old callers.
+        return not all(use.assigned == {name} and len(use.words) == 2 for use in uses)
 
     @functools.cached_property
     def _defining(self) -> dict[str, list[str]]:
@@ -262,8 +215,3 @@ class Sources:
             for name in {match["defined"] or match["made"] for match in matches}:
                 found[name].append(path)
         return found
-
-
-def _is_alias(statement: Statement, name: str) -> bool:
-    """`Old = New` is what a rename leaves behind for old callers."""
-    return statement.assigned == {name} and len(statement.words) == 2

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import gc
 import importlib.util
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Callable, Iterable, Mapping, NamedTuple, TypeVar
 
 from pytest_mypy_gate.baseline import Baseline, store
@@ -15,13 +15,12 @@ from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.gate.typed_paths import Selection
 from pytest_mypy_gate.runs import Run, cache
 from pytest_mypy_gate.runs.inputs import Snapshot, SourcesChanged
-from pytest_mypy_gate.runs.runner import Context, run_all
+from pytest_mypy_gate.runs.runner import Context
 from pytest_mypy_gate.settings import Settings, checks
 from pytest_mypy_gate.settings.checks import Plan
 from pytest_mypy_gate.util import GateError
 from pytest_mypy_gate.util.console import Console
 from pytest_mypy_gate.util.processes import child_environment
-from pytest_mypy_gate.util.targets import HOST_PLATFORM
 
 T = TypeVar("T")
 _MOST_ATTEMPTS = 3  # while files keep changing
@@ -43,6 +42,7 @@ class Options(NamedTuple):
     use_cache: bool = True
     upgrade: bool = False  # for `prepare`
     verbose: bool = False
+    unsaved: Mapping[str, bytes] = {}  # an editor's text for some files, by absolute path
 
 
 class Gate(NamedTuple):
@@ -68,13 +68,8 @@ class Gate(NamedTuple):
         folder = self.context.cache
         folder.mkdir(parents=True, exist_ok=True)
         stored = cache.load(folder / "sites", dict) if self.context.reuses_runs else None
-        locator = Locator(self.reader(), stored or {})
-
-        def run(some: Plan) -> Iterable[Run]:
-            return run_all(self.settings, some, self.context)
-
-        runs = {}
-        with closing(self.selection.answer(self.settings, plan, run)) as ended:
+        locator, runs = Locator(self.reader(), stored or {}), {}
+        with closing(self.selection.answer(self.settings, plan, self.context)) as ended:
             for done in ended:  # one is fingerprinted while others still run
                 runs[done.target] = done._replace(findings=self._findings(done, locator))
                 on_end(runs[done.target])
@@ -108,52 +103,33 @@ class Gate(NamedTuple):
         return read
 
 
-def run(
-    command: Callable[[Gate], T],
-    settings: Settings,
-    options: Options,
-    console: Console | None = None,
-    unsaved: Mapping[str, bytes] = {},
-) -> T:
+def run(command: Callable[[Gate], T], settings: Settings, options: Options) -> T:
     """Call a command, and again if a file was saved meanwhile. It raises that before it writes."""
-    console = console or Console(verbose=options.verbose)
+    console = Console(options.verbose)
     selection = Selection.of(options.paths, settings.root, takes_lines=options.command == "update")
     if options.command == "prepare":  # it is how one installs in spite of `provision = false`
         settings = settings._replace(provision=True)
     exact = settings.exact if options.exact is None else options.exact
     exact = exact or not options.use_cache or options.command in _WRITE_THE_BASELINE
     gc.set_threshold(1_000_000)  # among a large baseline's tuples, collecting takes quadratic time
-    attempts = 1
     with cache.cache_folder(settings.root) as folder:
-        while True:
-            snapshot = Snapshot(child_environment(), unsaved)
+
+        def attempt() -> T:
+            snapshot = Snapshot(child_environment(), options.unsaved)
             context = Context(folder, snapshot, console, exact, options.use_cache, options.upgrade)
-            try:
-                return command(Gate(settings, options, selection, context))
-            except SourcesChanged:
-                if attempts == _MOST_ATTEMPTS:
-                    raise
-                attempts += 1
+            return command(Gate(settings, options, selection, context))
+
+        for _ in range(_MOST_ATTEMPTS - 1):
+            with suppress(SourcesChanged):
+                return attempt()
+        return attempt()
 
 
 def read_baseline(settings: Settings, may_conflict: bool = False) -> Baseline:
-    baseline = store.read(settings.root / settings.baseline, assumed_platform(settings))
+    baseline = store.read(settings.root / settings.baseline, settings.assumed_platform)
     if baseline.conflicted and not may_conflict:
         raise GateError(
             f"{settings.baseline} has merge conflict markers."
             " Run `mypy-gate prune` to repair it; that accepts no new error."
         )
     return baseline
-
-
-def recorded_platforms(settings: Settings) -> tuple[str, ...]:
-    """Return the baseline's platforms, for a command that can do without its entries."""
-    try:
-        return read_baseline(settings, may_conflict=True).named_platforms
-    except GateError:
-        return ()
-
-
-def assumed_platform(settings: Settings) -> str:
-    """Return the platform of a baseline in format 1, which names none."""
-    return settings.platforms[0] if len(settings.platforms) == 1 else HOST_PLATFORM

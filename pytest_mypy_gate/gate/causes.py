@@ -7,11 +7,11 @@ import re
 from collections import Counter, defaultdict
 from typing import Callable, Hashable, Iterator, Mapping, Sequence
 
-from pytest_mypy_gate.findings.sketch import short_hash
+from pytest_mypy_gate.findings.hashes import short_hash
 from pytest_mypy_gate.gate.verdict import UNRESOLVED_IMPORT
 from pytest_mypy_gate.matching.merge import Error
 from pytest_mypy_gate.reports import Cause, Report
-from pytest_mypy_gate.runs import Origin, Run
+from pytest_mypy_gate.runs import Origin, Run, Runs
 
 # Each kind of origin, with the title of its cause and the remedy.
 _KINDS = {
@@ -48,22 +48,19 @@ _ID_LENGTH = 6
 
 def with_causes(report: Report, runs: Sequence[Run], read: Callable[[str], str | None]) -> Report:
     """Add the causes that several new errors share, and give each of those errors its place."""
-    causes = [cause for cause in group(report.new, runs, read) if len(cause.errors) >= _FEWEST]
+    found = group(report.new, runs, read) if report.new else []
+    causes = [cause for cause in found if len(cause.errors) >= _FEWEST]
     places = {error: f"{cause.path}:{cause.line}" for cause in causes for error in cause.errors}
     new = tuple(error._replace(cause=places.get(error, "")) for error in report.new)
     return report._replace(new=new, causes=tuple(causes))
 
 
-def group(
-    errors: Sequence[Error],
-    runs: Sequence[Run],
-    read: Callable[[str], str | None],
-) -> list[Cause]:
+def group(errors: Sequence[Error], runs: Runs, read: Callable[[str], str | None]) -> list[Cause]:
     """Return the causes, the largest first. An error is in at most one."""
-    traced = {
-        (m.path, m.line, m.text): run.origins[m] for run in runs if errors for m in run.origins
-    }
-    generated = _generated_files(errors, read)
+    traced = {(m.path, m.line, m.text): run.origins[m] for run in runs for m in run.origins}
+    fewest = max(_FEWEST_IN_A_GENERATED_FILE, _SHARE_OF_A_GENERATED_FILE * len(errors))
+    large = (path for path, n in Counter(error.path for error in errors).items() if n >= fewest)
+    generated = {path for path in large if _looks_generated(path, read(path) or "")}
     candidates: dict[Hashable, dict[Error, Origin]] = defaultdict(dict)
     distance: Counter[Hashable] = Counter()  # between equals, the likelier origin wins
     for error in errors:
@@ -109,19 +106,9 @@ def _by_message(error: Error) -> Iterator[Origin]:
         yield Origin("undefined", error.path, error.line, name[1])
 
 
-def _generated_files(errors: Sequence[Error], read: Callable[[str], str | None]) -> set[str]:
-    fewest = max(_FEWEST_IN_A_GENERATED_FILE, _SHARE_OF_A_GENERATED_FILE * len(errors))
-    large = (path for path, n in Counter(error.path for error in errors).items() if n >= fewest)
-    return {
-        path
-        for path in large
-        if _GENERATED_NAME.search(path) or _GENERATED_HEADING.search(_heading(read(path) or ""))
-    }
-
-
-def _heading(text: str) -> str:
-    """Return what stands above a file's first import or definition."""
-    return re.split(r"(?m)^(?:import|from|def|class) ", text[:_HEADING_LENGTH])[0]
+def _looks_generated(path: str, text: str) -> bool:
+    above_the_code = re.split(r"(?m)^(?:import|from|def|class) ", text[:_HEADING_LENGTH])[0]
+    return bool(_GENERATED_NAME.search(path) or _GENERATED_HEADING.search(above_the_code))
 
 
 def _cause(members: Mapping[Error, Origin]) -> Cause:
@@ -134,20 +121,11 @@ def _cause(members: Mapping[Error, Origin]) -> Cause:
     elif origin.needs and all(other.needs for other in members.values()):
         remedy = f'Annotate it as "{origin.needs}".'
     home = "" if origin.kind in ("package", "field") else origin.path
-    symbol = (
-        errors[0].symbol
-        if origin.kind == "variable" and len({e.symbol for e in errors}) == 1
-        else ""
-    )
-    return Cause(
-        short_hash(f"{origin.kind} {home} {symbol} {origin.name}", _ID_LENGTH).replace("-", "x"),
-        origin.kind,
-        origin.path,
-        origin.line,
-        title.format(name=origin.name, type=origin.type, has=has),
-        remedy or _for_type(origin, errors),
-        errors,
-    )
+    is_local = origin.kind == "variable" and len({error.symbol for error in errors}) == 1
+    identity = f"{origin.kind} {home} {errors[0].symbol if is_local else ''} {origin.name}"
+    id = short_hash(identity, _ID_LENGTH).replace("-", "x")
+    title, remedy = title.format(**origin._asdict(), has=has), remedy or _for_type(origin, errors)
+    return Cause(id, origin.kind, origin.path, origin.line, title, remedy, errors)
 
 
 def _for_type(origin: Origin, errors: Sequence[Error]) -> str:
@@ -165,6 +143,4 @@ def _for_package(name: str, errors: Sequence[Error]) -> str:
         return f"Install {stubs[1]}."
     if any(error.code == "import-not-found" for error in errors):
         return "Install it where mypy looks, or put its folder on `mypy_path`."
-    return (
-        f"Install stubs, or set `follow_untyped_imports` or `ignore_missing_imports` for {name}.*."
-    )
+    return f"Install stubs, or set follow_untyped_imports or ignore_missing_imports for {name}.*."

@@ -4,22 +4,17 @@ from __future__ import annotations
 
 import functools
 from pathlib import Path
-from typing import Callable, Mapping, Sequence
+from typing import Sequence
 
 from pytest_mypy_gate.baseline import Baseline, mypy_baseline, store
-from pytest_mypy_gate.gate import Gate, Options, causes, recorded_platforms, recording, reporting
-from pytest_mypy_gate.gate.recording import Revision
+from pytest_mypy_gate.gate import Gate, Options, causes, read_baseline, recording, reporting
 from pytest_mypy_gate.gate.verdict import verdicts_of
-from pytest_mypy_gate.matching import Verdict
 from pytest_mypy_gate.reports import Cause, Report, json_report, text
 from pytest_mypy_gate.runs import Run
 from pytest_mypy_gate.settings import Settings, checks
 from pytest_mypy_gate.util import GateError, count, targets
 from pytest_mypy_gate.util.files import read_text
 from pytest_mypy_gate.util.processes import Supervisor
-from pytest_mypy_gate.util.targets import Target
-
-Revise = Callable[[Gate, Baseline, Sequence[Run], Mapping[Target, Verdict]], Revision]
 
 
 def check(gate: Gate) -> Report:
@@ -36,20 +31,17 @@ def check(gate: Gate) -> Report:
 
 def _preview(gate: Gate, baseline: Baseline, run: Run) -> None:
     """On a terminal, show the first target's new errors while the user waits for the others."""
-    console = gate.context.console
-    if gate.options.command == "check" and not run.failure and console.wants_preview():
-        report = reporting.errors_only(gate, baseline, [run], verdicts_of(gate, baseline, [run]))
-        console.say(text.preview(report))
+    if gate.options.command == "check" and not run.failure and gate.context.console.wants_preview():
+        gate.context.console.say(text.preview(reporting.judged(gate, baseline, [run])))
 
 
 def causes_of(gate: Gate, new: bool = False) -> tuple[Report, list[Cause]]:
     """Group the known errors, or the new ones. The runs have the traces, so mypy may not run."""
     baseline = gate.baseline()
     runs = gate.runs(gate.plan(baseline.named_platforms))
-    report = reporting.errors_only(gate, baseline, runs, verdicts_of(gate, baseline, runs))
+    report = reporting.judged(gate, baseline, runs)
     if report.unanswered:
-        places = (f"{error.path}:{error.line}: {error.message}." for error in report.blockers[:1])
-        raise GateError(" ".join([*places, *report.failures()]))
+        raise GateError(report.no_answer())
     return report, causes.group(report.new if new else report.known, runs, gate.reader())
 
 
@@ -72,15 +64,7 @@ def prune(gate: Gate) -> Report:
 def adopt(gate: Gate, file: Path) -> Report:
     """`import`: accept the errors that a file of the mypy-baseline tool covers."""
     counts = mypy_baseline.parse(read_text(file), str(file))
-    config = mypy_baseline.config(gate.settings.root)
-
-    def revise(
-        gate: Gate, old: Baseline, runs: Sequence[Run], verdicts: Mapping[Target, Verdict]
-    ) -> Revision:
-        covered = mypy_baseline.covered(counts, {run.target: run.findings for run in runs}, config)
-        return recording.adopted(old, runs, verdicts, covered)
-
-    report = _record(gate, revise)
+    report = _record(gate, functools.partial(recording.adopted, counts))
     if report.change is None:
         return report
     step = f"Commit {report.baseline}. The gate has no further use for {file}."
@@ -92,7 +76,7 @@ def adopt(gate: Gate, file: Path) -> Report:
     return report._replace(advice=(step,))
 
 
-def _record(gate: Gate, revise: Revise) -> Report:
+def _record(gate: Gate, revise: recording.Revise) -> Report:
     """Check the project, and write the baseline that `revise` makes of the verdicts."""
     old = gate.baseline(may_conflict=True)  # a bad one is refused before the wait for mypy
     runs = gate.runs(gate.plan(old.named_platforms))
@@ -101,15 +85,15 @@ def _record(gate: Gate, revise: Revise) -> Report:
     with Supervisor().locked(gate.context.cache / "baseline.lock"):
         old = gate.baseline(may_conflict=True)  # another update may have written in the meantime
         verdicts = verdicts_of(gate, old, runs)
-        revision = revise(gate, old, runs, verdicts)
-        new = recording.with_settings(gate, old, verdicts, revision)
-        crashes = list(reporting.of_crashes(revision.edits.values(), gate.sources(runs)))
+        new, edits = revise(gate, old, runs, verdicts)
+        left = {t: recording.after(verdicts[t], edits.get(t)) for t in verdicts}
+        new = recording.with_settings(gate, old, new, left)
+        warnings = list(reporting.of_edits(old, new, edits, gate.sources(runs)))
         if new != old:
             store.write(gate.settings.root / gate.settings.baseline, new)
-    change = recording.change(old, new, verdicts, revision.edits)
-    left = {t: recording.after(verdicts[t], revision.edits.get(t)) for t in verdicts}
-    report = reporting.report(gate, old, runs, left, written=(new, change))
-    return report._replace(warnings=(*report.warnings, *crashes, *reporting.of_targets(old, new)))
+    change = recording.change(old, new, verdicts, edits)
+    report = reporting.report(gate, old, runs, left, change)
+    return report._replace(warnings=(*report.warnings, *warnings))
 
 
 def combine_files(settings: Settings, options: Options, files: Sequence[str]) -> Report:
@@ -122,7 +106,7 @@ def combine_files(settings: Settings, options: Options, files: Sequence[str]) ->
             problems.append(str(error))
     # Where nothing names a platform, each job added its host's, which need not be this one.
     reported = targets.platforms_of(t for report in reports.values() for t in report.targets)
-    platforms = recorded_platforms(settings) or reported
+    platforms = _recorded_platforms(settings) or reported
     expected = checks.plan(settings, options.python, options.platform, platforms)
     blank = reporting.about_the_project(Report(problems=tuple(problems)), settings)
     return json_report.combine(reports, expected, blank)
@@ -130,5 +114,13 @@ def combine_files(settings: Settings, options: Options, files: Sequence[str]) ->
 
 def prepare(gate: Gate) -> Report:
     """Install what the targets need. mypy has to run, since it tells which packages it reads."""
-    runs = gate.runs(gate.plan(recorded_platforms(gate.settings)))
+    runs = gate.runs(gate.plan(_recorded_platforms(gate.settings)))
     return reporting.errors_only(gate, Baseline(), runs, {})
+
+
+def _recorded_platforms(settings: Settings) -> tuple[str, ...]:
+    """Return the baseline's platforms, for a command that can do without its entries."""
+    try:
+        return read_baseline(settings, may_conflict=True).named_platforms
+    except GateError:
+        return ()

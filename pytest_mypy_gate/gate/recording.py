@@ -3,107 +3,94 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Callable, Collection, Mapping, NamedTuple, Sequence
+from typing import Callable, Collection, Sequence, Tuple
 
-from pytest_mypy_gate.baseline import Baseline, Entry, Package
+from pytest_mypy_gate.baseline import Baseline, Entry, mypy_baseline
 from pytest_mypy_gate.findings import Finding, Signature, ignores
 from pytest_mypy_gate.gate import Gate, packages, reporting
 from pytest_mypy_gate.gate.typed_paths import Selection
 from pytest_mypy_gate.gate.verdict import OTHER_SETTINGS
-from pytest_mypy_gate.matching import Verdict, merge
+from pytest_mypy_gate.matching import Verdict, Verdicts, merge
 from pytest_mypy_gate.matching.revise import revise
 from pytest_mypy_gate.reports import Change
 from pytest_mypy_gate.runs import Run
 from pytest_mypy_gate.settings import compare
 from pytest_mypy_gate.util import GateError
-from pytest_mypy_gate.util.targets import Target
 
-Verdicts = Mapping[Target, Verdict]
-
-
-class Revision(NamedTuple):
-    baseline: Baseline  # the new one
-    edits: Verdicts  # the entries refreshed, the findings added and the entries dropped
+# From the old baseline, the runs and their verdicts, it makes the new baseline and the edits that
+# lead there: the entries refreshed, the findings added and the entries dropped.
+Revision = Tuple[Baseline, Verdicts]
+Revise = Callable[[Gate, Baseline, Sequence[Run], Verdicts], Revision]
 
 
 def updated(gate: Gate, old: Baseline, runs: Sequence[Run], verdicts: Verdicts) -> Revision:
     """Accept the selected errors. With `--code`, entries and errors of others are left alone."""
     selection, codes = gate.selection, gate.options.codes
     _refuse_mistakes(selection, codes, old, runs)
-    edits = {target: _all_within(selection, verdict) for target, verdict in verdicts.items()}
-    if codes:
-        edits = {target: _of_codes(codes, edit) for target, edit in edits.items()}
+
+    def is_named(error: Entry | Finding) -> bool:
+        is_at_a_place = isinstance(error, Finding) and _place(error) in selection.places
+        has_code = not codes or error.signature.code in codes
+        return has_code and (selection.has(error.signature.path) or is_at_a_place)
+
+    edits = {
+        t: v._replace(fixed=(*v.fixed, *v.unchecked)).about(is_named) for t, v in verdicts.items()
+    }
     is_everything = selection.is_whole and not codes
     has_every_target = gate.options.python is None and gate.options.platform is None
     dropped = old.releases.keys() - edits.keys() if has_every_target and is_everything else ()
     # Entries that are left alone keep the old release's words, so the header keeps its name.
     named = {r.target: r.release for r in runs if is_everything or r.target not in old.releases}
-
-    def packages_of(recorded: Collection[Package], run: Run) -> list[Package]:
-        if not is_everything:
-            return packages.with_new_names(recorded, run)
-        if edits[run.target].new or edits[run.target].fixed:
-            return packages.imported(run)
-        return packages.with_new_releases(recorded, run)
-
-    return _with_packages(old, revise(old, edits, named, dropped), runs, edits, packages_of)
+    afresh = [t for t, edit in edits.items() if is_everything and (edit.new or edit.fixed)]
+    new = revise(old, edits, named, dropped)
+    return packages.recorded(old, new, runs, afresh, are_confirmed=is_everything), edits
 
 
 def pruned(gate: Gate, old: Baseline, runs: Sequence[Run], verdicts: Verdicts) -> Revision:
-    edits = {
-        # Where types are lost, messages say `Any`, and entries keep their words.
-        target: Verdict(
-            tuple(p for p in v.known if p[0].signature.path not in v.lost_types), (), v.fixed
-        )
-        for target, v in verdicts.items()
-        if target in old.releases  # pruning never adds, so it starts to record no target either
-    }
-    # While there are new errors, the header keeps the release that may explain them.
-    holding = {t for t in edits if gate.selection.is_whole and not verdicts[t].new}
-    new = revise(old, edits, {run.target: run.release for run in runs if run.target in holding})
-    if (new.entries, new.releases) == (old.entries, old.releases) and not old.conflicted:
-        return Revision(old, edits)
-
-    def packages_of(recorded: Collection[Package], run: Run) -> list[Package]:
+    runs = [run for run in runs if run.target in old.releases]  # it adds no target either
+    edits, holding, afresh = {}, {}, []
+    for run in runs:
         verdict = verdicts[run.target]
-        if run.target in holding and verdict.fixed and not verdict.lost_types:
-            return packages.imported(run)
-        return packages.with_new_names(recorded, run)
-
-    return _with_packages(old, new, runs, edits, packages_of)
+        # Where types are lost, messages say `Any`, and entries keep their words.
+        known = (pair for pair in verdict.known if pair[0].signature.path not in verdict.lost_types)
+        edits[run.target] = Verdict(tuple(known), (), verdict.fixed)
+        # While there are new errors, the header keeps the release that may explain them.
+        if gate.selection.is_whole and not verdict.new:
+            holding[run.target] = run.release
+            afresh += [run.target] if verdict.fixed and not verdict.lost_types else []
+    new = revise(old, edits, holding)
+    if (new.entries, new.releases) == (old.entries, old.releases) and not old.conflicted:
+        return old, edits
+    return packages.recorded(old, new, runs, afresh), edits
 
 
 def adopted(
-    old: Baseline, runs: Sequence[Run], verdicts: Verdicts, covered: Collection[Finding]
+    counts: mypy_baseline.Counts, gate: Gate, old: Baseline, runs: Sequence[Run], verdicts: Verdicts
 ) -> Revision:
+    findings = {run.target: run.findings for run in runs}
+    covered = mypy_baseline.covered(counts, findings, mypy_baseline.config(gate.settings.root))
     edits = {
         target: Verdict(verdict.known, tuple(f for f in verdict.new if f in covered), fixed=())
         for target, verdict in verdicts.items()
     }
     new = revise(old, edits, {run.target: run.release for run in runs})
-    return _with_packages(old, new, runs, edits, packages.with_new_names)
+    return packages.recorded(old, new, runs), edits
 
 
-def with_settings(gate: Gate, old: Baseline, verdicts: Verdicts, revision: Revision) -> Baseline:
-    """Record mypy's settings, unless the old ones may still have to explain what is left."""
-    new = revision.baseline
-    if old.settings is None:
-        is_due = new != old  # an older release's file is not rewritten just for this
-    else:
+def with_settings(gate: Gate, old: Baseline, new: Baseline, left: Verdicts) -> Baseline:
+    """Record mypy's settings, unless the old ones may still have to explain what is `left`."""
+    is_due = new != old  # an older release's file is not rewritten just for this
+    if old.settings is not None:
         changed = compare.changed(old.settings, gate.settings)
         brought = compare.codes_brought_by(changed, gate.settings)
-        left = [after(verdict, revision.edits.get(t)) for t, verdict in verdicts.items()]
-        is_due = (
-            gate.selection.is_whole
-            and verdicts.keys() >= new.releases.keys()
-            and not any(brought is None or f.signature.code in brought for v in left for f in v.new)
-            and not any(
-                why.startswith(OTHER_SETTINGS) for v in left for why in v.unchecked.values()
-            )
-        )
-    if not (is_due and new.releases):
-        return new
-    return new._replace(settings=compare.to_record(gate.settings))
+        codes = {finding.signature.code for verdict in left.values() for finding in verdict.new}
+        reasons = (why for verdict in left.values() for why in verdict.unchecked.values())
+        explains = codes if brought is None else codes & brought
+        is_whole = gate.selection.is_whole and left.keys() >= new.releases.keys()
+        is_due = is_whole and not explains and not any(OTHER_SETTINGS in why for why in reasons)
+    return (
+        new._replace(settings=compare.to_record(gate.settings)) if is_due and new.releases else new
+    )
 
 
 def after(verdict: Verdict, edit: Verdict | None) -> Verdict:
@@ -121,20 +108,20 @@ def after(verdict: Verdict, edit: Verdict | None) -> Verdict:
 def change(old: Baseline, new: Baseline, verdicts: Verdicts, edits: Verdicts) -> Change:
     # A line that targets share keeps the newest one's words, though they differ from the others'.
     kept = {(entry.signature, entry.copy): entry.targets for entry in new.entries}
-    rewritten = {
-        target: [(e, f) for e, f in edit.known if target not in kept.get((e.signature, e.copy), ())]
-        for target, edit in edits.items()
-    }
 
     def refreshed(aspect: Callable[[Signature], object]) -> int:
-        found: dict[Target, list[Finding]] = {}
-        for target, pairs in rewritten.items():
-            found[target] = [f for e, f in pairs if aspect(e.signature) != aspect(f.signature)]
+        found = defaultdict(list)
+        for target, edit in edits.items():
+            for (signature, copy, _), finding in edit.known:
+                is_rewritten = target not in kept.get((signature, copy), ())
+                if is_rewritten and aspect(signature) != aspect(finding.signature):
+                    found[target].append(finding)
         return len(merge.of_findings(found))
 
     return Change(
         added=merge.of_findings({target: edit.new for target, edit in edits.items()}),
         removed=reporting.of_entries(old, verdicts, {t: edit.fixed for t, edit in edits.items()}),
+        baseline=new,
         written=new != old,
         is_first=not old.releases,
         repaired=old.conflicted,
@@ -152,8 +139,8 @@ def _refuse_mistakes(
     if selection.places and (empty := selection.places.difference(map(_place, findings))):
         path, line = min(empty)
         raise GateError(f"{path}:{line} has no error. Give the line that `mypy-gate check` shows.")
-    unknown = set(codes).difference([ignores.CODE], *(run.codes for run in runs))
-    if unknown and (unknown := unknown - {entry.signature.code for entry in old.entries}):
+    recorded = (entry.signature.code for entry in old.entries)
+    if unknown := set(codes).difference([ignores.CODE], recorded, *(run.codes for run in runs)):
         raise GateError(
             f"neither mypy, its plugins nor the gate has an error code {min(unknown)!r}."
             " Give one that `mypy-gate check` shows in brackets."
@@ -162,40 +149,3 @@ def _refuse_mistakes(
 
 def _place(finding: Finding) -> tuple[str, int]:
     return finding.signature.path, finding.line
-
-
-def _all_within(selection: Selection, verdict: Verdict) -> Verdict:
-    """Take everything in the selected paths. Of a single line, take only its new errors."""
-    known, new, gone = verdict.known, verdict.new, (*verdict.fixed, *verdict.unchecked)
-    if not selection.places:
-        return Verdict(known, new, gone)
-    return Verdict(
-        tuple(p for p in known if any(selection.has(side.signature.path) for side in p)),
-        tuple(f for f in new if selection.has(f.signature.path) or _place(f) in selection.places),
-        tuple(entry for entry in gone if selection.has(entry.signature.path)),
-    )
-
-
-def _of_codes(codes: Collection[str], edit: Verdict) -> Verdict:
-    return Verdict(
-        tuple((entry, found) for entry, found in edit.known if entry.signature.code in codes),
-        tuple(finding for finding in edit.new if finding.signature.code in codes),
-        tuple(entry for entry in edit.fixed if entry.signature.code in codes),
-    )
-
-
-def _with_packages(
-    old: Baseline,
-    new: Baseline,
-    runs: Sequence[Run],
-    edits: Verdicts,
-    packages_of: Callable[[Collection[Package], Run], list[Package]],
-) -> Revision:
-    """Rewrite the packages of the edited targets, and keep those of the others."""
-    edited = {run.target: run for run in runs if run.target in edits}
-    found: dict[Package, frozenset[Target]] = defaultdict(frozenset)
-    for target in new.releases:
-        recorded = old.packages_for(target) if target in old.releases else []
-        for package in packages_of(recorded, edited[target]) if target in edited else recorded:
-            found[package] |= {target}
-    return Revision(new._replace(packages=dict(found)), edits)

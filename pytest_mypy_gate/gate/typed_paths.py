@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import re
 from pathlib import Path
-from typing import Callable, Generator, Iterable, NamedTuple, Sequence
+from typing import Generator, Iterable, NamedTuple, Sequence
 
 from pytest_mypy_gate.baseline import Baseline
 from pytest_mypy_gate.runs import Run, failures, joined
+from pytest_mypy_gate.runs.runner import Context, run_all
 from pytest_mypy_gate.settings import Check, Settings, mypy_config
 from pytest_mypy_gate.settings.checks import Plan
 from pytest_mypy_gate.util import GateError
@@ -65,59 +65,41 @@ class Selection(NamedTuple):
         return Places([place for check in skipped for place in check.places(settings.root)])
 
     def answer(
-        self, settings: Settings, plan: Plan, run: Callable[[Plan], Iterable[Run]]
+        self, settings: Settings, plan: Plan, context: Context
     ) -> Generator[Run, None, None]:
         """Run the checks that cover the paths, each whole, to follow moves and share its cache.
 
         The typed files that those leave out are then checked alone.
         """
-        if self.is_whole:
-            yield from run(plan)
-            return
         typed = _Typed(self.files, settings)
-        chosen = {target: tuple(filter(typed.needs, plan[target])) for target in plan}
-        if not self.adds_checks:
-            yield from run(chosen)
+        if not self.is_whole:
+            plan = {target: tuple(filter(typed.needs, plan[target])) for target in plan}
+        if self.is_whole or not self.adds_checks:
+            yield from run_all(settings, plan, context)
             return
-        runs = {done.target: done for done in run(chosen)}
-        due = {target: typed.due_with(chosen[target]) for target in plan}
-        left_out = {t: typed.left_out(due[t], runs[t], chosen[t]) for t in plan}
-        for done in run({target: checks for target, checks in left_out.items() if checks}):
-            runs[done.target] = _completed(runs[done.target], done, typed.places)
-        yield from (_unless_empty(runs[target], due[target]) for target in plan)
+        runs = {done.target: done for done in run_all(settings, plan, context)}
+        more = {t: checks for t in plan if (checks := typed.left_out(runs[t], plan[t]))}
+        for extra in run_all(settings, more, context):
+            main = runs[extra.target]  # a file that this covers is judged by it alone
+            added = set(filter(typed.places.holds, extra.files)).difference(main.files)
+            messages = tuple(message for message in extra.messages if message.path in added)
+            runs[main.target] = joined([main, extra._replace(messages=messages, files=(*added,))])
+        for done in (runs[target] for target in plan):
+            seen = Places([*done.files, *done.silenced])
+            empty = [path for path in typed.due(plan[done.target]) if not seen.reaches_into(path)]
+            if empty and not done.failure:
+                done = Run(done.target, done.release, failures.nothing_to_check(f"in {empty[0]}"))
+            yield done
 
 
 class _Typed:
     """The typed paths, by the checks that cover them. `.` stands for all that is configured."""
 
     def __init__(self, paths: Sequence[str], settings: Settings) -> None:
-        self._settings, self._root = settings, settings.root
-        self.places = Places(paths)
-        self._present = [path for path in paths if path != "." and (self._root / path).exists()]
+        self._settings, self._root, self.places = settings, settings.root, Places(paths)
         self._sources = {c.name: Places(c.places(self._root)) for c in settings.checks}
-        self._files = functools.lru_cache(None)(self._files_at)
-
-    def due_with(self, checks: Sequence[Check]) -> list[str]:
-        """Return a target's paths: not those that belong only to the checks of other targets."""
-        return [
-            path
-            for path in self._present
-            if self._owner(path, checks) or not self._owner(path, self._settings.checks)
-        ]
-
-    def left_out(
-        self, paths: Sequence[str], done: Run, checks: Sequence[Check]
-    ) -> tuple[Check, ...]:
-        """Return checks for the paths that may have files which `done` did not check."""
-        checked = set(done.files)
-        by_owner: dict[str, tuple[Check, list[str]]] = {}
-        for path in () if done.failure else paths:
-            if not self._files(path) <= checked:
-                owner = self._owner(path, checks)
-                if owner is None or not Places([self._folder(owner)]).holds(path):
-                    owner = self._settings.top_level
-                by_owner.setdefault(owner.name, (owner, []))[1].append(path)
-        return tuple(self._only(*owned) for owned in by_owner.values())
+        present = (path for path in paths if path != "." and (self._root / path).exists())
+        self._owners = {path: self._owner(path, settings.checks) for path in present}
 
     def needs(self, check: Check) -> bool:
         """Tell whether a check may find errors in the typed paths that no other would.
@@ -127,55 +109,39 @@ class _Typed:
         if self.places.overlaps(check.places(self._root)):
             return True
         config = check.config.text if check.config else ""
-        is_quiet = (
-            mypy_config.option("follow_imports", check) in ("silent", "skip")
-            and "normal" not in config
+        follows = mypy_config.option("follow_imports", check) not in ("silent", "skip")
+        is_above = self.places.overlaps([relative(check.folder, self._root)])
+        owners = (owner or self._settings.top_level for owner in self._owners.values())
+        differs = any(_options(owner) != _options(check) for owner in owners)
+        return (is_above or "mypy_path" in config) and (follows or "normal" in config) and differs
+
+    def due(self, checks: Sequence[Check]) -> list[str]:
+        """Return a target's paths: not those that belong only to the checks of other targets."""
+        return [p for p, owner in self._owners.items() if not owner or self._owner(p, checks)]
+
+    def left_out(self, done: Run, checks: Sequence[Check]) -> tuple[Check, ...]:
+        """Return checks for the paths that may have files which `done` did not check."""
+        checked = set(done.files)
+        by_owner: dict[str, tuple[Check, list[str]]] = {}
+        for path in () if done.failure else self.due(checks):
+            place, owner = self._root / path, self._owner(path, checks)
+            files = (relative(file, self._root) for file in source_files(place))
+            if not checked.issuperset(files if place.is_dir() else [path]):
+                if owner is None or owner.folder not in (place, *place.parents):
+                    owner = self._settings.top_level
+                name = f"{owner.name}, typed paths" if owner.name else "typed paths"
+                by_owner.setdefault(name, (owner, []))[1].append(relative(place, owner.folder))
+        return tuple(
+            owner._replace(name=name, paths=tuple(paths), discover=True, is_match=False)
+            for name, (owner, paths) in by_owner.items()
         )
-        can_import = self.places.overlaps([self._folder(check)]) or "mypy_path" in config
-        owners = [self._owner(path, self._settings.checks) for path in self._present]
-        is_like_the_owners = all(
-            _options(owner or self._settings.top_level) == _options(check) for owner in owners
-        )
-        return can_import and not is_quiet and not is_like_the_owners
 
     def _owner(self, path: str, checks: Sequence[Check]) -> Check | None:
         """Return the innermost check that has sources at a path."""
         owners = [check for check in checks if self._sources[check.name].overlaps([path])]
         return max(owners, key=lambda check: len(check.folder.parts)) if owners else None
 
-    def _folder(self, check: Check) -> str:
-        return relative(check.folder, self._root)
-
-    def _only(self, check: Check, paths: Iterable[str]) -> Check:
-        if check.folder != self._root:
-            paths = (relative(self._root / path, check.folder) for path in paths)
-        name = f"{check.name}, typed paths" if check.name else "typed paths"
-        paths = tuple(dict.fromkeys(paths))
-        return check._replace(name=name, paths=paths, discover=True, is_match=False)
-
-    def _files_at(self, path: str) -> set[str]:
-        if not Path(self._root, path).is_dir():
-            return {path}
-        return {relative(file, self._root) for file in source_files(self._root / path)}
-
 
 def _options(check: Check) -> Check:
     """Return a check without what only chooses its sources."""
     return check._replace(name="", paths=(), discover=False, is_match=False)
-
-
-def _completed(main: Run, extra: Run, typed: Places) -> Run:
-    """Add the typed files that `main` left out. One that it covers is judged by it alone."""
-    if extra.failure:
-        return extra
-    added = set(filter(typed.holds, extra.files)).difference(main.files)
-    messages = tuple(message for message in extra.messages if message.path in added)
-    return joined([main, extra._replace(messages=messages, files=tuple(added))])
-
-
-def _unless_empty(done: Run, paths: Sequence[str]) -> Run:
-    seen = Places([*done.files, *done.silenced])
-    empty = [path for path in paths if not seen.reaches_into(path)]
-    if done.failure or not empty:
-        return done
-    return Run(done.target, done.release, failures.nothing_to_check(f"in {empty[0]}"))

@@ -13,7 +13,7 @@ from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.gate import Gate, packages
 from pytest_mypy_gate.gate.typed_paths import Selection
 from pytest_mypy_gate.matching import Verdict, judge
-from pytest_mypy_gate.runs import Run, importers
+from pytest_mypy_gate.runs import Run, Runs, importers
 from pytest_mypy_gate.settings import compare
 from pytest_mypy_gate.util import abridged, git
 from pytest_mypy_gate.util.paths import Places
@@ -28,46 +28,35 @@ def verdicts_of(gate: Gate, baseline: Baseline, runs: Sequence[Run]) -> dict[Tar
     complete = [run for run in runs if not run.failure]
     sources = gate.sources(complete)
     sight = _Sight(gate, baseline, complete, sources)
-    verdicts = judge(
-        baseline,
-        {run.target: run.findings for run in complete},
-        {run.target: run.release for run in complete},
-        sources,
-        sight.is_selected,
-        sight.answers_for,
-    )
+    findings = {run.target: run.findings for run in complete}
+    releases = {run.target: run.release for run in complete}
+    verdicts = judge(baseline, findings, releases, sources, sight.answers_for)
     return {run.target: sight.explained(run, verdicts[run.target]) for run in complete}
 
 
 class _Sight:
     """Tells whether mypy was in a position to report an entry again."""
 
-    def __init__(
-        self, gate: Gate, baseline: Baseline, runs: Sequence[Run], sources: Sources
-    ) -> None:
+    def __init__(self, gate: Gate, baseline: Baseline, runs: Runs, sources: Sources) -> None:
         self._settings, self._baseline = gate.settings, baseline
         self._standing = functools.lru_cache(None)(sources.standing)
         self._changed_settings = compare.changed(baseline.settings, gate.settings)
-        self.is_selected = functools.lru_cache(None)(Selection(frozenset(gate.selection.files)).has)
+        self._is_selected = functools.lru_cache(None)(
+            Selection(frozenset(gate.selection.files)).has
+        )
 
         exists = _existence(gate.settings.root, sources.files)
         unanswered = gate.selection.unanswered(gate.settings)
         self._covered = {
             path
             for path in {entry.signature.path for entry in baseline.entries}
-            if self.is_selected(path) or not (unanswered.holds(path) and exists(path))
+            if self._is_selected(path) or not (unanswered.holds(path) and exists(path))
         }
         gone = sorted(path for path in self._covered - sources.files if not exists(path))
-        self._absent = {
-            **dict.fromkeys(
-                git.ignored_among(gate.settings.root, gone),
-                "git ignores the file, and it has not been generated here",
-            ),
-            **dict.fromkeys(
-                (path for path in gone if self._not_checked_out.holds(path)),
-                "the file is in a part that is not checked out",
-            ),
-        }
+        why = "git ignores the file, and it has not been generated here"
+        self._absent = dict.fromkeys(git.ignored_among(gate.settings.root, gone), why)
+        for path in (path for path in gone if self._not_checked_out.holds(path)):
+            self._absent[path] = "the file is in a part that is not checked out"
         self._unseen_files = {run.target: self._unseen_by(run, exists) for run in runs}
         self._out_of_sight = {run.target: self._still_in_unseen_files(run.target) for run in runs}
 
@@ -79,12 +68,13 @@ class _Sight:
 
     def explained(self, run: Run, verdict: Verdict) -> Verdict:
         """Split a verdict's unmatched entries into the fixed and the unchecked."""
-        differences = packages.differences(self._baseline.packages_for(run.target), run)
+        # The other paths took part in matching, so that an error which moved is followed.
+        verdict = verdict.about(lambda error: self._is_selected(error.signature.path))
+        differences = packages.differences(self._baseline, run)
         missing = [difference for difference in differences if not difference.installed]
         # This also catches what no baseline records, such as a module that was not generated.
-        unresolved = {
-            f.signature.path for f in verdict.new if f.signature.code in UNRESOLVED_IMPORT
-        }
+        new = (finding.signature for finding in verdict.new)
+        unresolved = {error.path for error in new if error.code in UNRESOLVED_IMPORT}
         if verdict.fixed and (self._absent or self._not_checked_out):
             unresolved.update(packages.with_untyped_imports(run))  # there may be no error for them
         unresolved = importers(unresolved, run.imports) if unresolved else set()
@@ -102,7 +92,7 @@ class _Sight:
                 return "the code depends on an import that mypy cannot resolve here"
             return self._not_checked_as_before(entry, run)
 
-        hidden = (e for e in self._out_of_sight[run.target] if self.is_selected(e.signature.path))
+        hidden = (e for e in self._out_of_sight[run.target] if self._is_selected(e.signature.path))
         reasons = {entry: reason(entry.signature) for entry in (*verdict.fixed, *hidden)}
         return verdict._replace(
             fixed=tuple(entry for entry in verdict.fixed if not reasons[entry]),
@@ -140,17 +130,13 @@ class _Sight:
 
     def _still_in_unseen_files(self, target: Target) -> set[Entry]:
         """Return the entries for mypy's errors whose statements stand in files that it skipped."""
-        files = self._unseen_files[target]
-        entries = self._baseline.entries_for(target) if files else []
-        return {
-            entry
-            for entry in entries
-            if entry.signature.path in self._absent
-            or (entry.signature.path in files and self._is_standing_error(entry.signature))
-        }
-
-    def _is_standing_error(self, entry: Signature) -> bool:
-        return entry.code != ignores.CODE and bool(self._standing(entry))
+        files, found = self._unseen_files[target], set()
+        for entry in self._baseline.entries_for(target) if files else ():
+            error = entry.signature
+            is_mypys = error.path in files and error.code != ignores.CODE
+            if error.path in self._absent or (is_mypys and self._standing(error)):
+                found.add(entry)
+        return found
 
     @functools.cached_property
     def _not_checked_out(self) -> Places:

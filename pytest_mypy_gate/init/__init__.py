@@ -9,6 +9,7 @@ import posixpath
 import re
 import shlex
 import sys
+import textwrap
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Iterator, Sequence
@@ -30,13 +31,17 @@ from pytest_mypy_gate.settings import (
     project,
 )
 from pytest_mypy_gate.settings.declared import PackageList
-from pytest_mypy_gate.util import GateError, abridged, git, inert, targets, versions
+from pytest_mypy_gate.util import GateError, abridged, as_lines, git, targets, versions
 from pytest_mypy_gate.util.files import as_toml, parse_table, read_if_present, write_atomically
 from pytest_mypy_gate.util.paths import Places, relative, source_files
 
 _WIDTH = 88  # the usual limit of formatters
 _MOST_NAMED_IN_A_FOLDER = 3  # with more files that do not parse, it holds samples or templates
 _MOST_IMPORTS = 20
+_QUESTION = (
+    "This project seems to run mypy already, and init does not interpret scripts.",
+    "Nothing was written. Give mypy's arguments, or choose mypy's config alone:",
+)
 _NAMESPACE_CONFIG = """
 [tool.mypy]
 # src holds a namespace package, which mypy finds only with these.
@@ -59,31 +64,48 @@ def main(args: argparse.Namespace) -> int:
     if not any(source_files(root)):
         raise GateError(f"{root} has no Python files. Run `mypy-gate init` in the project.")
     if not has_table and args.mypy_args is None and (mentions := mypy_command.mentions(root)):
-        return _refuse(*mentions, "", *_question(args))
+        start = _init(args.python) + (" --dry-run" if args.dry_run else "")
+        choices = (f"    {start} -- MYPY-ARGS", f"    {start} --")
+        sys.stderr.write(as_lines([*mentions, "", *_QUESTION, *choices]))
+        return 2
 
     command = mypy_command.take(args.mypy_args or (), root)
     addition = "" if has_table else _proposal(root, command, args.python)
-    settings = _settings_with(addition, root)
-    _say(*command.remarks, *_plan(addition, root))
+    settings, old = _settings_with(addition, root), _old_baseline(root)
+    plan = ["pyproject.toml has [tool.mypy-gate] already, which stays as it is."]
+    if addition:
+        plan = ["The plan is to add this to pyproject.toml:", ""]
+        plan += textwrap.indent(addition, "    ").split("\n")
+    plan += [f"Only the errors that {relative(old, root)} covers will be recorded."] if old else []
+    print(as_lines([*command.remarks, *plan]), end="", flush=True)
     if args.dry_run:
         return 0
-    report = _record(settings, args.verbose)
+
+    adopt = old and functools.partial(commands.adopt, file=Path(relative(old, Path.cwd())))
+    report = gate.run(adopt or commands.update, settings, Options("update", verbose=args.verbose))
     if report.status == "incomplete":
         ways = () if has_table else _ways_past(report, settings, command, args.python)
-        return _refuse(*_obstacle(report), *(ways or _again(settings, command, args.python)))
+        lines = [*map(text.one_line, report.blockers), *report.failures(), ""]
+        lines += ["Nothing was written.", *(ways or _again(settings, command, args.python))]
+        sys.stderr.write(as_lines(lines))
+        return 2
     if addition:
-        _append(addition, root, baseline)
+        file = (root / "pyproject.toml").resolve()
+        try:
+            write_atomically(file, _appended(file.read_bytes() if file.exists() else b"", addition))
+        except BaseException:
+            baseline.unlink()  # it is no good without its settings
+            raise
     sys.stdout.write(text.render(report if report.new else report._replace(advice=())))
-    _say(*_unresolved(report, settings), *_commit(settings, ["pyproject.toml"] if addition else []))
+    files = ["pyproject.toml", settings.baseline] if addition else [settings.baseline]
+    sys.stdout.write(as_lines([*_unresolved(report, settings), *_last_steps(root, files)]))
     return 0
 
 
-def _question(args: argparse.Namespace) -> Iterator[str]:
-    start = _init(args.python) + (" --dry-run" if args.dry_run else "")
-    yield "This project seems to run mypy already, and init does not interpret scripts."
-    yield "Nothing was written. Give mypy's arguments, or choose mypy's config alone:"
-    yield f"    {start} -- MYPY-ARGS"
-    yield f"    {start} --"
+def _last_steps(root: Path, files: Sequence[str]) -> Iterator[str]:
+    for file in sorted(git.ignored_among(root, files)):
+        yield f"git ignores {file}. Add it with `git add --force {shlex.quote(file)}`."
+    yield f"Commit {' and '.join(files)}. `mypy-gate check` now fails on new errors."
 
 
 def _init(python: str | None, words: Sequence[str] | None = None) -> str:
@@ -120,7 +142,7 @@ def _proposal(root: Path, command: Command, python: str | None) -> str:
     if not any(check.platforms for check in draft.checks):  # as from a member's own mypy config
         named = mypy_config.flag_value(command.args(), "--platform")
         head += _keys(platforms=targets.platforms_of(checks.plan(draft, platform=named)))
-    return "".join(f"{inert(line)}\n" for line in [*head, *rest])
+    return as_lines([*head, *rest])
 
 
 def _checks(
@@ -195,10 +217,9 @@ def _settings_with(addition: str, root: Path) -> Settings:
         return project.load(root)
     file = root / "pyproject.toml"
     whole = _appended((read_if_present(file) or "").encode(), addition).decode()
-    table = parse_table(whole, f"{file} with [tool.mypy-gate] at its end", "tool", "mypy-gate")
-    return project.from_table(
-        root, table or {}, lambda other: whole if other == file else read_if_present(other)
-    )
+    name = f"{file} with [tool.mypy-gate] at its end"
+    table = parse_table(whole, name, "tool", "mypy-gate") or {}
+    return project.from_table(root, table, lambda f: whole if f == file else read_if_present(f))
 
 
 def _appended(original: bytes, addition: str) -> bytes:
@@ -208,39 +229,12 @@ def _appended(original: bytes, addition: str) -> bytes:
     return original + addition.replace("\n", newline).encode()
 
 
-def _plan(addition: str, root: Path) -> Iterator[str]:
-    if addition:
-        yield "The plan is to add this to pyproject.toml:"
-        yield from (f"    {line}".rstrip() for line in ("", *addition.splitlines(), ""))
-    else:
-        yield "pyproject.toml has [tool.mypy-gate] already, which stays as it is."
-    if old := _old_baseline(root):
-        yield f"Only the errors that {relative(old, root)} covers will be recorded."
-
-
 # Recording
 
 
 def _old_baseline(root: Path) -> Path | None:
     file = root / mypy_baseline.config(root).baseline_path
     return file if file.is_file() else None
-
-
-def _record(settings: Settings, verbose: bool) -> Report:
-    options = Options("update", verbose=verbose)
-    if old := _old_baseline(settings.root):
-        adopt = functools.partial(commands.adopt, file=Path(relative(old, Path.cwd())))
-        return gate.run(adopt, settings, options)
-    return gate.run(commands.update, settings, options)
-
-
-def _append(addition: str, root: Path, baseline: Path) -> None:
-    file = (root / "pyproject.toml").resolve()
-    try:
-        write_atomically(file, _appended(file.read_bytes() if file.exists() else b"", addition))
-    except BaseException:
-        baseline.unlink()  # it is no good without its settings
-        raise
 
 
 def _unresolved(report: Report, settings: Settings) -> Iterator[str]:
@@ -275,20 +269,7 @@ def _install(lists: Sequence[PackageList], settings: Settings) -> str:
     return shlex.join(["uv", "pip", "install", "--python", python, *(w for p in pairs for w in p)])
 
 
-def _commit(settings: Settings, others: Sequence[str]) -> Iterator[str]:
-    files = [*others, settings.baseline]
-    for file in sorted(git.ignored_among(settings.root, files)):
-        yield f"git ignores {file}. Add it with `git add --force {shlex.quote(file)}`."
-    yield f"Commit {' and '.join(files)}. `mypy-gate check` now fails on new errors."
-
-
 # When mypy cannot run
-
-
-def _obstacle(report: Report) -> Iterator[str]:
-    yield from map(text.one_line, report.blockers)
-    yield from report.failures()
-    yield from ("", "Nothing was written.")
 
 
 def _ways_past(
@@ -346,12 +327,3 @@ def _exclusions(report: Report, settings: Settings, causes: str) -> list[str]:
             has_samples = by_folder[folder] > _MOST_NAMED_IN_A_FOLDER and not is_package
             patterns.append(_pattern(f"{folder}/" if has_samples else path))
     return [word for pattern in dict.fromkeys(patterns) for word in ("--exclude", pattern)]
-
-
-def _refuse(*lines: str) -> int:
-    print(*map(inert, lines), sep="\n", file=sys.stderr)
-    return 2
-
-
-def _say(*lines: str) -> None:
-    print(*map(inert, lines), sep="\n", flush=True)

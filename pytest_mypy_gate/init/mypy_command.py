@@ -46,7 +46,6 @@ _NOT_CARRIED = {
 
 _PROGRAM = re.compile(r"(\w+ run )?(\S+ -m )?(\S*[/\\])?mypy(\.exe)?")
 _LONGEST_PROGRAM = len(["uv", "run", "python", "-m", "mypy"])
-_SOURCE_FLAGS = ("-p", "--package", "-m", "--module")
 _INSTEAD = {
     "--python-version": "all the project's versions are checked, or those of `init --python`",
     "--install-types": "install the stubs yourself, before or after; init names the missing ones",
@@ -57,10 +56,6 @@ class _Line(NamedTuple):
     file: str
     number: int
     text: str  # without its comment
-
-    @property
-    def place(self) -> str:
-        return f"{self.file}:{self.number}"
 
 
 class Command(NamedTuple):
@@ -73,10 +68,13 @@ class Command(NamedTuple):
 
     @property
     def names_sources(self) -> bool:
-        return bool(self.paths) or any(flag[0] in _SOURCE_FLAGS for flag in self.flags)
+        return bool(self.paths) or any(flag[0] in mypy_config.NAMING_FLAGS for flag in self.flags)
 
     def args(self, without: str = "") -> list[str]:
-        return [word for flag in self.flags if flag[0] != without for word in _as_words(flag)]
+        """A flag is joined to a value that is empty, or that would be taken for another flag."""
+        flags = (flag for flag in self.flags if flag[0] != without)
+        joined = (["=".join(f)] if len(f) == 2 and f[1][:1] in ("-", "") else f for f in flags)
+        return [word for flag in joined for word in flag]
 
 
 def mentions(root: Path) -> list[str]:
@@ -94,9 +92,14 @@ def mentions(root: Path) -> list[str]:
     for pattern, reminder in _NOT_CARRIED.items():
         matches = sorted((line for line in lines if re.search(pattern, line.text)), key=distance)
         if matches:
-            reminders.append("    " + reminder.format(abridged([m.place for m in matches], 3)))
+            places = [f"{match.file}:{match.number}" for match in matches]
+            reminders.append("    " + reminder.format(abridged(places, 3)))
     heading = ["", "A command line does not carry these:"] if reminders else []
-    return [*map(_quoted, found), *heading, *reminders]
+    quotes = []
+    for file, number, text in found:
+        text = _SECRET.sub(r"\1...", text)
+        quotes.append(f"{file}:{number}: {text[:_LONGEST_QUOTE]}{text[_LONGEST_QUOTE:] and '...'}")
+    return [*quotes, *heading, *reminders]
 
 
 def _script_lines(root: Path) -> Iterator[_Line]:
@@ -111,11 +114,6 @@ def _script_lines(root: Path) -> Iterator[_Line]:
                 has_commands = _SECTION_WITH_COMMANDS.match(text) is not None
             if has_commands:
                 yield _Line(name, number, text)
-
-
-def _quoted(line: _Line) -> str:
-    text = _SECRET.sub(r"\1...", line.text)
-    return f"{line.place}: {text[:_LONGEST_QUOTE]}{'...' if text[_LONGEST_QUOTE:] else ''}"
 
 
 def take(pasted: Sequence[str], root: Path) -> Command:
@@ -139,9 +137,8 @@ def take(pasted: Sequence[str], root: Path) -> Command:
 
 
 def _length_of_program(words: Sequence[str], root: Path) -> int:
-    if list(words) == ["mypy"] and has_code(root / "mypy"):
-        return 0
-    if words and words[0].startswith("-"):
+    is_a_folder = list(words) == ["mypy"] and has_code(root / "mypy")
+    if is_a_folder or not words or words[0].startswith("-"):
         return 0
     lengths = range(1, _LONGEST_PROGRAM + 1)
     return next((n for n in lengths if _PROGRAM.fullmatch(" ".join(words[:n]))), 0)
@@ -156,8 +153,3 @@ def _existing(path: str, root: Path) -> str:
             " mypy's arguments, with variables written out and paths from there."
         )
     return relative(root / path, root)
-
-
-def _as_words(flag: tuple[str, ...]) -> Sequence[str]:
-    """Join a flag to a value that is empty, or that would be taken for another flag."""
-    return ["=".join(flag)] if len(flag) == 2 and flag[1][:1] in ("-", "") else flag

@@ -24,7 +24,7 @@ from pytest_mypy_gate.launcher.watching import Watcher
 from pytest_mypy_gate.runs import Failure, Job, Run, Why, failures
 from pytest_mypy_gate.runs.inputs import Inputs
 
-_SAMPLE_MODULE = f"{sources.OWN_PREFIX}sample"
+_SAMPLE = f"{sources.OWN_PREFIX}sample"  # the name of a module
 
 
 def reply_to(job: Job) -> Run | Job | None:
@@ -51,21 +51,19 @@ def _run(job: Job) -> Run:
     options = setup.options
     with watcher.paused():
         packages = InstalledPackages(job, files, options)
-        fit = Fit(job, files, packages)
+        fit = Fit(packages)
         ledger = Ledger(job, files, watcher.snapshot)
     if options.plugins:
         packages.offer_plugins(setup.own_path)
         watcher.expect_plugins()
 
-    set_for_module(
-        options, _SAMPLE_MODULE, ignore_errors=False, enable_error_code=[output.SAMPLE_CODE]
-    )
-    observer = Observer(job, options, files, packages, fit, on_start=adapter.honour_newer_codes)
+    set_for_module(options, _SAMPLE, ignore_errors=False, enable_error_code=[output.SAMPLE_CODE])
+    observer = Observer(options, packages, fit, on_start=adapter.honour_newer_codes)
     sources.follow_moves(job, options, sources.Search(files))
     printed = io.StringIO()
     try:
         built = build.build(
-            [*setup.sources, BuildSource(output.SAMPLE, _SAMPLE_MODULE)],
+            [*setup.sources, BuildSource(output.SAMPLE, _SAMPLE)],
             options,
             flush_errors=observer.take_errors,
             fscache=files,
@@ -76,27 +74,26 @@ def _run(job: Job) -> Run:
     except CompileError:
         watcher.finish()
         fit.require_all()
-        raise Stop(_blocked(job, observer, files, packages, setup.sources)) from None
+        raise Stop(_blocked(observer, packages, setup.sources)) from None
     watcher.finish()
     fit.require_all(built.manager.missing_modules)
 
-    checked = observer.checked_modules(built, _SAMPLE_MODULE)
+    checked = observer.checked_modules(built)
     # Not the installed ones: uv touches those whenever it links them into another place.
     written = files.written_since(filter(packages.is_users, (m.path for m in checked.values())))
     if written:
         raise Stop(Failure(min(written), why=Why.CHANGED))
     modules = ledger.with_reused(checked, built)
-    run = summed_up(job, modules, built, files, packages)
+    run = summed_up(modules, built, packages)
     words = observer.words.union(built.manager.find_module_cache.results, modules)
     inputs = Inputs(files.inputs, frozenset(w for name in words for w in name.lower().split(".")))
     because = f", as {ledger.cold_because}" if ledger.cold_because else ""
+    names = (package.name for package in run.packages)
     return run._replace(
         exact=bool(ledger.cold_because),
         inputs=ledger.close(modules, inputs),
         sources={job.check.name: tuple(sorted(map(files.from_root, files.scripts)))},
-        supplied=job.wanted
-        if job.environment.site_packages
-        else frozenset(p.name for p in run.packages),
+        supplied=job.wanted if job.environment.site_packages else frozenset(names),
         parts=setup.parts,
         codes=frozenset(errorcodes.error_codes),
         warnings=(*setup.warnings, *fit.warnings(), *filter(None, printed.getvalue().splitlines())),
@@ -104,10 +101,9 @@ def _run(job: Job) -> Run:
     )
 
 
-def _blocked(
-    job: Job, observer: Observer, files: TrackedFiles, packages: InstalledPackages, found: list[Any]
-) -> Failure | Job:
+def _blocked(observer: Observer, packages: InstalledPackages, found: list[Any]) -> Failure | Job:
     """Say at which errors mypy stopped, unless another job gets past them."""
+    job, files = packages.job, packages.files
     lines = observer.lines.get(None) or [line for some in observer.lines.values() for line in some]
     errors, other = output.parse(lines, files.name_of)
     records = (r for e in instances(Errors) for some in e.error_info_map.values() for r in some)

@@ -12,11 +12,11 @@ from mypy import nodes, types
 from mypy.messages import format_type_bare
 from mypy.server.subexpr import get_subexpressions
 
-from pytest_mypy_gate.findings import Message
 from pytest_mypy_gate.launcher.unchecked import blocks
 from pytest_mypy_gate.runs import Origin
 
-_MOST_STEPS = 6  # from a use to the definition that it comes of
+Origins = Iterator[Origin]
+_STEPS = 6  # at most, from a use to the definition that it comes of
 
 
 class Definitions:
@@ -33,9 +33,7 @@ class Definitions:
     def type_of(self, expression: Any) -> Any:
         return types.get_proper_type(self._typed.get(expression))
 
-    def of_value(
-        self, value: Any, module: str, about_none: bool, steps: int = _MOST_STEPS
-    ) -> Iterator[Origin]:
+    def of_value(self, value: Any, module: str, about_none: bool, steps: int = _STEPS) -> Origins:
         """Yield the definitions that an expression's type comes of, the nearest first.
 
         After `size = config["size"]`, a use of `size` leads to `size` and then to `config`.
@@ -62,22 +60,15 @@ class Definitions:
             elif isinstance(node, nodes.FuncDef) and node.is_property:
                 yield from self.of_return(node, module)
 
-    def of_variable(self, variable: Any, module: str, function: Any = None) -> Iterator[Origin]:
+    def of_variable(self, variable: Any, module: str, function: Any = None) -> Origins:
         """`function` is that of a parameter in another module, whose tree is gone by now."""
         home = self.module_of(function or variable, module)
         path = self._path_of(home)
-        if (
-            not path
-            or variable.is_self
-            or variable.is_cls
-            or variable.is_suppressed_import
-            or not variable.type
-        ):
+        is_implicit = variable.is_self or variable.is_cls or variable.is_suppressed_import
+        if not path or is_implicit or not variable.type:
             return
-        spelled, function = (
-            self._spelled(variable.type),
-            function or self.syntax(home).parameters.get(variable),
-        )
+        spelled = self._spelled(variable.type)
+        function = function or self.syntax(home).parameters.get(variable)
         if function:
             argument = next(arg for arg in function.arguments if arg.variable is variable)
             name = f"{_name(function)}({variable.name})"
@@ -85,14 +76,20 @@ class Definitions:
         elif variable.line > 0:
             kind = "attribute" if variable.info else "variable"
             yield Origin(kind, path, variable.line, _name(variable), spelled, variable.is_inferred)
-            yield from self._of_library_field(variable, path)
+            # A field such as `id = Column(Integer)` has many like it, of a library's class.
+            field = types.get_proper_type(variable.type)
+            is_field = variable.is_initialized_in_class and variable.is_inferred
+            if is_field and isinstance(field, types.Instance):
+                library = self._manager.modules[field.type.module_name]
+                if not self._path_of(library.fullname) and "typeshed" not in library.path:
+                    yield Origin("field", path, variable.line, field.type.fullname)
 
-    def of_return(self, function: Any, module: str) -> Iterator[Origin]:
+    def of_return(self, function: Any, module: str) -> Origins:
         if isinstance(function, nodes.FuncDef) and isinstance(function.type, types.CallableType):
             spelled = self._spelled(function.type.ret_type)
             yield from (o._replace(type=spelled) for o in self.of_node("return", function, module))
 
-    def of_node(self, kind: str, node: Any, module: str) -> Iterator[Origin]:
+    def of_node(self, kind: str, node: Any, module: str) -> Origins:
         """Yield a function or a class as an origin of this kind, if it is the user's."""
         path = self._path_of(self.module_of(node, module)) if node is not None else None
         line = node.defn.line if isinstance(node, nodes.TypeInfo) else node and node.line
@@ -112,9 +109,8 @@ class Definitions:
     def classes_of(self, expression: Any) -> Iterator[Any]:
         """Yield the classes of which an expression may be an instance, or that it may be."""
         kind = self.type_of(expression)
-        for item in types.get_proper_types(
-            kind.items if isinstance(kind, types.UnionType) else [kind]
-        ):
+        items = kind.items if isinstance(kind, types.UnionType) else [kind]
+        for item in types.get_proper_types(items):
             if isinstance(item, types.TypeVarType):
                 item = types.get_proper_type(item.upper_bound)
             if isinstance(item, types.TypeType):
@@ -135,18 +131,6 @@ class Definitions:
         receiver = self.type_of(call.callee.expr) if is_method else None
         return isinstance(receiver, types.Instance) and bool(receiver.args)
 
-    def _of_library_field(self, variable: Any, path: str) -> Iterator[Origin]:
-        """Yield the class of a field such as `id = Column(Integer)`, which has many like it."""
-        kind = types.get_proper_type(variable.type)
-        if (
-            variable.is_initialized_in_class
-            and variable.is_inferred
-            and isinstance(kind, types.Instance)
-        ):
-            home = self._manager.modules[kind.type.module_name]
-            if not self._path_of(home.fullname) and "typeshed" not in home.path:
-                yield Origin("field", path, variable.line, kind.type.fullname)
-
     def module_of(self, node: Any, module: str) -> str:
         """Return the module that defines a node. A local name's is the one that uses it."""
         if isinstance(node, nodes.TypeInfo):
@@ -157,9 +141,8 @@ class Definitions:
         return owner if owner in self._manager.modules else module
 
     def _spelled(self, kind: Any) -> str:
-        if isinstance(kind, types.PartialType):
-            return "None"
-        return str(format_type_bare(kind, self._manager.options))
+        is_partial = isinstance(kind, types.PartialType)
+        return "None" if is_partial else str(format_type_bare(kind, self._manager.options))
 
 
 def undecorated(node: Any) -> Any:
@@ -170,9 +153,7 @@ def undecorated(node: Any) -> Any:
 
 def member(classes: list[Any], name: str) -> Any:
     """Return the first of these classes' own definitions of a name."""
-    return next(
-        (undecorated(info.names[name].node) for info in classes if name in info.names), None
-    )
+    return next((undecorated(c.names[name].node) for c in classes if name in c.names), None)
 
 
 def _name(node: Any) -> str:
@@ -192,7 +173,7 @@ class Syntax:
         self._statements.sort(key=lambda pair: (pair[0].line, pair[0].column))
         self._starts = [(statement.line, statement.column) for statement, _ in self._statements]
 
-    def expression_at(self, error: Message) -> Any:
+    def expression_at(self, error: Any) -> Any:
         """Return the expression that an error spans, or else the longest that starts there."""
         starting = [e for e in self._by_line[error.line] if e.column == error.column]
         # Where mypy does not know the end, as for one side of a union, it spans one character.
@@ -210,9 +191,7 @@ class Syntax:
         """Return the innermost statement at a place, and the definition around that."""
         start = (place.line, place.column if place.column >= 0 else sys.maxsize)
         before = self._statements[: bisect.bisect_right(self._starts, start)]
-        return next(
-            (pair for pair in reversed(before) if place.line <= _end(pair[0])[0]), (None, None)
-        )
+        return next((p for p in reversed(before) if place.line <= _end(p[0])[0]), (None, None))
 
     def _add(self, statements: list[Any], owner: Any) -> None:
         for statement in statements:
@@ -225,9 +204,8 @@ class Syntax:
             elif isinstance(statement, nodes.FuncDef):
                 self.parameters.update({arg.variable: statement for arg in statement.arguments})
             is_definition = isinstance(statement, (nodes.FuncDef, nodes.ClassDef))
-            self._add(
-                [s for b in blocks(statement) for s in b], statement if is_definition else owner
-            )
+            for block in blocks(statement):
+                self._add(block, statement if is_definition else owner)
 
     def _note_value(self, target: Any, value: Any) -> None:
         if isinstance(target, (nodes.TupleExpr, nodes.ListExpr)):

@@ -20,11 +20,8 @@ _SIZE_DIGITS = 14  # of a hexadecimal digest; more would not fit the field
 
 def _stamp(path: str) -> tuple[int, ...]:
     """Return what any write to a file changes, even one that is undone again."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ()
-    return (status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino)
+    now = inputs.status(path)
+    return (now.st_ctime_ns, now.st_mtime_ns, now.st_size, now.st_ino) if now else ()
 
 
 class TrackedFiles(FileSystemCache):
@@ -47,23 +44,22 @@ class TrackedFiles(FileSystemCache):
         self.name_of = functools.lru_cache(None)(lambda path: inputs.spelled(path, self.folder))
         self.from_root = functools.lru_cache(None)(lambda name: relative(name, job.root))
         self.content = functools.lru_cache(None)(lambda name: inputs.content(self.source(name)))
-        self._shown = functools.lru_cache(None)(lambda name: adapt(self._text(name)))
+        self._shown = functools.lru_cache(None)(
+            lambda name: b"" if self.is_withheld(name) else adapt(self.source(name) or b"")
+        )
         # For fitting.py: the files that mypy finds empty, or not at all, and which it sought.
         self.is_withheld: Callable[[str], bool] = lambda name: False
         self.hidden: frozenset[str] = frozenset()
         self.sought: set[str] = set()
         self._unsaved = {self.name_of(path): data for path, data in job.unsaved.items()}
-        self._nonces: Mapping[str, str] = {}
+        self.nonces: Mapping[str, str] = {}  # of the modules that may be reused
         self._new_nonce = os.urandom(8).hex()
         self._sources: dict[str, bytes | None] = dict(self._unsaved)
         self._stamps: dict[str, tuple[int, ...]] = {}
-        self._disguised: dict[str, os.stat_result] = {}
-
-    def keep_nonces(self, nonces: Mapping[str, str]) -> None:
-        self._nonces = nonces
+        self._statuses: dict[str, os.stat_result | None] = {}
 
     def nonce(self, name: str) -> str:
-        return self._nonces.get(name, self._new_nonce)
+        return self.nonces.get(name, self._new_nonce)
 
     def source(self, name: str) -> bytes | None:
         """Return a file's bytes, the same ones all through the run. A folder has none."""
@@ -71,15 +67,6 @@ class TrackedFiles(FileSystemCache):
             self._stamps[name] = _stamp(name)
             self._sources[name] = read_bytes(name)
         return self._sources[name]
-
-    def _text(self, name: str) -> bytes:
-        return b"" if self.is_withheld(name) else self.source(name) or b""
-
-    def _is_hidden(self, path: str) -> bool:
-        name = self.name_of(path)
-        if name in self.hidden:
-            self.sought.add(name)
-        return name in self.hidden
 
     def depend_on(self, name: str) -> None:
         self.inputs[Input(Kind.SOURCE, name)] = self.content(name)
@@ -92,23 +79,15 @@ class TrackedFiles(FileSystemCache):
     # These override mypy's methods.
 
     def stat(self, path: str) -> os.stat_result:  # before mypy 1.13
-        if self._is_hidden(path):
+        status = self.stat_or_none(path)
+        if status is None:
             raise FileNotFoundError(path)
-        try:
-            real = super().stat(path)
-        except OSError:
-            self._record_type(path, None)
-            raise
-        return self._disguise(path, real)
+        return status
 
     def stat_or_none(self, path: str) -> os.stat_result | None:
-        if self._is_hidden(path):
-            return None
-        real = super().stat_or_none(path)
-        if real is None:
-            self._record_type(path, None)
-            return None
-        return self._disguise(path, real)
+        if path not in self._statuses:
+            self._statuses[path] = self._disguised(path, self.name_of(path))
+        return self._statuses[path]
 
     def listdir(self, path: str) -> Any:
         item = Input(Kind.MODULES, self.name_of(path))
@@ -134,26 +113,21 @@ class TrackedFiles(FileSystemCache):
         if not real_only:
             return super().exists(path)
         name = self.name_of(path)
-        is_as_on_disk = name not in self._unsaved and self._shown(name) == (
-            self.source(name) or b""
-        )
-        return super().exists(path, real_only) and is_as_on_disk
+        is_other = name in self._unsaved or self._shown(name) != (self.source(name) or b"")
+        return super().exists(path, real_only) and not is_other
 
-    def _record_type(self, path: str, status: os.stat_result | None) -> None:
-        self.inputs[Input(Kind.TYPE, self.name_of(path))] = inputs.type_of(status)
-
-    def _disguise(self, path: str, real: os.stat_result) -> os.stat_result:
-        if path not in self._disguised:
-            self._record_type(path, real)
-            name = self.name_of(path)
-            is_module = name.endswith(MODULE_SUFFIXES) or name in self.scripts
-            content = ""
-            if is_module and stat.S_ISREG(real.st_mode):
-                self.depend_on(name)  # the native parser may read it without telling us
-                content = self.content(name)
-            fields = list(real)
-            fields[stat.ST_MTIME] = 1
-            identity = inputs.digest(f"{self.nonce(name)}{content}".encode())
-            fields[stat.ST_SIZE] = int(identity[:_SIZE_DIGITS], 16)
-            self._disguised[path] = os.stat_result(fields)
-        return self._disguised[path]
+    def _disguised(self, path: str, name: str) -> os.stat_result | None:
+        if name in self.hidden:
+            self.sought.add(name)
+            return None
+        real = inputs.status(path)
+        self.inputs[Input(Kind.TYPE, name)] = inputs.type_of(real)
+        if real is None:
+            return None
+        content = ""
+        if (name.endswith(MODULE_SUFFIXES) or name in self.scripts) and stat.S_ISREG(real.st_mode):
+            self.depend_on(name)  # the native parser may read it without telling us
+            content = self.content(name)
+        fields, identity = list(real), inputs.digest(f"{self.nonce(name)}{content}".encode())
+        fields[stat.ST_MTIME], fields[stat.ST_SIZE] = 1, int(identity[:_SIZE_DIGITS], 16)
+        return os.stat_result(fields)

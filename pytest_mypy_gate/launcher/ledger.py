@@ -13,12 +13,12 @@ from __future__ import annotations
 import re
 import shutil
 from pathlib import Path
-from typing import Any, Iterator, Mapping, NamedTuple
+from typing import Any, Iterator, NamedTuple
 
 from pytest_mypy_gate.environments import releases
-from pytest_mypy_gate.launcher import Stop
+from pytest_mypy_gate.launcher import Stop, older
 from pytest_mypy_gate.launcher.files import TrackedFiles
-from pytest_mypy_gate.launcher.modules import Module
+from pytest_mypy_gate.launcher.modules import Module, Modules
 from pytest_mypy_gate.launcher.sources import OWN_PREFIX
 from pytest_mypy_gate.runs import Job, cache, failures, importers
 from pytest_mypy_gate.runs.inputs import Inputs, Kind, Snapshot, digest
@@ -29,7 +29,7 @@ _MISSING_NAME = re.compile(r'(?:Module has no attribute|Name(?= "\w+\.)) "([\w.]
 class _Record(NamedTuple):
     key: str = ""
     inputs: Inputs = Inputs()
-    modules: Mapping[str, Module] = {}
+    modules: Modules = {}
 
 
 class Ledger:
@@ -61,7 +61,7 @@ class Ledger:
                 return f"{item} changed, on which any result may depend"
         edited = (n for n, m in last.modules.items() if files.content(m.path) != m.content)
         stale = importers(edited, {name: m.uses for name, m in last.modules.items()})
-        files.keep_nonces({m.path: m.nonce for n, m in last.modules.items() if n not in stale})
+        files.nonces = {m.path: m.nonce for n, m in last.modules.items() if n not in stale}
         self._last = last
         return ""
 
@@ -79,17 +79,12 @@ class Ledger:
             raise Stop(self._job)
         return modules
 
-    def _doubtful_submodules(
-        self, modules: Mapping[str, Module], checked: Mapping[str, Module]
-    ) -> Iterator[str]:
+    def _doubtful_submodules(self, modules: Modules, checked: Modules) -> Iterator[str]:
         """After `import a`, mypy may accept `a.b` because some unrelated module imports that."""
-        lasting = modules.keys() & self._last.modules.keys()
-        now, then = (
-            {n for m in some.values() for n in m.uses} for some in (modules, self._last.modules)
-        )
-        came_or_went = (now | modules.keys()) ^ (then | self._last.modules.keys())
-        yield from (name for name in came_or_went if name.rpartition(".")[0] in lasting)
-        if releases.quirks(self._job.environment.release).sees_unimported_submodules:
+        last, lasting = self._last.modules, modules.keys() & self._last.modules.keys()
+        now, then = ({*some}.union(*(m.uses for m in some.values())) for some in (modules, last))
+        yield from (name for name in now ^ then if name.rpartition(".")[0] in lasting)
+        if not older.has(releases.HIDES_SUBMODULES):
             # It sees only those that it parsed, and a cold run parses them all.
             for module in checked.values():
                 missing = filter(None, (_MISSING_NAME.match(m.text) for m in module.messages))
@@ -97,7 +92,7 @@ class Ledger:
                 meant = {f"{package}.{word}" for word in words for package in module.uses}
                 yield from (meant & modules.keys()) - checked.keys()
 
-    def close(self, modules: Mapping[str, Module], inputs: Inputs) -> Inputs:
+    def close(self, modules: Modules, inputs: Inputs) -> Inputs:
         """Record a complete build. Return its inputs, with those of the modules that it reused."""
         last = self._last.inputs.here()
         inputs = Inputs({**last.values, **inputs.values}, last.module_words | inputs.module_words)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 from collections import defaultdict
 from typing import Any, Callable, Iterator, Mapping, NamedTuple
 
 from mypy import nodes
-from mypy.build import BuildManager
+from mypy.build import BuildManager, State
 from mypy.freetree import free_tree
 from mypy.plugin import Plugin
 
@@ -24,10 +25,10 @@ from pytest_mypy_gate.launcher import (
     tracing,
     unchecked,
 )
-from pytest_mypy_gate.launcher.files import TrackedFiles
 from pytest_mypy_gate.launcher.packages import Fit, InstalledPackages
 from pytest_mypy_gate.launcher.sources import OWN_PREFIX
-from pytest_mypy_gate.runs import NOT_REPORTED, Job, Origin, Run, Skipped, failures
+from pytest_mypy_gate.runs import NOT_REPORTED, Origin, Run, Skipped
+from pytest_mypy_gate.runs.failures import untrusted
 
 _CODE = re.compile(rb"^[A-Za-z_@\"'(\[{]", re.M)  # the start of a statement
 
@@ -48,6 +49,9 @@ class Module(NamedTuple):
     used_ignores: tuple[int, ...]
 
 
+Modules = Mapping[str, Module]  # by name
+
+
 class _Notes(NamedTuple):
     """What only a module's tree can tell, which is freed as soon as its errors are out."""
 
@@ -60,13 +64,7 @@ class Observer(Plugin):
     """A plugin that changes nothing. mypy shows it each module that it parses, and its errors."""
 
     def __init__(
-        self,
-        job: Job,
-        options: Any,
-        files: TrackedFiles,
-        packages: InstalledPackages,
-        fit: Fit,
-        on_start: Callable[[], None],
+        self, options: Any, packages: InstalledPackages, fit: Fit, on_start: Callable[[], None]
     ) -> None:
         super().__init__(options)
         require_methods(Plugin, get_additional_deps="file")
@@ -76,10 +74,10 @@ class Observer(Plugin):
         set_for_module(options, "*.*", preserve_asts=False)
         self.lines: dict[str | None, list[str]] = defaultdict(list)  # by file, or of no module
         self.words: set[str] = set()  # names that are imported, and so might be modules
-        self._files, self._packages, self._on_start = files, packages, on_start
+        self._files, self._packages, self._on_start = packages.files, packages, on_start
         self._fit: Fit | None = fit
-        forgets_errors = releases.quirks(job.environment.release).forgets_errors
-        self._keeper = older.ErrorKeeper() if forgets_errors and job.module_cache else None
+        self._must_cache = packages.job.module_cache and not older.has(releases.CACHES_ERRORS)
+        self._states: list[Any] = []
         self._manager: Any = None
         self._tracing: Any = None
         self._trees: dict[str, Any] = {}  # of the parsed modules, by file
@@ -107,8 +105,10 @@ class Observer(Plugin):
         """mypy calls this for each module that it reports on, once it has checked it."""
         name = path and self._files.name_of(path)
         self.lines[name].extend(lines)
-        if self._keeper:
-            self._keeper.before_caching()
+        if self._must_cache:  # or mypy would not cache a module with errors; the ledger has those
+            self._states = self._states or instances(State)
+            for state in self._states:
+                state.transitive_error = False
         if name in self._trees:
             if self._manager.all_types:
                 self._types, self._manager.all_types = self._manager.all_types, {}
@@ -130,7 +130,7 @@ class Observer(Plugin):
         name = tree and self._files.name_of(tree.path)
         return self._files.from_root(name) if name and self._packages.is_users(name) else None
 
-    def checked_modules(self, built: Any, sample_module: str) -> dict[str, Module]:
+    def checked_modules(self, built: Any) -> dict[str, Module]:
         """Describe the modules that a finished build did not take from its cache."""
         name_of, errors = self._files.name_of, built.manager.errors
         states = {
@@ -142,9 +142,8 @@ class Observer(Plugin):
         counted = {name_of(file): errors.error_info_map.get(file, ()) for file in reported}
         replayed = {name_of(s.xpath) for name, s in built.graph.items() if name not in states}
         lines = (line for path, some in self.lines.items() if path not in replayed for line in some)
-        sample = name_of(built.graph[sample_module].xpath)
         messages = defaultdict(list)
-        for message in output.verified(lines, counted, sample, self._files):
+        for message in output.verified(lines, counted, self._files):
             messages[message.path].append(message)
         modules = {
             name: self._describe(state, tuple(messages.pop(name_of(state.xpath), ())), errors)
@@ -152,9 +151,7 @@ class Observer(Plugin):
             if not name.startswith(OWN_PREFIX)
         }
         if messages:
-            raise Stop(
-                failures.untrusted(f"it gave errors for {min(messages)}, which is no module")
-            )
+            raise Stop(untrusted(f"it gave errors for {min(messages)}, which is no module"))
         return modules
 
     def _describe(self, state: Any, messages: tuple[Message, ...], errors: Any) -> Module:
@@ -189,23 +186,15 @@ def _why_silenced(state: Any, notes: _Notes) -> str:
     return "it starts with `# type: ignore`" if notes.is_ignored_whole else ""
 
 
-def summed_up(
-    job: Job,
-    modules: Mapping[str, Module],
-    built: Any,
-    files: TrackedFiles,
-    packages: InstalledPackages,
-) -> Run:
+def summed_up(modules: Modules, built: Any, packages: InstalledPackages) -> Run:
     """Make the run of a complete build, with its paths from the project's root."""
+    job, files = packages.job, packages.files
     finder, path_of = built.manager.find_module_cache, files.from_root
     real = {name: module for name, module in modules.items() if not os.path.isdir(module.path)}
-    own = {
-        name: module
-        for name, module in real.items()
-        if packages.is_users(module.path)
-        and not (os.path.isabs(module.path) and module.silenced == NOT_REPORTED)
-    }
+    users = ((name, module) for name, module in real.items() if packages.is_users(module.path))
+    own = {n: m for n, m in users if not (os.path.isabs(m.path) and m.silenced == NOT_REPORTED)}
     packages.refuse_todays_code(module.path for module in modules.values())
+    look_up = functools.partial(finder.find_module, fast_path=True)
 
     def outside(module: Module) -> Iterator[str]:
         for name in module.imports:
@@ -214,9 +203,6 @@ def summed_up(
             # One that mypy finds, and is told not to follow, gives no types in any environment.
             if name in real or not (name in modules or isinstance(look_up(name), str)):
                 yield name
-
-    def look_up(name: str) -> Any:
-        return finder.find_module(name, fast_path=True)
 
     def by_file(values: Callable[[Module], tuple[Any, ...]]) -> dict[str, tuple[Any, ...]]:
         return {path_of(m.path): some for m in own.values() if (some := values(m))}
@@ -234,9 +220,7 @@ def summed_up(
     return Run(
         job.target,
         job.environment.release,
-        messages=tuple(
-            sorted(from_root(m) for module in modules.values() for m in module.messages)
-        ),
+        messages=tuple(sorted(from_root(m) for some in modules.values() for m in some.messages)),
         files=tuple(sorted(path_of(m.path) for m in real.values() if not m.silenced)),
         silenced={path_of(m.path): m.silenced for m in own.values() if m.silenced},
         modules={path_of(path): name for name, path in found.items() if packages.is_users(path)},

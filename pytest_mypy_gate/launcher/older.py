@@ -7,28 +7,24 @@ import re
 from typing import Any, Callable, Iterable, Iterator, Sequence
 
 from mypy import config_parser, errorcodes
-from mypy.build import State
 from mypy.errors import Errors, ErrorWatcher
 from mypy.options import COMPLETE_FEATURES, INCOMPLETE_FEATURES, Options
 from mypy.version import __version__ as release
 
 from pytest_mypy_gate.environments import releases
-from pytest_mypy_gate.environments.releases import (
-    NEW_REDEFINITION_SINCE,
-    NEWER_CODES,
-    NEWER_FEATURES,
-    NEWER_NEGATIONS,
-    NEWER_OPTIONS,
-    NewerOption,
-)
 from pytest_mypy_gate.launcher import instances
+from pytest_mypy_gate.util import OFF
 
 _UNRECOGNIZED = re.compile(r": \[([^]]*)\]: Unrecognized option: (\w+) = (.*)")
-_OFF = ("false", "no", "off", "0", "[]", "")
 _REDEFINITION = re.compile(r"allow(?P<dash>[-_])redefinition(?:[-_](?P<rules>new|old))?")
 _COMMENT = re.compile(rb"(?<=^# mypy: )[ -~]*", re.M)
 _COMMENT_ITEM = re.compile(r'(?:"[^"]*"|[^,])+')
 _FEATURES, _FEATURE_FLAG = "enable_incomplete_feature", "--enable-incomplete-feature"
+
+
+def has(since: str) -> bool:
+    """Tell whether the running mypy has what came with a release."""
+    return not releases.is_before(release, since)
 
 
 class Adapter:
@@ -39,19 +35,19 @@ class Adapter:
 
     def __init__(self, config_release: str) -> None:
         defaults = Options()
-        self._options = {o.name: o for o in NEWER_OPTIONS if not hasattr(defaults, o.name)}
-        self._codes = [c for c in NEWER_CODES if c.name not in errorcodes.error_codes]
+        self._options = {o.name: o for o in releases.NEWER_OPTIONS if not hasattr(defaults, o.name)}
+        self._codes = [c for c in releases.NEWER_CODES if c.name not in errorcodes.error_codes]
         for code in self._codes:  # making a code registers it
             former = errorcodes.error_codes.get(code.former_code)
             errorcodes.ErrorCode(code.name, "", "General", sub_code_of=former)
-        self.wanted: set[NewerOption] = set()
+        self.wanted: set[releases.NewerOption] = set()
         self._lacking: set[str] = set()
-        self._is_old = releases.is_before(release, NEW_REDEFINITION_SINCE)
+        self._is_old = not has(releases.NEW_REDEFINITION)
         if not self._is_old:  # it takes this name as an alias
             self._options.pop("allow_redefinition_new", None)
         self._has_new_rules = self._is_old and hasattr(defaults, "allow_redefinition_new")
-        self._means_new_rules = not releases.is_before(config_release, NEW_REDEFINITION_SINCE)
-        self._features = set(NEWER_FEATURES) - {*INCOMPLETE_FEATURES, *COMPLETE_FEATURES}
+        self._means_new_rules = not releases.is_before(config_release, releases.NEW_REDEFINITION)
+        self._features = set(releases.NEWER_FEATURES) - {*INCOMPLETE_FEATURES, *COMPLETE_FEATURES}
         for converters in (config_parser.ini_config_types, config_parser.toml_config_types):
             converters[_FEATURES] = functools.partial(self._known_features, converters[_FEATURES])
 
@@ -92,14 +88,6 @@ class Adapter:
         self._lacking.update(self._features.intersection(features))
         return [feature for feature in features if feature not in self._features]
 
-    def complete(self, options: Any) -> None:
-        """Switch on what the new rules for redefinition need, which mypy 2 has on anyway."""
-        if self._has_new_rules:
-            options.local_partial_types |= options.allow_redefinition_new
-            for section in options.per_module_options.values():
-                if section.get("allow_redefinition_new"):
-                    section["local_partial_types"] = True
-
     def known_args(self, args: Sequence[str]) -> Iterator[str]:
         """Yield the flags that this release has, and note what the others ask for."""
         joined = self.renamed("\0".join(args)).replace(f"{_FEATURE_FLAG}\0", f"{_FEATURE_FLAG}=")
@@ -109,7 +97,7 @@ class Adapter:
             if flag == _FEATURE_FLAG and value in self._features:
                 self._lacking.add(value)
                 continue
-            if flag in NEWER_NEGATIONS and releases.is_before(release, NEWER_NEGATIONS[flag]):
+            if not has(releases.NEWER_NEGATIONS.get(flag, "0")):
                 continue
             name = flag.replace("-", "_")[2:] if flag.startswith("--") else ""
             option = self._options.get(re.sub("^no_", "", name))
@@ -121,31 +109,32 @@ class Adapter:
             if option.takes_value and not has_value:
                 next(remaining, None)
 
-    def other_complaints(self, lines: Iterable[str], options: Any) -> Iterator[str]:
+    def other_complaints(self, lines: Iterable[str]) -> Iterator[str]:
         """Take mypy's complaints about newer options, which tell their values. Yield the rest."""
         for line in lines:
             match = _UNRECOGNIZED.search(line)
             option = self._options.get(match[2]) if match else None
             if not match or not option:
                 yield line
-            elif match[3].strip().lower() not in _OFF:
+            elif match[3].strip().lower() not in (*OFF, "[]", ""):
                 is_global = match[1] == "mypy"
                 self.wanted.add(option if is_global else option._replace(equivalents=None))
-        for option in self.wanted:
-            for name in option.equivalents or ():
-                setattr(options, name, True)
 
-    def limits(self, options: Any) -> list[str]:
-        """Return a warning about what this release cannot do, if there is anything."""
+    def complete(self, options: Any) -> list[str]:
+        """Switch on what stands in for newer options. Return a warning if there are others."""
         sections = options.per_module_options.values()
+        for name in (name for option in self.wanted for name in option.equivalents or ()):
+            setattr(options, name, True)
+        if self._has_new_rules:  # they need this, which mypy 2 has on anyway
+            options.local_partial_types |= options.allow_redefinition_new
+            for section in (s for s in sections if s.get("allow_redefinition_new")):
+                section["local_partial_types"] = True
         enabled = {code for section in sections for code in section.get("enable_error_code", ())}
         enabled.update(options.enable_error_code)
         lacking = {option.name for option in self.wanted if option.equivalents is None}
         lacking.update(c.name for c in self._codes if c.name in enabled and not c.former_code)
-        lacking |= self._lacking
-        if not lacking:
-            return []
-        return [f"mypy {release} has no {' or '.join(sorted(lacking))}, and checks without."]
+        names = " or ".join(sorted(lacking | self._lacking))
+        return [f"mypy {release} has no {names}, and checks without."] if names else []
 
     def honour_newer_codes(self) -> None:
         """Let `type: ignore[code]` and `disable_error_code` silence errors that had no own code.
@@ -168,19 +157,3 @@ class Adapter:
         if renamed:
             for errors in instances(Errors)[:1]:
                 ErrorWatcher(errors, filter_errors=recode).__enter__()
-
-
-class ErrorKeeper:
-    """Has a mypy that forgets errors cache their modules all the same; the ledger has the errors.
-
-    Those releases no longer change, so their internals are safe to rely on.
-    """
-
-    def __init__(self) -> None:
-        self._states: list[Any] = []
-
-    def before_caching(self) -> None:
-        """Call this as a module's errors come, just before mypy decides whether to cache it."""
-        self._states = self._states or instances(State)
-        for state in self._states:
-            state.transitive_error = False

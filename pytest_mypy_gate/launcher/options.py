@@ -6,7 +6,7 @@ import builtins
 import io
 import os
 import re
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any, NamedTuple
 
 from mypy.errors import CompileError
@@ -16,11 +16,10 @@ from mypy.main import process_options
 from pytest_mypy_gate.environments import releases
 from pytest_mypy_gate.launcher import Stop, packages, sources
 from pytest_mypy_gate.launcher.files import TrackedFiles
-from pytest_mypy_gate.launcher.older import Adapter
+from pytest_mypy_gate.launcher.older import Adapter, has
 from pytest_mypy_gate.runs import Failure, Job, failures
 from pytest_mypy_gate.runs.inputs import read_bytes
-from pytest_mypy_gate.settings.mypy_config import FORCED
-from pytest_mypy_gate.util.paths import relative
+from pytest_mypy_gate.settings.mypy_config import FORCED, NAMING_FLAGS, grouped
 
 
 class Setup(NamedTuple):
@@ -34,7 +33,7 @@ class Setup(NamedTuple):
 def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
     check = job.check
     if check.config:
-        _show_config(_config_file(job), adapter.renamed(check.config.text).encode())
+        _show_config(check.config_file, adapter.renamed(check.config.text).encode())
     printed = io.StringIO()
     try:
         with redirect_stdout(printed), redirect_stderr(printed):
@@ -45,9 +44,7 @@ def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
         complaints = [line for line in lines if "error" in line] or lines
         raise Stop(failures.refused("".join(complaints[-1:]))) from None
     except re.error as error:  # newer releases say this themselves
-        raise Stop(
-            failures.refused(f"`exclude` has an invalid regular expression: {error}")
-        ) from None
+        raise Stop(failures.refused(f"`exclude` is no regular expression: {error}")) from None
     if not found and not (check.discover and check.paths):
         raise Stop(failures.nothing_to_check(f"in {', '.join(check.paths) or 'the project'}"))
     for source in found:
@@ -62,45 +59,36 @@ def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
     own = sources.with_access_to(sources.in_packages(own, names, options), found, options)
     files.scripts = {files.name_of(source.path) for source in own if source.path}
     own_path = packages.arrange(job, with_own=False)
-    own = [*sources.pointers_to_moved(job, options, sources.Search(files)), *own]
-    return Setup(
-        [*sources.pointers_to(own_path, "own"), *own], options, len(parts), own_path, warnings
-    )
+    moved = sources.pointers_to_moved(job, options, sources.Search(files))
+    found = [*sources.pointers_to(own_path, "own"), *moved, *own]
+    return Setup(found, options, len(parts), own_path, warnings)
 
 
-def _config_file(job: Job) -> str:
-    return relative(job.check.config.path, job.check.folder) if job.check.config else ""
-
-
-def _read(
-    job: Job, files: TrackedFiles, adapter: Adapter, printed: io.StringIO
-) -> tuple[list[Any], Any, list[str]]:
+def _read(job: Job, files: TrackedFiles, adapter: Adapter, printed: io.StringIO) -> Any:
     """Return the sources, the options and mypy's warnings about them."""
     check, target = job.check, job.target
     args = list(adapter.known_args(check.args))
-    args = sources.without_sources(args) if check.may_lack else args
-    args += [f"--config-file={_config_file(job)}"]
+    if check.may_lack:
+        args = ["=".join(group) for group in grouped(args) if group[0] not in NAMING_FLAGS]
+    args += [f"--config-file={check.config_file}"]
     args += ["--python-executable", job.environment.interpreter]
     args += ["--platform", target.platform, "--python-version", target.version]
 
     paths = [os.path.join(".", path) if path[0] in "-@" else path for path in check.paths]
 
-    def parse(named: list[str]) -> tuple[list[Any], Any]:
-        parsed: tuple[list[Any], Any] = process_options(
-            [*args, *named], stdout=printed, stderr=printed, require_targets=False, fscache=search
-        )
-        return parsed
+    def parse(named: list[str]) -> Any:
+        streams = {"stdout": printed, "stderr": printed}
+        return process_options([*args, *named], require_targets=False, fscache=search, **streams)
 
     search = sources.Search(files)
     os.environ.update(check.variables)
     packages.arrange(job, with_own=True)
     # A name that is no folder keeps mypy from searching what its config names.
     found, options = parse([os.devnull] if check.discover or check.may_lack else paths)
-    complaints = adapter.other_complaints(printed.getvalue().splitlines(), options)
+    complaints = adapter.other_complaints(printed.getvalue().splitlines())
     # The config's python_version is overridden, so a complaint about it is noise.
     warnings = [line for line in complaints if line and ": python_version:" not in line]
-    adapter.complete(options)
-    warnings += adapter.limits(options)
+    warnings += adapter.complete(options)
 
     names_modules = options.packages or options.modules
     if options.files and names_modules and not (check.paths or check.discover):
@@ -113,11 +101,11 @@ def _read(
     if by_mypy and job.git_ignored is not None:
         args.append("--no-exclude-gitignore")
         options.exclude_gitignore = False
-    named = (
-        sources.surviving(check, options, lambda words: parse(words)[0]) if check.may_lack else None
-    )
-    if named is not None:
-        found = named
+    if check.may_lack and not check.discover and (named := sources.named_by(check, options)):
+        found = []
+        for words in named:  # one by one, as mypy gives up at one that is gone
+            with suppress(SystemExit, InvalidSourceList):
+                found += parse(words)[0]
     elif check.discover or check.may_lack or not (found or options.files or names_modules):
         search.skips_generated = True
         found = create_source_list(check.paths or ["."], options, search, allow_empty_dir=True)
@@ -132,13 +120,12 @@ def _read(
 
 def _force(options: Any, job: Job) -> None:
     forced = {**FORCED, "cache_dir": job.module_cache or os.devnull}
-    quirks = releases.quirks(job.environment.release)
     # What a plugin stores in the cache may have been tried only with JSON.
-    if quirks.has_binary_cache and not options.plugins:
+    if has(releases.CACHES_ERRORS) and not options.plugins:
         forced.update(fixed_format_cache=True)
-    if quirks.has_native_parser:
+    if has(releases.NATIVE_PARSER):
         is_native = options.native_parser or options.num_workers > 0
-        can_read_all = not (job.unsaved and quirks.parses_only_files)
+        can_read_all = has(releases.PARSES_TEXT) or not job.unsaved
         forced.update(num_workers=0, native_parser=is_native and can_read_all)
     for name, value in forced.items():
         if not hasattr(options, name):

@@ -11,7 +11,7 @@ import os
 import re
 from collections import defaultdict
 from contextlib import suppress
-from typing import Any, Callable, Iterable, Mapping, NamedTuple
+from typing import Any, Callable, Iterable, Mapping
 
 from pytest_mypy_gate.findings import Message
 from pytest_mypy_gate.launcher import Stop
@@ -24,6 +24,8 @@ SAMPLE_CODE = "return-value"
 # mypy's older parser counts UTF-8 bytes. Its native parser means to count characters, but some
 # builds convert from bytes twice. The column of the sample's error tells which.
 _IN_BYTES, _IN_CHARACTERS, _CONVERTED_TWICE = 23, 19, 15
+_START = re.compile(r"\b\w|[^\w\s,;)\]]")  # of a token
+_END = re.compile(r"(?<=\w)\b|(?<=[^\w\s,;(\[])")
 
 # mypy 1.x gives errors that stop the run as text, whatever the output format.
 _TEXT = re.compile(
@@ -33,113 +35,58 @@ _TEXT = re.compile(
 )
 
 
-class Printed(NamedTuple):
-    errors: list[Message]  # each with the notes on its line
-    other: list[str]  # the lines that are neither errors nor notes
-
-
-class _Span(NamedTuple):
-    column: int
-    end_line: int
-    end_column: int
-
-
-def parse(lines: Iterable[str], name_of: Callable[[str], str]) -> Printed:
-    printed = Printed([], [])
+def parse(lines: Iterable[str], name_of: Callable[[str], str]) -> tuple[list[Message], list[str]]:
+    """Return the errors, each with the notes on its line, and the lines that are neither."""
+    errors: list[Message] = []
+    other = []
     for line in lines:
         try:
-            message, is_note = _message(line, name_of)
+            if match := not line.startswith('{"') and _TEXT.fullmatch(line):
+                row: dict[str, Any] = match.groupdict()
+                row.update(line=int(row["line"] or 0), column=int(row["column"] or 0) - 1)
+            else:
+                row = json.loads(line)
+            place = (name_of(row["file"]), max(row["line"], 1), int(row["column"]))
+            said = Message(*place, row["code"] or "misc", row["message"], row.get("hint") or "")
+            is_note = row["severity"] == "note"
         except (ValueError, KeyError, TypeError):
-            printed.other.append(line)
+            other.append(line)
             continue
-        last = printed.errors[-1] if printed.errors else None
         if not is_note:
-            printed.errors.append(message)
-        elif last and (last.path, last.line) == (message.path, message.line):
-            notes = "\n".join(filter(None, (last.notes, message.text, message.notes)))
-            printed.errors[-1] = last._replace(notes=notes)
-    return printed
-
-
-def _message(line: str, name_of: Callable[[str], str]) -> tuple[Message, bool]:
-    """Return what a line says, and whether that is only a note."""
-    match = None if line.startswith('{"') else _TEXT.fullmatch(line)
-    if match:
-        row: dict[str, Any] = match.groupdict()
-        row.update(line=int(row["line"] or 0), column=int(row["column"] or 0) - 1)
-    else:
-        row = json.loads(line)
-    message = Message(
-        path=name_of(row["file"]),
-        line=max(row["line"], 1),
-        column=int(row["column"]),
-        code=row["code"] or "misc",
-        text=row["message"],
-        notes=row.get("hint") or "",
-    )
-    return message, row["severity"] == "note"
+            errors.append(said)
+        elif errors and (errors[-1].path, errors[-1].line) == (said.path, said.line):
+            notes = "\n".join(filter(None, (errors[-1].notes, said.text, said.notes)))
+            errors[-1] = errors[-1]._replace(notes=notes)
+    return errors, other
 
 
 def verified(
-    lines: Iterable[str], counted: Mapping[str, Iterable[Any]], sample: str, files: TrackedFiles
-) -> list[Message]:
-    """Return the errors in mypy's lines, or stop if they cannot be trusted to be all."""
-    printed = parse(lines, files.name_of)
-    messages = verify(printed, counted, sample)
-    return _in_characters(messages, _sample_error(printed, sample).column, files.source)
-
-
-def verify(
-    printed: Printed, counted: Mapping[str, Iterable[Any]], sample_path: str
+    lines: Iterable[str], counted: Mapping[str, Iterable[Any]], files: TrackedFiles
 ) -> list[Message]:
     """Hold the printed errors against those that mypy counted, by path, in the checked modules.
 
     mypy prints equal messages once per line. Its own records have every faulty expression, and
     where each ends, so the result has one message for each.
     """
-    if printed.other:
-        raise Stop(untrusted(f"it printed a line of unknown shape: {printed.other[0][:200]!r}"))
-    spans: dict[tuple[str, int, str], dict[_Span, None]] = defaultdict(dict)
+    (printed, other), sample = parse(lines, files.name_of), files.name_of(SAMPLE)
+    if other:
+        raise Stop(untrusted(f"it printed a line of unknown shape: {other[0][:200]!r}"))
+    spans = defaultdict(list)
     for path, records in counted.items():
-        for record in records:
-            if record.severity != "note":
-                span = _Span(record.column, record.end_line, record.end_column)
-                spans[path, max(record.line, 1), record.message][span] = None
-    lost = spans.keys() - {(error.path, error.line, error.text) for error in printed.errors}
-    if lost:
+        for e in (record for record in records if record.severity != "note"):
+            spans[path, max(e.line, 1), e.message].append((e.column, e.end_line, e.end_column))
+    if lost := spans.keys() - {(error.path, error.line, error.text) for error in printed}:
         raise Stop(untrusted(f"{len(lost)} of the {len(spans)} errors that it counted got lost"))
-    _sample_error(printed, sample_path)
-    messages = []
-    for error in printed.errors:
-        only = _Span(error.column, -1, -1)
-        for span in spans.get((error.path, error.line, error.text), [only]):
-            messages.append(error._replace(**span._asdict()))
-    return [message for message in dict.fromkeys(messages) if message.path != sample_path]
-
-
-def _sample_error(printed: Printed, sample_path: str) -> Message:
-    for error in printed.errors:
-        if error.path == sample_path and error.code == SAMPLE_CODE:
-            return error
-    raise Stop(untrusted("it did not report the error in a sample"))
-
-
-class _WideLine:
-    """A line that has characters of several bytes."""
-
-    def __init__(self, text: str) -> None:
-        sizes = (len(character.encode("utf-8", "replace")) for character in text)
-        self._offsets = [0, *itertools.accumulate(sizes)]
-        self.starts = {token.start() for token in re.finditer(r"\w+|[^\s,;)\]]", text)}
-        self.ends = {token.end() for token in re.finditer(r"\w+|[^\s,;(\[]", text)}
-
-    def from_bytes(self, column: int) -> int:
-        return bisect.bisect_right(self._offsets, column) - 1
-
-    def convert_back(self, column: int, likely: set[int]) -> int:
-        """Undo a second conversion. Up to four columns fit; take the first at a token's edge."""
-        bounds = self._offsets[column : column + 2] or [column]
-        return next((c for c in range(bounds[0], bounds[-1]) if c in likely), bounds[0])
+    columns = [e.column for e in printed if e.path == sample and e.code == SAMPLE_CODE]
+    if not columns:
+        raise Stop(untrusted("it did not report the error in a sample"))
+    messages = (
+        e._replace(column=column, end_line=end_line, end_column=end)
+        for e in printed
+        for column, end_line, end in spans.get((e.path, e.line, e.text), [(e.column, -1, -1)])
+        if e.path != sample
+    )
+    return _in_characters(list(dict.fromkeys(messages)), columns[0], files.source)
 
 
 def _in_characters(
@@ -157,22 +104,26 @@ def _in_characters(
         return []
 
     @functools.lru_cache(None)
-    def wide_line(path: str, number: int) -> _WideLine | None:
+    def offsets(path: str, number: int) -> list[int]:
+        """Return where each character of a line starts in bytes, or nothing if it is ASCII."""
         text = "".join(lines(path)[number - 1 : number])
-        return None if text.isascii() else _WideLine(text)
+        sizes = (len(character.encode("utf-8", "replace")) for character in text)
+        return [] if text.isascii() else [0, *itertools.accumulate(sizes)]
 
-    def converted(path: str, number: int, column: int, is_end: bool) -> int:
-        line = wide_line(path, number) if column > 0 else None
-        if line is None:
+    def converted(path: str, number: int, column: int, edge: re.Pattern[str]) -> int:
+        if column <= 0 or not offsets(path, number):
             return column
-        if sample_column == _CONVERTED_TWICE:
-            return line.convert_back(column, line.ends if is_end else line.starts)
-        return line.from_bytes(column)
+        if sample_column == _IN_BYTES:
+            return bisect.bisect_right(offsets(path, number), column) - 1
+        # Up to four columns fit a second conversion. Take the first at a token's edge.
+        bounds = offsets(path, number)[column : column + 2] or [column]
+        fitting = range(bounds[0], bounds[-1])
+        return next((c for c in fitting if edge.match(lines(path)[number - 1], c)), bounds[0])
 
-    def convert(message: Message) -> Message:
-        return message._replace(
-            column=converted(message.path, message.line, message.column, is_end=False),
-            end_column=converted(message.path, message.end_line, message.end_column, is_end=True),
+    return [
+        message._replace(
+            column=converted(message.path, message.line, message.column, _START),
+            end_column=converted(message.path, message.end_line, message.end_column, _END),
         )
-
-    return list(map(convert, messages))
+        for message in messages
+    ]

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 import functools
-import glob
 import os
 import re
 import sys
 from collections import defaultdict
 from pathlib import Path
-from typing import Any, Collection, Iterable, Iterator, NamedTuple
+from typing import Any, Collection, Iterable, Iterator
 
 import mypy
 from mypy.modulefinder import get_search_dirs
 
 from pytest_mypy_gate.baseline import Package
-from pytest_mypy_gate.environments import Fitting, interpreters
+from pytest_mypy_gate.environments import interpreters
+from pytest_mypy_gate.environments.interpreters import Installed
 from pytest_mypy_gate.launcher import Stop
 from pytest_mypy_gate.launcher.files import TrackedFiles
-from pytest_mypy_gate.runs import Job, Redirect, failures
+from pytest_mypy_gate.runs import Job, Redirect
+from pytest_mypy_gate.runs.failures import refused
 from pytest_mypy_gate.runs.inputs import read_bytes, spelled
 from pytest_mypy_gate.settings import declared
 from pytest_mypy_gate.util import abridged
-from pytest_mypy_gate.util.paths import with_parents
+from pytest_mypy_gate.util.paths import absolute, relative, with_parents
+
+_SITES = {"site-packages", "dist-packages"}
 
 
 def arrange(job: Job, with_own: bool) -> list[str]:
@@ -37,8 +40,7 @@ def arrange(job: Job, with_own: bool) -> list[str]:
         return list(dict.fromkeys(_redirected(e, redirect) if redirect else e for e in entries))
 
     own = in_the_copy([*job.check.import_roots, *environment.own_path])
-    fitted = environment.fitting.folders if environment.fitting else ()
-    installed = in_the_copy([*environment.search_path, *fitted])
+    installed = in_the_copy([*environment.search_path, *environment.fitting.folders])
     searched, site_packages = get_search_dirs(environment.interpreter)
     site_packages[:] = environment.site_packages
     searched[:] = [*(own if with_own else ()), *(entry for entry in installed if entry not in own)]
@@ -48,45 +50,36 @@ def arrange(job: Job, with_own: bool) -> list[str]:
 
 def _redirected(entry: str, redirect: Redirect) -> str:
     """Point an editable install at the copy of the checkout that is being checked."""
-    real = os.path.realpath(entry)
-    inside = spelled(real, redirect.checkout)
-    if not entry or os.path.isabs(inside) or _holds(redirect.copy, real):
+    real, python = Path(entry).resolve(), Path(sys.base_prefix).resolve()
+    inside = spelled(str(real), redirect.checkout)
+    if not entry or os.path.isabs(inside) or Path(redirect.copy) in (real, *real.parents):
         return entry
     # An environment in the checkout has packages, but a checkout under /usr is still the user's.
-    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(inside.split("/"))
-    python = os.path.realpath(sys.base_prefix)
-    is_standard = _holds(python, real) and not _holds(python, redirect.checkout)
-    in_the_copy = os.path.join(redirect.copy, redirect.moved.get(inside, inside))
-    return entry if is_installed or is_standard else os.path.normpath(in_the_copy)
-
-
-def _holds(folder: str, path: str) -> bool:
-    return not os.path.isabs(spelled(path, folder))
-
-
-class Installed(NamedTuple):
-    name: str
-    release: str
-    folder: Path  # of its metadata
+    is_standard = python in (real, *real.parents) and Path(redirect.checkout) in python.parents
+    if is_standard or not _SITES.isdisjoint(inside.split("/")):
+        return entry
+    return str(absolute(redirect.copy, redirect.moved.get(inside, inside)))
 
 
 class InstalledPackages:
     """The packages that mypy finds installed, as opposed to the user's own code."""
 
     def __init__(self, job: Job, files: TrackedFiles, options: Any) -> None:
-        self._job, self._files = job, files
+        self.job, self.files = job, files
         on_path, site_packages = get_search_dirs(options.python_executable)
         self._searched = list(dict.fromkeys([*on_path, *site_packages]))
-        homes = (files.name_of(folder) for folder in self._searched if _holds_installs(folder))
-        self._homes = sorted((f"{home}/" for home in homes if home != "."), key=len, reverse=True)
+        folders = map(Path, self._searched)
+        full = (f for f in folders if f.name in _SITES or any(f.glob("*.dist-info")))
+        homes = {f"{files.name_of(str(folder))}/" for folder in full} - {"./"}
+        self._homes = sorted(homes, key=len, reverse=True)
         typeshed = options.abs_custom_typeshed_dir or os.path.join(mypy.__path__[0], "typeshed")
         self._typeshed = f"{files.name_of(typeshed)}/"
         self._owners = functools.lru_cache(None)(_owners)
 
     def offer_plugins(self, own: list[str]) -> None:
         """Let Python find the plugins. A package that was installed for the target may not run."""
-        environment = self._job.environment
-        fitted = environment.fitting.folders if environment.fitting else ()
+        environment = self.job.environment
+        fitted = environment.fitting.folders
         # A plugin that comes with stubs, as Django's does, works with those alone.
         stubs = [home for home in fitted if any(n.endswith("-stubs") for n in os.listdir(home))]
         sys.path[1:1] = [*environment.plugin_path, *stubs]
@@ -96,7 +89,7 @@ class InstalledPackages:
 
     def home_of(self, name: str) -> str | None:
         """Return the folder into which a file was installed; None for the user's and mypy's."""
-        if name in self._files.scripts or name.startswith(self._typeshed):
+        if name in self.files.scripts or name.startswith(self._typeshed):
             return None
         return next((home for home in self._homes if name.startswith(home)), None)
 
@@ -106,14 +99,12 @@ class InstalledPackages:
 
     def refuse_todays_code(self, names: Iterable[str]) -> None:
         """Stop if the check of a base commit read a module of the working tree."""
-        redirect = self._job.redirect
-        if redirect is None:
-            return
-        for name in filter(self.is_users, names):
-            parents = Path(os.path.abspath(name)).parents
-            is_at_the_base = Path(redirect.copy).parent in parents  # or in a folder beside it
-            if Path(redirect.checkout) in parents and not is_at_the_base:
-                raise Stop(failures.refused(f"its settings lead out of the base commit, to {name}"))
+        if redirect := self.job.redirect:
+            for name in filter(self.is_users, names):
+                parents = Path(os.path.abspath(name)).parents
+                is_at_the_base = Path(redirect.copy).parent in parents  # or in a folder beside it
+                if Path(redirect.checkout) in parents and not is_at_the_base:
+                    raise Stop(refused(f"its settings lead out of the base commit, to {name}"))
 
     def owner(self, name: str) -> Installed | None:
         """Return the distribution that installed a file."""
@@ -122,8 +113,8 @@ class InstalledPackages:
 
     def files_of(self, packages: Collection[str]) -> tuple[set[str], set[str]]:
         """Return the files of some packages in the project's environment, and those of the rest."""
-        fitted = self._job.environment.fitting.folders if self._job.environment.fitting else ()
-        homes = set(self._homes) - {f"{self._files.name_of(folder)}/" for folder in fitted}
+        fitted = self.job.environment.fitting.folders
+        homes = set(self._homes) - {f"{self.files.name_of(folder)}/" for folder in fitted}
         owners = {file: owner for home in homes for file, owner in self._owners(home).items()}
         theirs = {file for file, owner in owners.items() if owner.name in packages}
         return theirs, owners.keys() - theirs
@@ -133,21 +124,23 @@ class InstalledPackages:
         modules = defaultdict(set)
         for name in names:
             if owner := self.owner(name):
-                self._files.exists(str(owner.folder))  # its release is an input
+                self.files.exists(str(owner.folder))  # its release is an input
                 home = self.home_of(name) or ""
                 modules[owner].add(_package_of(home, name[len(home) :]))
-        return tuple(
-            sorted(Package(o.name, o.release, tuple(sorted(m))) for o, m in modules.items())
-        )
+        return tuple(sorted(Package(o.name, o.release, (*sorted(modules[o]),)) for o in modules))
 
 
 def _owners(home: str) -> dict[str, Installed]:
     """Return the distribution of each file in a folder of packages that mypy may look at."""
     found = {}
-    for name, folder in interpreters.metadata_folders([home]).items():
-        owner = Installed(name, folder.stem.rpartition("-")[2], folder)
-        lines = (read_bytes(str(folder / "RECORD")) or b"").decode("utf-8", "replace").splitlines()
-        paths = (line.partition(",")[0] for line in lines)
+    for owner in interpreters.distributions([home]).values():
+        if record := read_bytes(str(owner.folder / "RECORD")):
+            paths = [line.partition(",")[0] for line in os.fsdecode(record).splitlines()]
+        else:  # Debian leaves it out, and an egg-info has none
+            tops = (read_bytes(str(owner.folder / "top_level.txt")) or b"").decode().split()
+            tops = tops or [owner.name.replace("-", "_")]
+            patterns = (pattern for top in tops for pattern in (f"{top}.py*", f"{top}/**/*.*"))
+            paths = [relative(file, home) for p in patterns for file in Path(home).glob(p)]
         found.update({home + path: owner for path in paths if not path.endswith(".pyc")})
     return found
 
@@ -163,11 +156,6 @@ def _package_of(home: str, path: str) -> str:
     return ".".join(re.sub(r"(\.pyi?|-stubs)$", "", part) for part in parts)
 
 
-def _holds_installs(folder: str) -> bool:
-    is_site = os.path.basename(folder) in ("site-packages", "dist-packages")
-    return is_site or bool(glob.glob(os.path.join(glob.escape(folder), "*.dist-info")))
-
-
 class Fit:
     """Keeps mypy from releases that its target cannot install, and learns which it would read.
 
@@ -175,32 +163,32 @@ class Fit:
     replacements; see environments/fitting.py. In the next attempt the release is hidden.
     """
 
-    def __init__(self, job: Job, files: TrackedFiles, packages: InstalledPackages) -> None:
-        self._job, self._files, self._packages = job, files, packages
-        self._fitting = job.environment.fitting or Fitting()
+    def __init__(self, packages: InstalledPackages) -> None:
+        self._packages, self._fitting = packages, packages.job.environment.fitting
+        self.job, self.files = packages.job, packages.files
         self._suits = functools.lru_cache(None)(self._ask)
         self._too_new: set[str] = set()
-        if job.environment.fitting is not None:
-            files.is_withheld = self._is_too_new
-        if job.wanted:
-            theirs, others = packages.files_of(job.wanted)
-            files.hidden = frozenset(_with_folders(theirs) - _with_folders(others))
+        if self._fitting.is_on:
+            self.files.is_withheld = self._is_too_new
+        if self.job.wanted:
+            theirs, others = packages.files_of(self.job.wanted)
+            self.files.hidden = frozenset(_with_folders(theirs) - _with_folders(others))
 
     # The libraries for these are slow to import, and many runs read no installed package.
 
     @functools.cached_property
     def _installed(self) -> dict[str, str]:
-        return interpreters.installed(self._job.environment.search_path)
+        return interpreters.installed(self.job.environment.search_path)
 
     @functools.cached_property
     def _bounds(self) -> list[Any]:
         from pytest_mypy_gate.environments import suitability
 
-        return suitability.bounds(self._fitting, self._job.target, self._installed)
+        return suitability.bounds(self._fitting, self.job.target, self._installed)
 
     def _is_too_new(self, name: str) -> bool:
         owner = self._packages.owner(name)
-        if owner is None or owner.name in self._job.wanted or self._suits(owner):
+        if owner is None or owner.name in self.job.wanted or self._suits(owner):
             return False
         self._too_new.add(owner.name)
         return True
@@ -208,15 +196,16 @@ class Fit:
     def _ask(self, owner: Installed) -> bool:
         from pytest_mypy_gate.environments import suitability
 
-        self._files.depend_on(self._files.name_of(str(owner.folder / "METADATA")))
+        for name in ("METADATA", "PKG-INFO"):
+            self.files.depend_on(self.files.name_of(str(owner.folder / name)))
         is_own = owner.name in map(declared.canonical, self._fitting.own)
-        return is_own or suitability.suits(owner.name, owner.folder, self._job.target, self._bounds)
+        return is_own or suitability.suits(owner, self.job.target, self._bounds)
 
     def require_all(self, unresolved: Collection[str] = ()) -> None:
         """Stop if there are packages to fetch. `unresolved` has the imports that gave no types."""
         wanted = {*self._too_new, *self._missing(unresolved)}
-        if wanted - self._job.wanted:
-            raise Stop(self._job._replace(wanted=self._job.wanted | wanted))
+        if wanted - self.job.wanted:
+            raise Stop(self.job._replace(wanted=self.job.wanted | wanted))
 
     def _missing(self, unresolved: Collection[str]) -> Iterator[str]:
         """Yield the packages that are not installed, and may have what mypy did not find.
@@ -239,11 +228,11 @@ class Fit:
             name
             for name in self._fitting.left_out
             if name not in self._installed
-            or self._files.sought & _with_folders(self._packages.files_of([name])[0])
+            or self.files.sought & _with_folders(self._packages.files_of([name])[0])
         ]
         if names:
             yield (
-                f"Python {self._job.target.version} is checked without {abridged(names)}, for want"
+                f"Python {self.job.target.version} is checked without {abridged(names)}, for want"
                 " of a wheel that it can install within the project's bounds."
             )
 

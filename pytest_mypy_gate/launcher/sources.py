@@ -6,9 +6,9 @@ import os
 import re
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any, Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, Collection, Iterable, Mapping
 
-from mypy.find_sources import InvalidSourceList, create_source_list
+from mypy.find_sources import create_source_list
 from mypy.fscache import FileSystemCache
 from mypy.modulefinder import BuildSource
 
@@ -24,8 +24,6 @@ OWN_PREFIX = "__mypy_gate_"  # of the modules that the launcher adds to a build
 
 _FOUND_TWICE = re.compile(r'found twice under different module names: "(.*)" and "(.*)"')
 _RELATIVE_IMPORT = re.compile(rb"^[ \t]*from[ \t]*\.", re.M)
-
-_NAMING_FLAGS = ("", "-p", "--package", "-m", "--module")
 
 
 class Search(FileSystemCache):
@@ -69,18 +67,13 @@ class Search(FileSystemCache):
         return found
 
     def isdir(self, path: str) -> Any:
-        found = super().isdir(path)
-        if not self._is_listed(path):
-            self._exists(path)
-        return found
-
-    def _is_listed(self, path: str) -> bool:
-        folder = self._files.name_of(os.path.dirname(path))
-        return Input(Kind.SOURCES, folder) in self._files.inputs
+        if Input(Kind.SOURCES, self.name_of(os.path.dirname(path))) not in self._files.inputs:
+            self._exists(path)  # no listing tells of it
+        return super().isdir(path)
 
     def _exists(self, *parts: str) -> bool:
         path = os.path.join(*parts)
-        status = os.stat(path) if os.path.exists(path) else None
+        status = inputs.status(path)
         self._files.inputs[Input(Kind.TYPE, self._files.name_of(path))] = inputs.type_of(status)
         return status is not None
 
@@ -88,9 +81,7 @@ class Search(FileSystemCache):
         path = os.path.join(folder, name)
         if self._files.name_of(path) in self.left_out:
             return True
-        if not self.skips_generated or not is_searched(name):
-            return False
-        if not os.path.isdir(path):
+        if not (self.skips_generated and is_searched(name) and os.path.isdir(path)):
             return False
         if any(self._exists(path, sign) for sign in SIGNS_OF_AN_ENVIRONMENT):
             return True
@@ -114,9 +105,7 @@ def split(sources: list[Any]) -> list[list[Any]]:
         folder = source.base_dir or os.getcwd()
         roots[folder, seen[folder, source.module]].append(source)
         seen[folder, source.module] += 1
-    parts = {
-        key: roots[key] for key in sorted(roots) if any(counts[s.module] > 1 for s in roots[key])
-    }
+    parts = {k: roots[k] for k in sorted(roots) if any(counts[s.module] > 1 for s in roots[k])}
     for folder, copy in sorted(roots.keys() - parts.keys()):
         nearest = max(parts, key=lambda key: _nearness(key[0], folder))
         parts[nearest] += roots[folder, copy]
@@ -178,49 +167,24 @@ def _nearness(one: str, other: str) -> int:
 # gone. branches/second_check.py says what became of which.
 
 
-def without_sources(args: Sequence[str]) -> list[str]:
-    groups = mypy_config.grouped(args)
-    return ["=".join(group) for group in groups if group[0] not in _NAMING_FLAGS]
-
-
-def surviving(
-    check: Check, options: Any, find: Callable[[list[str]], list[Any]]
-) -> list[Any] | None:
-    """Find the sources that a check names, one by one, as mypy gives up at one that is gone.
-
-    Return None if it names none, and so takes its whole folder.
-    """
+def named_by(check: Check, options: Any) -> list[list[str]]:
+    """Return the arguments for each source that a check names, or else its config."""
     groups = mypy_config.grouped(check.args)
-    named = [list(filter(None, group)) for group in groups if group[0] in _NAMING_FLAGS]
+    named = [list(filter(None, group)) for group in groups if group[0] in mypy_config.NAMING_FLAGS]
     named += [[os.path.join(".", path)] for path in check.paths]
     if not named:
         named = [[os.path.join(".", path)] for path in options.files or ()]
         named += [["-p", name] for name in options.packages or ()]
         named += [["-m", name] for name in options.modules or ()]
-    if check.discover or not named:
-        return None
-    found = []
-    for words in named:
-        try:
-            found += find(words)
-        except (SystemExit, InvalidSourceList):
-            continue
-    return found
+    return named
 
 
 def with_moves(found: list[Any], job: Job, options: Any, search: Search) -> list[Any]:
     """Leave out what is gone. A moved file is a source if it was one, wherever it is now."""
     moved = {file.path for file in job.check.moved}
-    kept = [
-        source
-        for source in found
-        if source.path is None or search.isfile(source.path)
-        if os.path.abspath(source.path or "") not in moved
-    ]
-    return [
-        *kept,
-        *(_moved_source(file, options, search) for file in job.check.moved if file.is_source),
-    ]
+    present = (source for source in found if source.path is None or search.isfile(source.path))
+    kept = [source for source in present if os.path.abspath(source.path or "") not in moved]
+    return kept + [_moved_source(f, options, search) for f in job.check.moved if f.is_source]
 
 
 def pointers_to_moved(job: Job, options: Any, search: Search) -> list[Any]:
@@ -234,12 +198,9 @@ def follow_moves(job: Job, options: Any, search: Search) -> None:
 
     Nothing may set options after this.
     """
-    lent = {
-        _moved_source(file, options, search).module: options.clone_for_module(file.old_module)
-        for file in job.check.moved
-        if file.old_module
-    }
-    if lent:
+    known = (file for file in job.check.moved if file.old_module)
+    old = {_moved_source(file, options, search).module: file.old_module for file in known}
+    if lent := {name: options.clone_for_module(old[name]) for name in old}:
         options._per_module_cache.update(lent)
     paths = {file.old_path: file.path for file in job.check.moved}
     beside_config = os.path.dirname(options.config_file or "")

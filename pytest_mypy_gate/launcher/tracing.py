@@ -8,18 +8,23 @@ from __future__ import annotations
 import itertools
 import re
 from contextlib import suppress
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Dict
 
 from mypy import nodes, types
 from mypy.erasetype import remove_instance_last_known_values
 from mypy.join import join_types
 from mypy.messages import format_type_bare
 
-from pytest_mypy_gate.findings import Message
-from pytest_mypy_gate.launcher.definitions import Definitions, member, operands, undecorated
+from pytest_mypy_gate.launcher.definitions import (
+    Definitions,
+    Origins,
+    member,
+    operands,
+    undecorated,
+)
 from pytest_mypy_gate.runs import Origin
 
-_Origins = Iterator[Origin]
+Needed = Dict[Origin, Any]  # the type that would take all that was put there
 _ANY = re.compile(r"\bAny\b")
 _NO_ADVICE = re.compile(r"[<(?@]|\b(object|function|overloaded|Module|Never)\b")  # or no annotation
 _ADDS_AN_ITEM = ("append", "appendleft", "add")
@@ -30,7 +35,7 @@ class Tracing:
 
     def __init__(self, manager: Any, path_of: Callable[[str], str | None]) -> None:
         self._manager, self._path_of = manager, path_of
-        self._needed: dict[Origin, Any] = {}  # the type that would take all that was put there
+        self._needed: Needed = {}
 
     def origins(self, tree: Any, typed: Any) -> dict[tuple[int, str], tuple[Origin, ...]]:
         """Return the origins of a checked module's errors, by their lines and texts."""
@@ -40,10 +45,9 @@ class Tracing:
             # Older releases have no code for that error.
             is_decorator = e.message.startswith("Untyped decorator")
             rule = _RULES.get("untyped-decorator" if is_decorator else e.code and e.code.code)
-            error = Message("", e.line, e.column, "", e.message, "", e.end_line, e.end_column)
             if rule and e.severity == "error":
                 with suppress(Exception):
-                    tracer = _Tracer(error, tree.fullname, definitions, self._needed)
+                    tracer = _Tracer(e, tree.fullname, definitions, self._needed)
                     found[e.line, e.message] = tuple(dict.fromkeys(rule(tracer)))
         return found
 
@@ -61,23 +65,18 @@ class Tracing:
 class _Tracer:
     """The rules for one error. Each is for some error codes."""
 
-    def __init__(
-        self, error: Message, module: str, definitions: Definitions, needed: dict[Origin, Any]
-    ) -> None:
-        self._needed = needed
-        self._text, self._module, self._definitions = error.text, module, definitions
-        self._syntax = definitions.syntax(module)
+    def __init__(self, error: Any, module: str, definitions: Definitions, needed: Needed) -> None:
+        self._text, self._module, self._definitions = error.message, module, definitions
+        self._syntax, self._needed = definitions.syntax(module), needed
         self._faulty = self._syntax.expression_at(error)
         self._statement, self._owner = self._syntax.statement_at(error)
 
-    def value(self) -> _Origins:
+    def value(self) -> Origins:
         return self._of(self._faulty)
 
-    def missing_attribute(self) -> _Origins:
-        faulty = self._faulty
-        if not (
-            isinstance(faulty, nodes.MemberExpr) and f'attribute "{faulty.name}"' in self._text
-        ):
+    def missing_attribute(self) -> Origins:
+        faulty, text = self._faulty, self._text
+        if not isinstance(faulty, nodes.MemberExpr) or f'attribute "{faulty.name}"' not in text:
             yield from self._of(faulty)  # as for the `__iter__` of a loop
             return
         yield from self._of(faulty.expr)
@@ -86,39 +85,34 @@ class _Tracer:
                 lacking = self._definitions.of_node("missing", info, self._module)
                 yield from (o._replace(name=f"{o.name}.{faulty.name}") for o in lacking)
 
-    def operation(self) -> _Origins:
-        if isinstance(self._statement, nodes.OperatorAssignmentStmt) and self._faulty in (
-            self._statement.lvalue,
-            self._statement.rvalue,
-        ):
-            sides = [self._statement.lvalue, self._statement.rvalue]
-        elif isinstance(self._faulty, nodes.CallExpr) and "not callable" in self._text:
-            sides = [self._faulty.callee]
+    def operation(self) -> Origins:
+        statement, faulty = self._statement, self._faulty
+        is_update = isinstance(statement, nodes.OperatorAssignmentStmt)
+        if is_update and faulty in (statement.lvalue, statement.rvalue):
+            sides = [statement.lvalue, statement.rvalue]
+        elif isinstance(faulty, nodes.CallExpr) and "not callable" in self._text:
+            sides = [faulty.callee]
         else:
-            outer = self._syntax.parent(self._faulty)
-            is_whole = isinstance(
-                self._faulty, (nodes.OpExpr, nodes.ComparisonExpr, nodes.UnaryExpr)
-            )
-            is_operand = (
-                outer is not None and not isinstance(outer, nodes.CallExpr) and not is_whole
-            )
-            sides = operands(outer if is_operand else self._faulty) or [self._faulty]
+            outer = self._syntax.parent(faulty)
+            is_whole = isinstance(faulty, (nodes.OpExpr, nodes.ComparisonExpr, nodes.UnaryExpr))
+            is_operand = outer is not None and not (is_whole or isinstance(outer, nodes.CallExpr))
+            sides = operands(outer if is_operand else faulty) or [faulty]
         for side in [side for side in sides if self._is_vague(side)] or sides:
             yield from self._of(side)
 
-    def overload(self) -> _Origins:
+    def overload(self) -> Origins:
         is_call = isinstance(self._faulty, nodes.CallExpr)
         for value in filter(self._is_vague, self._faulty.args) if is_call else [self._faulty]:
             yield from self._of(value)
 
-    def miscellaneous(self) -> _Origins:
+    def miscellaneous(self) -> Origins:
         if self._text.endswith("not callable"):
             yield from self.operation()
         elif self._text.endswith("object is not iterable"):
             is_unpacked = isinstance(self._statement, nodes.AssignmentStmt)
             yield from self._of(self._statement.rvalue if is_unpacked else self._faulty)
 
-    def subscript(self) -> _Origins:
+    def subscript(self) -> Origins:
         outer = self._syntax.parent(self._faulty)
         if self._text.startswith("Invalid index") and isinstance(outer, nodes.IndexExpr):
             yield from self._of(outer.index)
@@ -126,13 +120,12 @@ class _Tracer:
         else:
             yield from self._of(self._faulty)
 
-    def argument(self) -> _Origins:
+    def argument(self) -> Origins:
         yield from self._of(self._faulty)
         call = self._syntax.parent(self._faulty)
         if not isinstance(call, nodes.CallExpr):
             return
-        parameter = self._parameter(call)
-        if parameter is not None:
+        if parameter := self._parameter(call):
             variable, function = parameter
             origins = self._definitions.of_variable(variable, self._module, function)
             yield from self._taking(origins, variable.type, self._faulty)
@@ -140,14 +133,12 @@ class _Tracer:
             adds = self._faulty if call.callee.name in _ADDS_AN_ITEM else None
             yield from self._storing(call.callee.expr, adds, as_item=True)
 
-    def assignment(self) -> _Origins:
+    def assignment(self) -> Origins:
         statement = self._statement
         if isinstance(statement, nodes.AssignmentStmt):
             target = statement.lvalues[0]
             if "base class" in self._text and isinstance(self._owner, nodes.ClassDef):
-                yield from self._inherited(
-                    target.name if isinstance(target, nodes.NameExpr) else ""
-                )
+                yield from self._inherited(getattr(target, "name", ""))
                 return
             is_item = isinstance(target, nodes.IndexExpr)
             yield from self._storing(target.base if is_item else target, statement.rvalue, is_item)
@@ -159,41 +150,39 @@ class _Tracer:
                 origins = self._definitions.of_variable(argument.variable, self._module)
                 yield from self._taking(origins, argument.variable.type, self._faulty)
 
-    def returned(self) -> _Origins:
+    def returned(self) -> Origins:
         origins = self._definitions.of_return(self._owner, self._module)
         is_plain = self._owner.type and not (self._owner.is_coroutine or self._owner.is_generator)
         value = self._statement.expr if is_plain else None
         yield from self._taking(origins, is_plain and self._owner.type.ret_type, value)
         yield from self._of(self._faulty)
 
-    def signature(self) -> _Origins:
+    def signature(self) -> Origins:
         calls = (self._faulty, self._syntax.parent(self._faulty))
-        named = (self._function(call) for call in calls if isinstance(call, nodes.CallExpr))
-        return self._definitions.of_node(
-            "signature", next(filter(self._is_named, named), None), self._module
-        )
+        for callee in (self._function(c) for c in calls if isinstance(c, nodes.CallExpr)):
+            if callee is not None and (self._quotes(callee.name) or callee.name == "__init__"):
+                return self._definitions.of_node("signature", callee, self._module)
+        return iter(())
 
-    def untyped_call(self) -> _Origins:
+    def untyped_call(self) -> Origins:
         return (origin._replace(kind="untyped") for origin in self.signature())
 
-    def untyped_function(self) -> _Origins:
-        function = undecorated(self._statement)
-        is_bare = isinstance(function, nodes.FuncDef) and function.type is None
-        return self._definitions.of_node("untyped", function if is_bare else None, self._module)
+    def untyped_function(self) -> Origins:
+        return self._if_bare(undecorated(self._statement))
 
-    def untyped_decorator(self) -> _Origins:
-        decorator = (
-            self._faulty.callee if isinstance(self._faulty, nodes.CallExpr) else self._faulty
-        )
-        node = self._definitions.node_of(decorator)
+    def untyped_decorator(self) -> Origins:
+        decorator = getattr(self._faulty, "callee", self._faulty)
+        return self._if_bare(self._definitions.node_of(decorator))
+
+    def _if_bare(self, node: Any) -> Origins:
         is_bare = isinstance(node, nodes.FuncDef) and node.type is None
         return self._definitions.of_node("untyped", node if is_bare else None, self._module)
 
-    def override(self) -> _Origins:
+    def override(self) -> Origins:
         method = undecorated(self._statement)
         return self._inherited(method.name if isinstance(method, nodes.FuncDef) else "")
 
-    def _inherited(self, name: str) -> _Origins:
+    def _inherited(self, name: str) -> Origins:
         """Yield the definition of a name in the base class that the message names."""
         bases = self._owner.info.mro[1:] if isinstance(self._owner, nodes.ClassDef) else []
         node = member([b for b in bases if self._quotes(b.name) or self._quotes(b.fullname)], name)
@@ -201,41 +190,30 @@ class _Tracer:
             return self._definitions.of_variable(node, self._module)
         return self._definitions.of_node("base", node, self._module)
 
-    def _of(self, value: Any) -> _Origins:
+    def _of(self, value: Any) -> Origins:
         about_none = "None" in self._text or "Optional[" in self._text
         for origin in self._definitions.of_value(value, self._module, about_none):
             if origin.kind != "field" or origin.name.rpartition(".")[2] in self._text:
                 yield origin
 
-    def _storing(self, place: Any, value: Any, as_item: bool) -> _Origins:
+    def _storing(self, place: Any, value: Any, as_item: bool) -> Origins:
         """Yield the origins of a place that refuses a value, for itself or as one of its items."""
         variable = self._definitions.node_of(place)
         if not isinstance(variable, nodes.Var):
             return self._of(place)
         return self._taking(self._of(place), variable.type, value, as_item)
 
-    def _taking(
-        self, origins: _Origins, declared: Any, value: Any, as_item: bool = False
-    ) -> _Origins:
+    def _taking(self, found: Origins, declared: Any, value: Any, as_item: bool = False) -> Origins:
         """Note that the first of some origins, whose type is `declared`, has to take a value."""
         given = self._definitions.type_of(value)
-        for origin in itertools.islice(origins, 1 if given and declared else 0):
+        for origin in itertools.islice(found, 1 if given and declared else 0):
             origin = origin._replace(needs="?")  # `Tracing.completed` spells it out
-            so_far = self._needed.get(origin, declared)
-            self._needed[origin] = _joined(
-                so_far, remove_instance_last_known_values(given), as_item
-            )
+            self._needed[origin] = _joined(self._needed.get(origin, declared), given, as_item)
             yield origin
-        yield from origins
+        yield from found
 
     def _quotes(self, name: str) -> bool:
         return f'"{name}"' in self._text
-
-    def _is_named(self, function: Any) -> bool:
-        if function is None:
-            return False
-        is_constructor = function.name == "__init__" and isinstance(function, nodes.FuncDef)
-        return is_constructor or self._quotes(function.name)
 
     def _is_vague(self, value: Any) -> bool:
         """Tell whether a value is a union, None or `object`, and so likely the one at fault."""
@@ -256,10 +234,8 @@ class _Tracer:
         """Return the user's parameter or field that takes the faulty argument, and its function."""
         function, callee = self._function(call), self._definitions.type_of(call.callee)
         index = call.args.index(self._faulty)
-        if not (
-            self._definitions.is_own(function, self._module)
-            and isinstance(callee, types.CallableType)
-        ):
+        is_own = self._definitions.is_own(function, self._module)
+        if not (is_own and isinstance(callee, types.CallableType)):
             return None
         is_positional = call.arg_kinds[index] == nodes.ARG_POS and index < len(callee.arg_names)
         name = callee.arg_names[index] if is_positional else call.arg_names[index]
@@ -272,7 +248,7 @@ class _Tracer:
 
 def _joined(declared: Any, given: Any, as_item: bool) -> Any:
     """Let mypy widen a type, or that of its items. None stands for no type that would do."""
-    declared = types.get_proper_type(declared)
+    declared, given = types.get_proper_type(declared), remove_instance_last_known_values(given)
     if isinstance(declared, types.PartialType):
         declared = types.NoneType() if declared.type is None else None
     if declared is None or not as_item:
@@ -282,23 +258,19 @@ def _joined(declared: Any, given: Any, as_item: bool) -> Any:
     return declared.copy_modified(args=[*declared.args[:-1], join_types(declared.args[-1], given)])
 
 
-_RULES: dict[str, Callable[[_Tracer], _Origins]] = {
+_RULES: dict[str, Callable[[_Tracer], Origins]] = {
     "arg-type": _Tracer.argument,
     "assignment": _Tracer.assignment,
-    "attr-defined": _Tracer.missing_attribute,
     "call-arg": _Tracer.signature,
     "call-overload": _Tracer.overload,
-    "has-type": _Tracer.value,
     "index": _Tracer.subscript,
-    "list-item": _Tracer.value,
     "misc": _Tracer.miscellaneous,
     "no-untyped-call": _Tracer.untyped_call,
     "no-untyped-def": _Tracer.untyped_function,
     "operator": _Tracer.operation,
     "override": _Tracer.override,
     "return-value": _Tracer.returned,
-    "typeddict-item": _Tracer.value,
-    "union-attr": _Tracer.missing_attribute,
     "untyped-decorator": _Tracer.untyped_decorator,
-    "var-annotated": _Tracer.value,
+    **dict.fromkeys(["attr-defined", "union-attr"], _Tracer.missing_attribute),
+    **dict.fromkeys(["has-type", "list-item", "typeddict-item", "var-annotated"], _Tracer.value),
 }

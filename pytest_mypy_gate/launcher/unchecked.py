@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import importlib.util
-from typing import Any, Container, Iterable, Iterator
+from typing import Any, Container, Iterable, Iterator, Optional
 
 from mypy import nodes, types
 from mypy.errors import Errors
 from mypy.parse import parse
 from mypy.server.subexpr import get_subexpressions
 from mypy.util import get_mypy_comments
-from mypy.version import __version__ as release
 
 from pytest_mypy_gate.environments import releases
 from pytest_mypy_gate.findings import Message, ignores
+from pytest_mypy_gate.launcher import older
 from pytest_mypy_gate.runs import Skipped
 
+Typed = Container[Any]  # the expressions that mypy gave a type
+Sign = Optional[bool]  # whether mypy reached some code; None if nothing tells
 _UNREACHABLE = "mypy does not reach the statement"
 _UNANNOTATED = "mypy does not check the statement, as its function has no annotations"
 
 
-def statements(tree: Any, typed: Container[Any]) -> tuple[Skipped, ...]:
-    """Return the skipped lines of a checked module. `typed` has the expressions that mypy saw."""
+def statements(tree: Any, typed: Typed) -> tuple[Skipped, ...]:
+    """Return the skipped lines of a checked module."""
     skipped: list[Skipped] = []
     _was_reached(tree.defs, None, typed, skipped)
     return tuple(skipped)
@@ -32,10 +34,8 @@ def applying(skipped: Iterable[Skipped], options: Any) -> tuple[Skipped, ...]:
     return tuple(s for s in skipped if s.reason != _UNANNOTATED or not options.check_untyped_defs)
 
 
-def _was_reached(
-    block: list[Any], function: Any, typed: Container[Any], skipped: list[Skipped]
-) -> bool | None:
-    """Note where mypy left a block, and tell whether it entered. None if there is no sign."""
+def _was_reached(block: list[Any], function: Any, typed: Typed, skipped: list[Skipped]) -> Sign:
+    """Note where mypy left a block, and tell whether it entered."""
     signs = [_sign(statement, function, typed, skipped) for statement in block]
     end = max((index + 1 for index, sign in enumerate(signs) if sign), default=0)
     if False in signs[end:]:
@@ -44,9 +44,7 @@ def _was_reached(
     return _together(signs)
 
 
-def _sign(
-    statement: Any, function: Any, typed: Container[Any], skipped: list[Skipped]
-) -> bool | None:
+def _sign(statement: Any, function: Any, typed: Typed, skipped: list[Skipped]) -> Sign:
     """Tell whether mypy reached a statement, by whether it gave a type to any part of it."""
     if isinstance(statement, nodes.FuncDef):
         return _of_function(statement, typed, skipped)
@@ -54,11 +52,8 @@ def _sign(
     if isinstance(statement, nodes.ReturnStmt) and statement.expr is None:
         # It leaves no sign. Where it would be an error, only the error shows that it was reached.
         returns = types.get_proper_type(getattr(function and function.type, "ret_type", None))
-        return (
-            None
-            if returns is None or isinstance(returns, (types.NoneType, types.AnyType))
-            else False
-        )
+        is_allowed = returns is None or isinstance(returns, (types.NoneType, types.AnyType))
+        return None if is_allowed else False
     main = getattr(statement, "rvalue", None) or getattr(statement, "expr", None)
     main = main[0] if isinstance(main, list) else main
     if main is None or isinstance(main, nodes.TempNode):  # as in `try`, or in `x: int`
@@ -66,7 +61,7 @@ def _sign(
     return main in typed or True in inner or any(e in typed for e in get_subexpressions(statement))
 
 
-def _of_function(function: Any, typed: Container[Any], skipped: list[Skipped]) -> bool | None:
+def _of_function(function: Any, typed: Typed, skipped: list[Skipped]) -> Sign:
     body = function.body.body
     if body and function.is_dynamic():
         skipped.append(Skipped(body[0].line, function.end_line or body[-1].line, _UNANNOTATED))
@@ -80,7 +75,7 @@ def _of_function(function: Any, typed: Container[Any], skipped: list[Skipped]) -
     return _together(signs)
 
 
-def _together(signs: list[bool | None]) -> bool | None:
+def _together(signs: list[Sign]) -> Sign:
     known = [sign for sign in signs if sign is not None]
     return any(known) if known else None
 
@@ -115,7 +110,7 @@ def comments(path: str, source: bytes, state: Any, is_ignored_whole: bool) -> It
     if b"# mypy: " not in source:
         return
     text, options = importlib.util.decode_source(source), state.options
-    if releases.quirks(release).parses_comments and options.native_parser:
+    if older.has(releases.PARSES_COMMENTS) and options.native_parser:
         found = parse(text, state.xpath, state.id, Errors(options), options).raw_data.mypy_comments
     else:
         found = get_mypy_comments(text)  # even those in a string

@@ -24,12 +24,8 @@ _KIND_OF_EVENT = {
     **dict.fromkeys(["os.listdir", "os.scandir"], Kind.ENTRIES),
     "glob.glob": Kind.MATCHES,
 }
-_UNKNOWABLE_EVENTS = frozenset(
-    [
-        *("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork"),
-        *("socket.connect", "socket.sendto"),
-    ]
-)
+_UNKNOWABLE_EVENTS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork"}
+_UNKNOWABLE_EVENTS |= {"socket.connect", "socket.sendto"}
 _ALL_VARIABLES = Input(Kind.ALL_VARIABLES, "the environment")
 
 
@@ -68,9 +64,11 @@ class Watcher:
             self._watch_call(os, name, lambda path, *_: self._of_path(Kind.TYPE, path))
         environment: Any = type(os.environ)
         names = environment.__iter__
-        environment.__iter__ = lambda variables: map(_as_listed, names(variables))
+        environment.__iter__ = lambda table: (
+            _ListedName(name) if isinstance(name, str) else name for name in names(table)
+        )
         self._watch_call(environment, "__iter__", lambda _: _ALL_VARIABLES)
-        self._watch_call(environment, "__getitem__", lambda _, name: _variable(name))
+        self._watch_call(environment, "__getitem__", _variable)
         sys.meta_path.insert(0, self)
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
@@ -140,11 +138,7 @@ class Watcher:
             self._files.inputs[item] = self.snapshot.value(item, self._files.folder)
 
 
-def _as_listed(name: str | bytes) -> str | bytes:
-    return _ListedName(name) if isinstance(name, str) else name
-
-
-def _variable(name: str | bytes) -> Input:
+def _variable(table: object, name: str | bytes) -> Input:
     is_listed = isinstance(name, _ListedName)
     return _ALL_VARIABLES if is_listed else Input(Kind.VARIABLE, os.fsdecode(name))
 

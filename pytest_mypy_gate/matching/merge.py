@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 from collections import defaultdict, deque
-from typing import Callable, Collection, Hashable, Iterable, Mapping, NamedTuple, Sequence, TypeVar
+from typing import Callable, Hashable, Iterable, Mapping, NamedTuple, TypeVar
 
 from pytest_mypy_gate.baseline import Entry
-from pytest_mypy_gate.findings import STATEMENT_LENGTH, Finding
+from pytest_mypy_gate.findings import Finding
 from pytest_mypy_gate.findings.defects import Defect, defect_of, normalise
+from pytest_mypy_gate.findings.hashes import STATEMENT_LENGTH
 from pytest_mypy_gate.util import targets, versions
 from pytest_mypy_gate.util.targets import Target
 
@@ -38,23 +39,24 @@ class Error(NamedTuple):
     revealed: bool | None = None  # the branch did not write its line
     accepted: bool | None = None  # today's baseline records it
 
+    def also_on(self, others: tuple[Target, ...]) -> Error:
+        return self._replace(targets=_joined(self.targets, others))
+
 
 def of_findings(by_target: Mapping[Target, Iterable[Finding]]) -> tuple[Error, ...]:
-    return merge(_errors(by_target, _of_finding))
+    return merge(_of_finding(*found) for found in _with_targets(by_target).items())
 
 
 def of_entries(by_target: Mapping[Target, Iterable[Entry]]) -> tuple[Error, ...]:
-    return merge(_errors(by_target, _of_entry))
+    return merge(_of_entry(*found) for found in _with_targets(by_target).items())
 
 
-def _errors(
-    by_target: Mapping[Target, Iterable[T]], convert: Callable[[T, tuple[Target, ...]], Error]
-) -> Iterable[Error]:
+def _with_targets(by_target: Mapping[Target, Iterable[T]]) -> dict[T, tuple[Target, ...]]:
     seen: dict[T, tuple[Target, ...]] = {}
     for on, items in targets.grouped(by_target):
         for item in items:
             seen[item] = _joined(seen.get(item, ()), on)
-    return (convert(item, on) for item, on in seen.items())
+    return seen
 
 
 def _of_finding(finding: Finding, on: tuple[Target, ...]) -> Error:
@@ -79,19 +81,9 @@ def _of_finding(finding: Finding, on: tuple[Target, ...]) -> Error:
 
 def _of_entry(entry: Entry, on: tuple[Target, ...]) -> Error:
     path, symbol, code, message, hashes = entry.signature
-    statement = f"{symbol} {hashes.statement}{hashes.before}{hashes.after} {entry.copy}"
-    return Error(
-        path,
-        line=0,
-        column=0,
-        code=code,
-        message=message,
-        targets=on,
-        symbol=symbol,
-        statement=statement,
-        fingerprint=hashes.statement,
-        expression=hashes.expression + hashes.slot + hashes.row,
-    )
+    statement = f"{symbol} {hashes.statement}{hashes.sides} {entry.copy}"
+    error = Error(path, 0, 0, code, message, on, symbol, statement, fingerprint=hashes.statement)
+    return error._replace(expression=hashes.expression + hashes.slot + hashes.row)
 
 
 @functools.lru_cache(None)
@@ -122,7 +114,7 @@ def _join_equal(errors: list[Error]) -> list[Error]:
     for error in errors:
         place = (error.line, error.column, error.statement, error.expression)
         key = (place, error.code, normalise(error.message))
-        kept[key] = _with_targets(kept[key], error) if key in kept else error
+        kept[key] = kept[key].also_on(error.targets) if key in kept else error
     return list(kept.values())
 
 
@@ -138,16 +130,12 @@ def _join_across_targets(errors: list[Error], key: Callable[[Error], Hashable]) 
         free = [queue for on, queue in queues.items() if queue and not set(on) & set(error.targets)]
         if free:
             index = min(free, key=lambda queue: queue[0]).popleft()
-            kept[index] = _with_targets(kept[index], error)
+            kept[index] = kept[index].also_on(error.targets)
         else:
             index = len(kept)
             kept.append(error)
         queues.setdefault(kept[index].targets, deque()).append(index)
     return kept
-
-
-def _with_targets(error: Error, other: Error) -> Error:
-    return error._replace(targets=_joined(error.targets, other.targets))
 
 
 def _defect(error: Error) -> Defect:
@@ -163,56 +151,3 @@ _SAME_ON_ANOTHER_TARGET: list[Callable[[Error], Hashable]] = [
     lambda error: (error.line, error.code, _defect(error).subject, _defect(error).position),
     lambda error: _defect(error).undescribed(),
 ]
-
-
-_UNUSED_IGNORE = "unused-ignore"
-
-
-class TargetResult(NamedTuple):
-    target: Target
-    mypy: str
-    cause: str = ""  # why it is incomplete
-    remedy: str = ""
-    used_ignores: Mapping[str, tuple[int, ...]] = {}  # by file, where one silences an error
-
-    @property
-    def status(self) -> str:
-        return "incomplete" if self.cause else "complete"
-
-    def may_use_ignore(self, path: str, line: int) -> bool:
-        """Tell whether this target may need a comment. It needs none in code that it skips."""
-        return bool(self.cause) or line in self.used_ignores.get(path, ())
-
-
-class Tally(NamedTuple):
-    """The errors of all targets, each defect once."""
-
-    new: tuple[Error, ...] = ()
-    known: tuple[Error, ...] = ()
-    fixed: tuple[Error, ...] = ()
-    unchecked: tuple[Error, ...] = ()
-
-
-def settle(tally: Tally, results: Collection[TargetResult], is_complete: bool) -> Tally:
-    """Keep what holds for the run as a whole. Without every answer, nothing is fixed."""
-    needed = _needed_ignores([*tally.new, *tally.known], results)
-
-    def counted(errors: Sequence[Error]) -> tuple[Error, ...]:
-        return tuple(e for e in errors if e.code != _UNUSED_IGNORE or e not in needed)
-
-    fixed = tally.fixed if is_complete else ()
-    return Tally(counted(tally.new), counted(tally.known), fixed, tally.unchecked)
-
-
-def _needed_ignores(errors: Sequence[Error], results: Collection[TargetResult]) -> set[Error]:
-    """Return the complaints about a `type: ignore` that some other target has a use for."""
-    by_comment = defaultdict(list)
-    for error in errors:
-        if error.code == _UNUSED_IGNORE:
-            by_comment[error.path, error.line, error.message].append(error)
-    needed = set()
-    for (path, line, _), complaints in by_comment.items():
-        unused_on = {target for error in complaints for target in error.targets}
-        if any(r.may_use_ignore(path, line) for r in results if r.target not in unused_on):
-            needed.update(complaints)
-    return needed

@@ -2,34 +2,38 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import functools
+from collections import Counter, defaultdict
 from contextlib import contextmanager
-from typing import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, TypeVar
+from typing import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Tuple, TypeVar
 
 from pytest_mypy_gate.findings import Finding, Signature
+from pytest_mypy_gate.findings.outline import Sources
+from pytest_mypy_gate.matching.pair import Failing, Pair
 
 A = TypeVar("A")
 B = TypeVar("B")
+Signed = Iterable[Tuple[A, Signature]]
 Key = Callable[[Signature], Hashable]
-Score = Callable[[Signature, Finding], float]
+Score = Callable[[Pair], float]
 
 # In a long list of look-alikes, each is compared with this many on either side of its rank.
 _WINDOW = 20
 _NO_ENTRY = -1
 
 
-def _always(entry: Signature, finding: Finding) -> bool:
-    return True
-
-
 class Pairing:
     """Entries and findings that still lack a partner, by their index, and the pairs so far."""
 
-    def __init__(self, entries: Sequence[Signature], findings: Sequence[Finding]) -> None:
+    def __init__(
+        self, entries: Sequence[Signature], findings: Sequence[Finding], sources: Sources
+    ) -> None:
+        self.all_entries, self.all_findings = entries, findings
+        self.pair = functools.partial(Pair, sources=sources, failing=Failing(findings))
         # Sorted, so that the order of the input never decides a tie.
         self.entries = {i: entries[i] for i in sorted(range(len(entries)), key=entries.__getitem__)}
-        order = sorted(range(len(findings)), key=lambda index: _reading_order(findings[index]))
-        self.findings = {index: findings[index] for index in order}
+        places = ((f.signature.path, f.line, f.site.column, f, i) for i, f in enumerate(findings))
+        self.findings = {index: finding for *_, finding, index in sorted(places)}
         self.pairs: dict[int, int] = {}  # the entry of each finding
         self._equal_messages = defaultdict(list)
         if any(entry.fingerprint.format_1 for entry in entries):
@@ -58,21 +62,16 @@ class Pairing:
     def within_symbols(self) -> Iterator[None]:
         """Set aside, for speed, what has nothing left to pair with in its own symbol."""
         entries, findings = self.entries, self.findings
-        shared = {(entry.path, entry.symbol) for entry in entries.values()}
-        self.findings = {
-            index: finding
-            for index, finding in findings.items()
-            if (finding.signature.path, finding.signature.symbol) in shared
-        }
-        shared = {(f.signature.path, f.signature.symbol) for f in self.findings.values()}
-        self.entries = {i: e for i, e in entries.items() if (e.path, e.symbol) in shared}
+        shared = {e.home for e in entries.values()} & {f.signature.home for f in findings.values()}
+        self.entries = {i: entry for i, entry in entries.items() if entry.home in shared}
+        self.findings = {i: f for i, f in findings.items() if f.signature.home in shared}
         yield
         for finding, entry in self.pairs.items():
             entries.pop(entry, None)
             findings.pop(finding, None)
         self.entries, self.findings = entries, findings
 
-    def by_key(self, key: Key, allows: Callable[[Signature, Finding], object] = _always) -> None:
+    def by_key(self, key: Key, allows: Callable[[Pair], object] | None = None) -> None:
         """Pair entries and findings whose keys are equal, in order."""
         if self.is_done:
             return
@@ -87,42 +86,38 @@ class Pairing:
             value = key(found.signature)
             entry = first.get(value, _NO_ENTRY)
             is_free = entry != _NO_ENTRY and finding in self.findings
-            if is_free and allows(self.entries[entry], found):
+            if is_free and (allows is None or allows(self.pair(self.entries[entry], found))):
                 first[value] = following[entry]
                 self.join(entry, finding)
 
     def by_score(self, key: Key, score: Score) -> None:
         """Among those whose keys are equal, pair the best first. A score of 0 refuses."""
-        for entries, findings in self.groups(key):
+        signatures = ((index, finding.signature) for index, finding in self.findings.items())
+        for entries, findings in groups(self.entries.items(), signatures, key):
             free = [finding for finding in findings if finding in self.findings]
             scores = {
-                (entry, finding): score(self.entries[entry], self.findings[finding])
+                (entry, finding): score(self.pair(self.entries[entry], self.findings[finding]))
                 for entry, finding in candidates(entries, free)
             }
             for entry, finding in best_first(scores):
                 if entry in self.entries and finding in self.findings:
                     self.join(entry, finding)
 
-    def groups(self, key: Key) -> list[tuple[list[int], list[int]]]:
-        if self.is_done:
-            return []
-        return groups(
-            ((key(signature), index) for index, signature in self.entries.items()),
-            ((key(finding.signature), index) for index, finding in self.findings.items()),
-        )
+    def moved_files(self) -> dict[str, str]:
+        """Tell from the pairs so far where each file's errors mostly went."""
+        olds, news = self.all_entries, self.all_findings
+        moves = Counter((olds[e].path, news[f].signature.path) for f, e in self.pairs.items())
+        return dict(move for move, _ in reversed(moves.most_common()))
 
 
-def groups(
-    left: Iterable[tuple[Hashable, A]], right: Iterable[tuple[Hashable, B]]
-) -> list[tuple[list[A], list[B]]]:
+def groups(left: Signed[A], right: Signed[B], key: Key) -> list[tuple[list[A], list[B]]]:
     """Return the items of both sides for each key that both have."""
     lefts, rights = defaultdict(list), defaultdict(list)
-    for key, a in left:
-        lefts[key].append(a)
-    for key, b in right:
-        if key in lefts:
-            rights[key].append(b)
-    return [(lefts[key], found) for key, found in rights.items()]
+    for a, signature in left:
+        lefts[key(signature)].append(a)
+    for b, signature in right if lefts else ():
+        rights[key(signature)].append(b)
+    return [(lefts[value], found) for value, found in rights.items() if value in lefts]
 
 
 def candidates(left: Sequence[A], right: Sequence[B]) -> Iterator[tuple[A, B]]:
@@ -139,10 +134,6 @@ def candidates(left: Sequence[A], right: Sequence[B]) -> Iterator[tuple[A, B]]:
 def best_first(scores: Mapping[tuple[A, B], float]) -> list[tuple[A, B]]:
     """Return the pairs that score above 0, by falling score."""
     return sorted((pair for pair in scores if scores[pair] > 0), key=lambda pair: -scores[pair])
-
-
-def _reading_order(finding: Finding) -> tuple[str, int, int, Finding]:
-    return (finding.signature.path, finding.line, finding.site.column, finding)
 
 
 def _message_in_statement(finding: Finding) -> Hashable:

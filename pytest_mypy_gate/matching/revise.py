@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import functools
 from collections import defaultdict
-from typing import Callable, Collection, Hashable, Iterable, Mapping, NamedTuple, Sequence
+from typing import Collection, Iterable, Mapping, Tuple
 
-from pytest_mypy_gate.baseline import Baseline, Entry
-from pytest_mypy_gate.findings import Finding, Home, Signature
+from pytest_mypy_gate.baseline import FORMAT, Baseline, Entry
+from pytest_mypy_gate.findings import Finding, Signature
 from pytest_mypy_gate.findings.defects import with_sorted_lists
-from pytest_mypy_gate.matching import Verdict
-from pytest_mypy_gate.matching.successors import ALIKE, resemblance
+from pytest_mypy_gate.findings.hashes import ALIKE
+from pytest_mypy_gate.matching import Verdicts
+from pytest_mypy_gate.matching.pairing import Key
 from pytest_mypy_gate.util import targets
 from pytest_mypy_gate.util.targets import Target
+
+_Line = Tuple[Signature, int]  # an entry without its targets
 
 
 def revise(
     baseline: Baseline,
-    verdicts: Mapping[Target, Verdict],
+    verdicts: Verdicts,
     releases: Mapping[Target, str],
     drop_targets: Collection[Target] = (),
 ) -> Baseline:
@@ -29,27 +32,19 @@ def revise(
     header = {t: names for t, names in baseline.releases.items() if t not in drop_targets}
     header.update({target: frozenset([release]) for target, release in releases.items()})
     lines = _Lines(baseline.entries)
-    if drop_targets:
-        lines.revoke(frozenset(drop_targets), baseline.entries)
+    lines.revoke(frozenset(drop_targets), baseline.entries if drop_targets else ())
     for target in verdicts.keys() - baseline.releases.keys():
         for entry in baseline.entries_for(target):
-            lines.grant(frozenset([target]), _Line(entry.signature, entry.copy))
+            lines.grant(frozenset([target]), (entry.signature, entry.copy))
     pending = []
     for on, verdict in targets.grouped(verdicts):
-        stale, fresh = _stale(verdict.known)
+        stale = {entry for entry, finding in verdict.known if _is_stale(entry.signature, finding)}
+        fresh = [finding for entry, finding in verdict.known if entry in stale]  # may be more
         lines.revoke(frozenset(on), [*stale, *verdict.fixed])
         pending.append((on, [*fresh, *verdict.new]))
     for on, findings in pending:
         lines.add(frozenset(on), findings)
-    return Baseline(
-        header, lines.entries(), baseline.comments, baseline.packages, baseline.settings
-    )
-
-
-def _stale(known: Sequence[tuple[Entry, Finding]]) -> tuple[set[Entry], list[Finding]]:
-    """Return the entries to rewrite, and the findings that they stand for, which may be more."""
-    stale = {entry for entry, finding in known if _is_stale(entry.signature, finding)}
-    return stale, [finding for entry, finding in known if entry in stale] if stale else []
+    return baseline._replace(releases=header, entries=lines.entries(), sides=(), format=FORMAT)
 
 
 def _is_stale(old: Signature, finding: Finding) -> bool:
@@ -66,7 +61,7 @@ def _is_stale(old: Signature, finding: Finding) -> bool:
     is_other = was.expression != now.expression and (was.root, was.slot) != (now.root, now.slot)
     if is_other and not finding.site.in_f_string:
         return True
-    return bool(now.outline) and resemblance(was, now) < ALIKE
+    return bool(now.outline) and was.resemblance(now) < ALIKE
 
 
 def _is_reworded(old: Signature, new: Signature) -> bool:
@@ -80,22 +75,11 @@ def _shared(targets: frozenset[Target]) -> frozenset[Target]:
     return targets
 
 
-def _newest(on: Iterable[Target]) -> Target:
-    return targets.ordered(on)[-1]
-
-
-class _Line(NamedTuple):
-    """An entry without its targets."""
-
-    signature: Signature
-    copy: int
-
-
 class _Lines:
     """The lines of the baseline, and the targets that each holds for."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        self._holds = {_Line(entry.signature, entry.copy): entry.targets for entry in entries}
+        self._holds = {(entry.signature, entry.copy): entry.targets for entry in entries}
         self._copies: dict[Signature, int] = {}  # the highest number given to each
 
     def grant(self, on: frozenset[Target], line: _Line) -> None:
@@ -103,14 +87,17 @@ class _Lines:
 
     def revoke(self, on: frozenset[Target], entries: Iterable[Entry]) -> None:
         for entry in entries:
-            line = _Line(entry.signature, entry.copy)
+            line = (entry.signature, entry.copy)
             left = self._holds.pop(line, frozenset()) - on
             if left:
                 self._holds[line] = _shared(left)
 
     def add(self, on: frozenset[Target], findings: list[Finding]) -> None:
         """Give each error the line that other targets have for its defect, or else a new one."""
-        lacking = self._lacking(on) if findings else {}
+        lacking = defaultdict(set)  # the lines that these targets could be added to, by symbol
+        for (signature, copy), holds in self._holds.items() if findings else ():
+            if holds.isdisjoint(on) and not signature.fingerprint.format_1:
+                lacking[signature.home].add((signature, copy))
         by_home = defaultdict(list)
         for finding in findings:
             if lacking and finding.signature.home in lacking:
@@ -131,27 +118,15 @@ class _Lines:
     def entries(self) -> tuple[Entry, ...]:
         return tuple(sorted(Entry(*line, holds) for line, holds in self._holds.items()))
 
-    def _lacking(self, on: frozenset[Target]) -> dict[Home, set[_Line]]:
-        """Return the lines that these targets could be added to, by symbol."""
-        found = defaultdict(set)
-        for line, holds in self._holds.items():
-            if holds.isdisjoint(on) and not line.signature.fingerprint.format_1:
-                found[line.signature.home].add(line)
-        return found
-
     def _share(
-        self,
-        on: frozenset[Target],
-        findings: list[Finding],
-        free: set[_Line],
-        key: Callable[[Signature], Hashable],
+        self, on: frozenset[Target], findings: list[Finding], free: set[_Line], key: Key
     ) -> list[Finding]:
         """Give findings the free lines that have their keys. Return those that get none."""
         if not findings or not free:
             return findings
         by_key = defaultdict(list)
         for line in sorted(free, reverse=True):
-            by_key[key(line.signature)].append(line)
+            by_key[key(line[0])].append(line)
         homeless = []
         for finding in findings:
             if lines := by_key.get(key(finding.signature)):
@@ -163,8 +138,8 @@ class _Lines:
 
     def _join(self, on: frozenset[Target], line: _Line, signature: Signature) -> None:
         """Add targets to a line. It takes its newest target's words, whichever run comes first."""
-        old = line.signature
-        if _is_reworded(old, signature) and _newest(on | self._holds[line]) in on:
+        old, _ = line
+        if _is_reworded(old, signature) and targets.ordered(on | self._holds[line])[-1] in on:
             worded = old._replace(code=signature.code, message=signature.message)
             self._create(on | self._holds.pop(line), worded)
         else:
@@ -172,6 +147,6 @@ class _Lines:
 
     def _create(self, on: frozenset[Target], signature: Signature) -> None:
         copy = self._copies.get(signature, 0) + 1
-        while _Line(signature, copy) in self._holds:
+        while (signature, copy) in self._holds:
             copy += 1
-        self._holds[_Line(signature, copy)], self._copies[signature] = _shared(on), copy
+        self._holds[signature, copy], self._copies[signature] = _shared(on), copy

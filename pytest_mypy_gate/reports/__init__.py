@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Iterable, Iterator, NamedTuple
+import sys
+from collections import defaultdict
+from typing import Iterable, Iterator, Mapping, NamedTuple
 
-from pytest_mypy_gate.matching.merge import Error, TargetResult
+from pytest_mypy_gate.baseline import Baseline
+from pytest_mypy_gate.matching.merge import Error
 from pytest_mypy_gate.util import abridged, count, targets, versions
 from pytest_mypy_gate.util.targets import Target
 
-_EXIT_STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
+
+class TargetResult(NamedTuple):
+    target: Target
+    mypy: str
+    cause: str = ""  # why it is incomplete
+    remedy: str = ""
+    used_ignores: Mapping[str, tuple[int, ...]] = {}  # by file, where one silences an error
+
+    @property
+    def status(self) -> str:
+        return "incomplete" if self.cause else "complete"
 
 
 class Change(NamedTuple):
@@ -16,6 +29,7 @@ class Change(NamedTuple):
 
     added: tuple[Error, ...]
     removed: tuple[Error, ...]  # those with a reason were unchecked, and the others fixed
+    baseline: Baseline  # the new one
     written: bool
     is_first: bool  # there was no baseline
     repaired: bool  # a merge conflict
@@ -67,6 +81,22 @@ class Report(NamedTuple):
         fails = (self.new and not self.allows_new) or (self.fixed and self.fail_on_fixed)
         return "failed" if fails else "passed"
 
+    def settled(self) -> Report:
+        """Keep what holds for all targets together. Without every answer, nothing is fixed."""
+        unused_on: dict[tuple[str, int, str], set[Target]] = defaultdict(set)
+        for error in (e for e in (*self.new, *self.known) if e.code == "unused-ignore"):
+            unused_on[error.path, error.line, error.message].update(error.targets)
+
+        def counts(e: Error) -> bool:
+            """An ignore is not unused if another target needs it, or may for all we know."""
+            on = unused_on.get((e.path, e.line, e.message))
+            rest = [result for result in self.results if result.target not in on] if on else []
+            return not any(r.cause or e.line in r.used_ignores.get(e.path, ()) for r in rest)
+
+        new, known = tuple(filter(counts, self.new)), tuple(filter(counts, self.known))
+        fixed = () if self.status == "incomplete" else self.fixed
+        return self._replace(new=new, known=known, fixed=fixed)
+
     @property
     def severity(self) -> str:
         """The severity of a new error: a warning if --allow-revealed lets it pass."""
@@ -74,7 +104,7 @@ class Report(NamedTuple):
 
     @property
     def exit_status(self) -> int:
-        return _EXIT_STATUS[self.status]
+        return {"passed": 0, "failed": 1, "incomplete": 2}[self.status]
 
     @property
     def targets(self) -> list[Target]:
@@ -84,26 +114,21 @@ class Report(NamedTuple):
     def unanswered(self) -> list[Target]:
         return [result.target for result in self.results if result.cause]
 
-    @property
-    def has_several_platforms(self) -> bool:
-        return len(targets.platforms_of(self.targets)) > 1
-
     def describe(self, some: Iterable[Target]) -> str:
         return f"Python {targets.describe(some, among=self.targets)}"
 
     def failures(self) -> list[str]:
         """Say why there is no answer, with each cause once."""
-        causes: dict[tuple[str, str], list[Target]] = {}
-        for result in self.results:
-            if result.cause:
-                causes.setdefault((result.cause, result.remedy), []).append(result.target)
-        return [
-            *self.problems,
-            *(
-                f"Could not check {self.describe(on)}: {cause}. {remedy}".rstrip()
-                for (cause, remedy), on in causes.items()
-            ),
-        ]
+        causes = defaultdict(list)
+        for result in (result for result in self.results if result.cause):
+            causes[f"{result.cause}. {result.remedy}".rstrip()].append(result.target)
+        said = (f"Could not check {self.describe(on)}: {why}" for why, on in causes.items())
+        return [*self.problems, *said]
+
+    def no_answer(self) -> str:
+        """Say the same in one line, with the first place at which mypy stopped."""
+        places = (f"{error.path}:{error.line}: {error.message}." for error in self.blockers[:1])
+        return " ".join([*places, *self.failures()])
 
     def omissions(self) -> list[str]:
         """Say which entries are unchecked, with each reason once."""
@@ -128,19 +153,11 @@ class Report(NamedTuple):
             return ", ".join(its_platforms)
         return targets.describe(error.targets, among=self.targets)
 
-    def where(self, error: Error) -> str:
-        """Name an error's targets and their mypy releases, if it is not on all."""
-        subset = self.subset(error)
-        if not subset:
-            return ""
-        releases = sorted({r.mypy for r in self.results if r.target in error.targets})
-        only = "" if self.unanswered else " only"
-        return f"{subset}{only}, mypy {' and '.join(releases)}"
-
     def summary(self) -> str:
+        platforms = targets.platforms_of(self.targets)
         if self.status == "incomplete":
             missing = f" for {self.describe(self.unanswered)}" if self.unanswered else ""
-            others = "targets" if self.has_several_platforms else "versions"
+            others = "targets" if len(platforms) > 1 else "versions"
             so_far = f"; {count(len(self.new), 'new error')} on the other {others}"
             return f"Incomplete: no answer{missing}{so_far if self.new else ''}"
         noun = "revealed error" if self.allows_new else "new error"
@@ -150,32 +167,26 @@ class Report(NamedTuple):
         scope = f", in {abridged(self.paths)}" if self.paths else ""
         kind = "" if self.exact else ", quick"
         on = self.describe(self.targets)
-        if not self.has_several_platforms and self.targets[0].platform != targets.HOST_PLATFORM:
-            on += f" on {self.targets[0].platform}"
+        if len(platforms) == 1 and sys.platform not in platforms:
+            on += f" on {platforms[0]}"
         return f"{', '.join(counts)} ({on}{scope}{kind})"
 
-    def next_steps(self) -> list[str]:
-        steps = []
+    def next_steps(self) -> Iterator[str]:
         if self.new and self.status == "failed" and not self.has_baseline:
-            steps.append(
+            yield (
                 f"There is no baseline yet. Run `mypy-gate update` (or `pytest --mypy-gate-update`)"
                 f" to record today's errors in {self.baseline}."
             )
         if self.doubts_environment and (self.fixed or self.unchecked):
-            steps.append(
+            yield (
                 "Errors may be gone only because of what is installed here. Install the"
                 " project's dependencies as the baseline had them, and check again."
             )
         elif self.baseline:
-            steps += self._tidying_steps()
-        return [*steps, *self.advice]
-
-    def _tidying_steps(self) -> Iterator[str]:
-        if self.unchecked:
-            yield "Unchecked errors stay in the baseline until `mypy-gate update` drops them."
-        if self.fixed:
-            why = " (fail_on_fixed is set)" if self.fail_on_fixed else ""
-            yield (
-                f"Run `mypy-gate prune` to drop the {count(len(self.fixed), 'fixed error')}"
-                f" from {self.baseline}{why}."
-            )
+            if self.unchecked:
+                yield "Unchecked errors stay in the baseline until `mypy-gate update` drops them."
+            if self.fixed:
+                fixed = count(len(self.fixed), "fixed error")
+                why = " (fail_on_fixed is set)" if self.fail_on_fixed else ""
+                yield f"Run `mypy-gate prune` to drop the {fixed} from {self.baseline}{why}."
+        yield from self.advice

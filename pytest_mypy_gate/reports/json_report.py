@@ -5,14 +5,18 @@ from __future__ import annotations
 import functools
 import json
 import re
-from typing import Any, Iterable, Mapping
+from typing import Any, Iterable, Iterator, Mapping
 
-from pytest_mypy_gate.matching.merge import Error, Tally, TargetResult, merge, settle
-from pytest_mypy_gate.reports import Cause, Report
+from pytest_mypy_gate.matching.merge import Error, merge
+from pytest_mypy_gate.reports import Cause, Report, TargetResult
 from pytest_mypy_gate.util import GateError, abridged, inert, targets, versions
 from pytest_mypy_gate.util.targets import Target
 
 FORMAT = 1
+# The fields of a Report that are written as they are, and those that hold errors.
+_TEXTS = ("problems", "warnings", "advice", "changed_settings", "paths")
+_SWITCHES = ("exact", "doubts_environment", "allows_new")
+_ERRORS = ("new", "fixed", "unchecked", "blockers")
 
 
 def dumps(value: object) -> str:
@@ -20,49 +24,34 @@ def dumps(value: object) -> str:
     return json.dumps(value).replace("##", "#\\u0023") + "\n"
 
 
+def document(**fields: object) -> str:
+    return dumps({"format": FORMAT, **fields})
+
+
 def render(report: Report) -> str:
     data = {
-        "format": FORMAT,
         "status": report.status,
         "summary": inert(report.summary()),
-        "exact": report.exact,
         "targets": [_result_data(result) for result in report.results],
-        "new": errors_data(report.new),
+        **{name: errors_data(getattr(report, name)) for name in _ERRORS},
         "causes": causes_data(report.causes),
-        "fixed": errors_data(report.fixed),
-        "unchecked": errors_data(report.unchecked),
         "known": len(report.known),
-        "blockers": errors_data(report.blockers),
-        "problems": report.problems,
-        "warnings": report.warnings,
-        "doubts_environment": report.doubts_environment,
-        "advice": report.advice,
-        "allows_new": report.allows_new,
-        "changed_settings": report.changed_settings,
+        **{name: getattr(report, name) for name in (*_TEXTS, *_SWITCHES, "commit", "baseline")},
         "used_ignores": [result.used_ignores for result in report.results],
-        "commit": report.commit,
-        "paths": report.paths,
-        "baseline": report.baseline,
         "known_errors": errors_data(error._replace(source="", notes="") for error in report.known),
     }
-    if report.change:
-        data["added"] = errors_data(report.change.added)
-        data["removed"] = errors_data(report.change.removed)
-        data.update(moved=report.change.moved, reworded=report.change.reworded)
-    return dumps(data)
-
-
-def render_list(known: Iterable[Error], unchecked: Iterable[Error]) -> str:
-    lists = {"known": errors_data(known), "unchecked": errors_data(unchecked)}
-    return dumps({"format": FORMAT, **lists})
+    if change := report.change:
+        data.update(added=errors_data(change.added), removed=errors_data(change.removed))
+        data.update(moved=change.moved, reworded=change.reworded)
+    return document(**data)
 
 
 def errors_data(errors: Iterable[Error]) -> list[dict[str, Any]]:
     found = []
     for error in errors:
-        data = {key: value for key, value in error._asdict().items() if _is_told(key, value)}
+        data = {key: value for key, value in error._asdict().items() if value or value is False}
         del data["targets"]
-        found.append({**data, **_targets_data(error.targets)})
+        found.append({**data, "message": error.message, **_targets_data(error.targets)})
     return found
 
 
@@ -72,20 +61,11 @@ def causes_data(causes: Iterable[Cause]) -> list[dict[str, Any]]:
     ]
 
 
-def _is_told(key: str, value: object) -> bool:
-    return bool(value) or value is False or key == "message"
-
-
 @functools.lru_cache(None)
-def _targets_data(on: tuple[Target, ...]) -> dict[str, object]:
+def _targets_data(on: tuple[Target, ...]) -> dict[str, Any]:
     """Name the versions and platforms, and the pairs too if they are not all the possible ones."""
-    data: dict[str, object] = {
-        "versions": targets.versions_of(on),
-        "platforms": targets.platforms_of(on),
-    }
-    if len(targets.blocks(on)) > 1:
-        data["targets"] = [target._asdict() for target in on]
-    return data
+    pairs = {"targets": [t._asdict() for t in on]} if len(targets.blocks(on)) > 1 else {}
+    return {"versions": targets.versions_of(on), "platforms": targets.platforms_of(on), **pairs}
 
 
 def _result_data(result: TargetResult) -> dict[str, object]:
@@ -100,26 +80,16 @@ def parse(text: str, name: str) -> Report:
         data = json.loads(text)
         if data["format"] != FORMAT:
             raise GateError(f"{name}: a report of another format. Use one release for all jobs.")
+        fields: dict[str, Any] = {name: tuple(map(_error, data[name])) for name in _ERRORS}
+        fields.update({name: tuple(map(str, data[name])) for name in _TEXTS})
+        fields.update({name: bool(data[name]) for name in _SWITCHES})
         report = Report(
-            results=tuple(
-                _result(t, data["used_ignores"][n]) for n, t in enumerate(data["targets"])
-            ),
-            new=tuple(map(_error, data["new"])),
-            causes=tuple(map(_cause, data["causes"])),
+            tuple(_result(t, data["used_ignores"][n]) for n, t in enumerate(data["targets"])),
             known=tuple(map(_error, data["known_errors"])),
-            fixed=tuple(map(_error, data["fixed"])),
-            unchecked=tuple(map(_error, data["unchecked"])),
-            blockers=tuple(map(_error, data["blockers"])),
-            exact=bool(data["exact"]),
-            problems=tuple(map(str, data["problems"])),
-            warnings=tuple(map(str, data["warnings"])),
-            advice=tuple(map(str, data["advice"])),
-            doubts_environment=bool(data["doubts_environment"]),
-            allows_new=bool(data["allows_new"]),
-            changed_settings=tuple(map(str, data["changed_settings"])),
+            causes=tuple(map(_cause, data["causes"])),
             commit=data["commit"] and str(data["commit"]),
-            paths=tuple(map(str, data["paths"])),
             baseline=str(data["baseline"]),
+            **fields,
         )
         if data["status"] != "passed" and report.status == "passed" and not report.fixed:
             raise ValueError("its status disagrees with its content")
@@ -131,31 +101,21 @@ def parse(text: str, name: str) -> Report:
 
 
 def _target(version: str, platform: str) -> Target:
-    if not re.fullmatch(versions.PATTERN, version):
-        raise ValueError(version)
-    if not re.fullmatch(targets.PLATFORM_PATTERN, platform):
-        raise ValueError(platform)
-    return Target(version, platform)
+    if not re.fullmatch(f"{versions.PATTERN} {targets.PLATFORM_PATTERN}", f"{version} {platform}"):
+        raise ValueError(version, platform)
+    return Target(str(version), platform)
 
 
 def _result(data: Any, used_ignores: Any) -> TargetResult:
     cause = "" if data["status"] == "complete" else data.get("cause") or "its job did not finish"
-    return TargetResult(
-        _target(data["version"], data["platform"]),
-        str(data["mypy"]),
-        str(cause),
-        str(data.get("remedy", "")),
-        {path: tuple(lines) for path, lines in used_ignores.items()},
-    )
+    target, remedy = _target(data["version"], data["platform"]), str(data.get("remedy", ""))
+    lines = {path: tuple(lines) for path, lines in used_ignores.items()}
+    return TargetResult(target, str(data["mypy"]), str(cause), remedy, lines)
 
 
 def _cause(data: Any) -> Cause:
-    id, kind, path, title, remedy = (
-        str(data[k]) for k in ("id", "kind", "path", "title", "remedy")
-    )
-    return Cause(
-        id, kind, path, int(data["line"]), title, remedy, tuple(map(_error, data["errors"]))
-    )
+    texts: dict[str, Any] = {k: str(data[k]) for k in ("id", "kind", "path", "title", "remedy")}
+    return Cause(**texts, line=int(data["line"]), errors=tuple(map(_error, data["errors"])))
 
 
 def _error(data: Any) -> Error:
@@ -165,86 +125,56 @@ def _error(data: Any) -> Error:
         on = [_target(v, platform) for v in data["versions"] for platform in data["platforms"]]
     if not on:
         raise ValueError("an error has no targets")
-    optional: dict[str, Any] = {
-        name: type(default)(data.get(name, default))
-        for name, default in Error._field_defaults.items()
-        if default is not None
+    blank = Error(str(data["path"]), 0, 0, str(data["code"]), str(data["message"]), ())
+    # Each field keeps the type that it has in a blank error, where None stands for a switch.
+    kinds = {
+        name: bool if value is None else type(value) for name, value in blank._asdict().items()
     }
-    optional.update({name: bool(data[name]) for name in ("revealed", "accepted") if name in data})
-    return Error(
-        path=str(data["path"]),
-        line=int(data.get("line", 0)),
-        column=int(data.get("column", 0)),
-        code=str(data["code"]),
-        message=str(data["message"]),
-        targets=targets.ordered(on),
-        **optional,
-    )
+    fields: dict[str, Any] = {name: kinds[name](data[name]) for name in kinds if name in data}
+    return blank._replace(**fields)._replace(targets=targets.ordered(on))
 
 
 def combine(reports: Mapping[str, Report], expected: Iterable[Target], blank: Report) -> Report:
     """Merge reports, by file name, into `blank`. Each expected target needs a complete one."""
-    parts = reports.values()
-    problems = (*blank.problems, *_problems(reports))
-    results = _results(parts, expected)
-    tally = Tally(
-        new=merge(error for report in parts for error in report.new),
-        known=merge(error for report in parts for error in report.known),
-        fixed=merge(error for report in parts for error in report.fixed),
-        unchecked=merge(error for report in parts for error in report.unchecked),
-    )
-    is_complete = not problems and not any(result.cause for result in results)
-    baseline = next((report.baseline for report in parts if report.results), blank.baseline)
-    return blank._replace(
-        **settle(tally, results, is_complete)._asdict(),
-        results=results,
-        blockers=merge(error for report in parts for error in report.blockers),
-        causes=_causes([cause for report in parts for cause in report.causes]),
-        exact=all(report.exact for report in parts),
-        problems=problems,
-        allows_new=is_complete and {r.allows_new for r in parts if r.new} == {True},
-        changed_settings=tuple(sorted({key for r in parts for key in r.changed_settings})),
-        warnings=tuple(dict.fromkeys(warning for report in parts for warning in report.warnings)),
-        advice=tuple(dict.fromkeys(step for report in parts for step in report.advice)),
-        doubts_environment=any(report.doubts_environment for report in parts),
-        commit=_commit(reports),
-        baseline=baseline,
-        has_baseline=blank.has_baseline or not baseline,
-        fail_on_fixed=blank.fail_on_fixed and bool(baseline),
-    )
-
-
-def _causes(causes: Iterable[Cause]) -> tuple[Cause, ...]:
-    found: dict[tuple[str, int], Cause] = {}
-    for cause in causes:
-        earlier = found[cause.id, cause.line].errors if (cause.id, cause.line) in found else ()
-        found[cause.id, cause.line] = cause._replace(errors=merge([*earlier, *cause.errors]))
-    return tuple(sorted(found.values(), key=lambda cause: -len(cause.errors)))
-
-
-def _commit(reports: Mapping[str, Report]) -> str | None:
+    parts, problems = reports.values(), list(blank.problems)
     commits = {report.commit: name for name, report in reports.items() if report.results}
     if len(commits) > 1:
         named = ", ".join(f"{name} ({commit or 'none'})" for commit, name in commits.items())
         raise GateError(f"the reports are from different commits: {named}. Run all jobs on one.")
-    return next(iter(commits), None)
-
-
-def _problems(reports: Mapping[str, Report]) -> Iterable[str]:
+    results: dict[Target, TargetResult] = {}
     for name, report in reports.items():
-        yield from (f"{name}: {problem}" for problem in report.problems)
+        problems += [f"{name}: {problem}" for problem in report.problems]
         if report.paths:
-            yield f"{name}: covers only {abridged(report.paths)}. Check with no paths."
-
-
-def _results(reports: Iterable[Report], expected: Iterable[Target]) -> tuple[TargetResult, ...]:
-    """Return one result for each target. Of two, an incomplete one stands."""
-    found: dict[Target, TargetResult] = {}
-    for report in reports:
-        for result in report.results:
-            if result.cause or result.target not in found:
-                found[result.target] = result
-    for target in set(expected) - found.keys():
+            problems.append(f"{name}: covers only {abridged(report.paths)}. Check with no paths.")
+        # Of two results for a target, an incomplete one stands.
+        results.update({r.target: r for r in report.results if r.cause or r.target not in results})
+    for target in set(expected) - results.keys():
         remedy = "Its job may have been cancelled; run it again."
-        found[target] = TargetResult(target, "", "there is no report for it", remedy)
-    return tuple(found[target] for target in targets.ordered(found))
+        results[target] = TargetResult(target, "", "there is no report for it", remedy)
+    causes: dict[tuple[str, int], Cause] = {}
+    for cause in (cause for report in parts for cause in report.causes):
+        earlier = causes.get((cause.id, cause.line), cause).errors
+        causes[cause.id, cause.line] = cause._replace(errors=merge([*earlier, *cause.errors]))
+
+    def of_all(name: str) -> Iterator[Any]:
+        return (item for report in parts for item in getattr(report, name))
+
+    baseline = next((report.baseline for report in parts if report.results), blank.baseline)
+    lists: dict[str, Any] = {name: merge(of_all(name)) for name in (*_ERRORS, "known")}
+    whole = blank._replace(
+        **lists,
+        results=tuple(results[target] for target in targets.ordered(results)),
+        causes=tuple(sorted(causes.values(), key=lambda cause: -len(cause.errors))),
+        exact=all(report.exact for report in parts),
+        problems=tuple(problems),
+        changed_settings=tuple(sorted(set(of_all("changed_settings")))),
+        warnings=tuple(dict.fromkeys(of_all("warnings"))),
+        advice=tuple(dict.fromkeys(of_all("advice"))),
+        doubts_environment=any(report.doubts_environment for report in parts),
+        commit=next(iter(commits), None),
+        baseline=baseline,
+        has_baseline=blank.has_baseline or not baseline,
+        fail_on_fixed=blank.fail_on_fixed and bool(baseline),
+    )
+    is_allowed = {report.allows_new for report in parts if report.new} == {True}
+    return whole.settled()._replace(allows_new=is_allowed and whole.status != "incomplete")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from typing import Iterable, Iterator
 
-from pytest_mypy_gate.matching.merge import Error
 from pytest_mypy_gate.reports import Cause, Report
 from pytest_mypy_gate.reports.text import MOST_CAUSES, located
 from pytest_mypy_gate.util import inert, targets
@@ -14,7 +13,7 @@ _CUT = "\n_Cut short to fit. The log has every new error._\n"
 
 
 def render(report: Report, most_bytes: int | None = None) -> str:
-    page = "".join(line + "\n" for line in _lines(report))
+    page = "\n".join(_lines(report)) + "\n"
     if most_bytes is None or len(page.encode()) <= most_bytes:
         return page
     room = max(most_bytes - len(_CUT), 0)
@@ -23,10 +22,8 @@ def render(report: Report, most_bytes: int | None = None) -> str:
 
 
 def _lines(report: Report) -> Iterator[str]:
-    yield f"## mypy-gate: {report.status}"
-    causes = (*report.failures(), *report.omissions(), *report.warnings)
-    for paragraph in (report.summary(), *causes, *report.next_steps()):
-        yield f"\n{plain(paragraph)}"
+    said = (report.summary(), *report.failures(), *report.omissions(), *report.warnings)
+    yield from head(f"mypy-gate: {report.status}", [*said, *report.next_steps()])
     if report.results:
         yield from _targets_table(report)
     sections = {
@@ -38,10 +35,16 @@ def _lines(report: Report) -> Iterator[str]:
     for title, errors in sections.items():
         if errors:
             yield f"\n### {title} errors\n\n| Place | Error | Code | Python |\n|---|---|---|---|"
-            yield from (row(_error_cells(error, report)) for error in errors)
+        for error in errors:
+            cells = (report.prefix + located(error), error.message, error.code)
+            yield row([*map(code, cells), plain(targets.describe(error.targets, report.targets))])
         if errors is report.new and report.causes:
             yield "\n### Their causes"
             yield from causes_table(report.causes[:MOST_CAUSES], report.prefix)
+
+
+def head(title: str, paragraphs: Iterable[str]) -> list[str]:
+    return [f"## {title}", *(f"\n{plain(paragraph)}" for paragraph in paragraphs)]
 
 
 def causes_table(causes: Iterable[Cause], prefix: str = "") -> Iterator[str]:
@@ -62,11 +65,6 @@ def _targets_table(report: Report) -> Iterator[str]:
         cells = ["-" if result.cause else str(number) for number in numbers]
         name = targets.describe([result.target], among=report.targets)
         yield row([plain(name), plain(result.mypy), result.status, *cells])
-
-
-def _error_cells(error: Error, report: Report) -> list[str]:
-    on = plain(targets.describe(error.targets, among=report.targets))
-    return [code(report.prefix + located(error)), code(error.message), code(error.code), on]
 
 
 def row(cells: list[str]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
 from pathlib import Path
@@ -9,81 +10,65 @@ from typing import Callable, Sequence
 
 from pytest_mypy_gate.reports import Report, json_report, markdown, services, text
 from pytest_mypy_gate.settings import Settings, project
-from pytest_mypy_gate.util import GateError, git, inert
+from pytest_mypy_gate.util import GateError, as_lines, git, inert
 from pytest_mypy_gate.util.console import wants_colour
 from pytest_mypy_gate.util.files import write_atomically
 from pytest_mypy_gate.util.paths import MODULE_SUFFIXES
 
-
-def _summed_up(annotate: Callable[[Report], str]) -> Callable[[Report], str]:
-    def render(report: Report) -> str:
-        closing = [*report.warnings, *report.failures()]
-        closing += [text.change_summary(report.change, report.baseline)] if report.change else []
-        closing += [report.summary(), *report.next_steps()]
-        return annotate(report) + "".join(inert(line) + "\n" for line in closing)
-
-    return render
-
-
 FORMATS: dict[str, Callable[[Report], str]] = {
     "text": text.render,
     "json": json_report.render,
-    "github": _summed_up(services.github),
-    "azure": _summed_up(services.azure),
+    "github": functools.partial(services.log, "github"),
+    "azure": functools.partial(services.log, "azure"),
     "gitlab": services.gitlab,
     "sarif": services.sarif,
     "markdown": markdown.render,
 }
+_UNFINISHED = Report(problems=("The gate did not finish.",))
 _STEP_SUMMARY_BYTES = 1_000_000  # GitHub drops a summary of over 1 MiB whole
 
 
-class Publisher:
-    def __init__(self, format: str | None, reports: Sequence[str], inputs: Sequence[str]) -> None:
-        """`reports` are the NAME:FILE values as they were typed. The command reads `inputs`."""
-        self._format, self._inputs = format and _known(format), inputs
-        self._files = []
-        for value in reports:
-            name, _, file = value.partition(":")
-            if not file:
-                raise GateError(
-                    f"a report is written NAME:FILE, like json:gate.json, not {value!r}"
-                )
-            self._files.append((_known(name), Path(file)))
-        self._service = format
-        if format is None and os.environ.get("GITHUB_ACTIONS") == "true":
-            self._service = "github"
-        elif format is None and os.environ.get("TF_BUILD"):
-            self._service = "azure"
+def publish(
+    work: Callable[[Settings], Report], format: str | None, reports: list[str], inputs: list[str]
+) -> Report:
+    """Do the work on the project around the working folder, and report however it ends.
 
-    def publish(self, work: Callable[[Settings], Report]) -> Report:
-        """Do the work on the project around the working folder, and report however it ends."""
-        root, settings = project.find_root(Path.cwd()), None
-        try:
-            settings = project.load(root)
-            # So that a run which is killed leaves no earlier pass behind.
-            self._write_files(Report(problems=("The gate did not finish.",)), settings)
-            report = work(settings)
-        except (GateError, OSError) as error:
-            report = Report(problems=(str(error),), prefix=git.prefix(root))
-        self._write_files(report, settings)
+    `reports` are the NAME:FILE values as they were typed. The command reads `inputs`.
+    """
+    service = format and _known(format)
+    if format is None and os.environ.get("GITHUB_ACTIONS") == "true":
+        service = "github"
+    elif format is None and os.environ.get("TF_BUILD"):
+        service = "azure"
+    files = []
+    for value in reports:
+        name, _, file = value.partition(":")
+        if not file:
+            raise GateError(f"a report is written NAME:FILE, like json:gate.json, not {value!r}")
+        files.append((FORMATS[_known(name)], Path(file)))
 
-        if report.problems and not report.results:
-            sys.stderr.writelines(inert(f"mypy-gate: {cause}") + "\n" for cause in report.problems)
-        elif self._format in (None, "text"):
-            sys.stdout.write(text.render(report, wants_colour(sys.stdout)))
-        if self._format not in (None, "text"):
-            sys.stdout.write(FORMATS[str(self._format)](report))
-        elif self._service in ("github", "azure"):
-            sys.stdout.write(
-                (services.github if self._service == "github" else services.azure)(report)
-            )
-        if self._service == "github" and os.environ.get("GITHUB_STEP_SUMMARY"):
-            _append_step_summary(Path(os.environ["GITHUB_STEP_SUMMARY"]), report)
-        return report
+    root, settings = project.find_root(Path.cwd()), None
+    try:
+        settings = project.load(root)
+        for render, path in files:  # so that a run which is killed leaves no earlier pass behind
+            write_report(path, render(_UNFINISHED), settings, inputs)
+        report = work(settings)
+    except (GateError, OSError) as error:
+        report = Report(problems=(str(error),), prefix=git.prefix(root))
+    for render, path in files:
+        write_report(path, render(report), settings, inputs)
 
-    def _write_files(self, report: Report, settings: Settings | None) -> None:
-        for name, path in self._files:
-            write_report(path, FORMATS[name](report), settings, self._inputs)
+    if report.problems and not report.results:
+        sys.stderr.write(as_lines(f"mypy-gate: {cause}" for cause in report.problems))
+    elif format in (None, "text"):
+        sys.stdout.write(text.render(report, wants_colour(sys.stdout)))
+    if format and format != "text":
+        sys.stdout.write(FORMATS[format](report))
+    elif service and not format:
+        sys.stdout.write(services.annotate(report, service))
+    if service == "github" and os.environ.get("GITHUB_STEP_SUMMARY"):
+        _append_step_summary(Path(os.environ["GITHUB_STEP_SUMMARY"]), report)
+    return report
 
 
 def write_report(

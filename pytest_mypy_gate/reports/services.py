@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from typing import Any, Callable, Iterable, Iterator
+from typing import Any, Iterable, Iterator
 from urllib.parse import quote
 
 from pytest_mypy_gate import __version__
@@ -17,10 +17,14 @@ from pytest_mypy_gate.findings.defects import normalise
 from pytest_mypy_gate.matching.merge import Error
 from pytest_mypy_gate.reports import Report, text
 from pytest_mypy_gate.reports.json_report import dumps
-from pytest_mypy_gate.util import inert
+from pytest_mypy_gate.util import as_lines, inert
 
 MOST = 10  # both services drop the errors of a step beyond these
 _LONGEST = 4000  # GitHub cuts a message at 4,096 characters, and the total must still fit
+_INCOMPLETE = "mypy-gate-incomplete"
+_UNCHECKED = "mypy-gate-unchecked"
+_SEVERITIES = {_INCOMPLETE: "blocker", _UNCHECKED: "info"}
+_MOST_SARIF_RESULTS = 25_000  # GitHub refuses a run with more
 
 _GITHUB_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _GITHUB_PROPERTY = {**_GITHUB_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
@@ -28,40 +32,38 @@ _AZURE_DATA = str.maketrans({"%": "%AZP25", "\r": "%0D", "\n": "%0A"})
 _AZURE_PROPERTY = {**_AZURE_DATA, **str.maketrans({";": "%3B", "]": "%5D"})}
 
 
-def github(report: Report) -> str:
-    def command(level: str, message: str, error: Error | None) -> str:
-        fields = {"title": "mypy-gate"}
-        if error:
-            fields = {"file": report.prefix + error.path, "line": str(error.line)}
-            fields.update(col=str(error.column), title=f"mypy [{error.code}]")
-        spelled = ",".join(f"{k}={inert(v).translate(_GITHUB_PROPERTY)}" for k, v in fields.items())
-        return f"::{level} {spelled}::{message.translate(_GITHUB_DATA)}"
-
-    return _render(report, command)
+def _github(level: str, message: str, error: Error | None) -> str:
+    fields = {"title": "mypy-gate"}
+    if error:
+        fields = {"file": error.path, "line": str(error.line), "col": str(error.column)}
+        fields.update(title=f"mypy [{error.code}]")
+    spelled = ",".join(f"{k}={inert(v).translate(_GITHUB_PROPERTY)}" for k, v in fields.items())
+    return f"::{level} {spelled}::{message.translate(_GITHUB_DATA)}\n"
 
 
-def azure(report: Report) -> str:
-    def command(level: str, message: str, error: Error | None) -> str:
-        fields = {"type": level}
-        if error:
-            fields.update(sourcepath=report.prefix + error.path, linenumber=str(error.line))
-            fields.update(columnnumber=str(error.column), code=error.code)
-        spelled = ";".join(f"{k}={inert(v).translate(_AZURE_PROPERTY)}" for k, v in fields.items())
-        return f"##vso[task.logissue {spelled}]{message.translate(_AZURE_DATA)}"
-
-    return _render(report, command)
+def _azure(level: str, message: str, error: Error | None) -> str:
+    fields = {"type": level}
+    if error:
+        fields.update(sourcepath=error.path, linenumber=str(error.line))
+        fields.update(columnnumber=str(error.column), code=error.code)
+    spelled = ";".join(f"{k}={inert(v).translate(_AZURE_PROPERTY)}" for k, v in fields.items())
+    return f"##vso[task.logissue {spelled}]{message.translate(_AZURE_DATA)}\n"
 
 
-def _render(report: Report, command: Callable[[str, str, Error | None], str]) -> str:
-    def at_lines(errors: tuple[Error, ...]) -> list[tuple[str, Error | None]]:
-        return [("\n".join(text.annotation(error, report)), error) for error in errors]
+def annotate(report: Report, service: str) -> str:
+    command = {"github": _github, "azure": _azure}[service]
+
+    def at_its_line(error: Error) -> tuple[str, Error | None]:
+        heading = f"{error.message}  [{error.code}]  ({report.describe(error.targets)})"
+        cause = error.cause and f"The cause is at {report.prefix}{error.cause}."
+        lines = filter(None, (heading, *error.notes.split("\n"), cause))
+        return "\n".join(map(inert, lines)), error._replace(path=report.prefix + error.path)
 
     # What keeps the run from an answer comes first, so that the limit never hides it.
-    items = at_lines(report.blockers)
+    items = [at_its_line(error) for error in (*report.blockers, *report.new)]
     explained = {target for blocker in report.blockers for target in blocker.targets}
     if report.problems or not explained.issuperset(report.unanswered):
         items.insert(0, ("\n".join(map(inert, report.failures())), None))
-    items += at_lines(report.new)
     shown = [(message[:_LONGEST], error) for message, error in items[:MOST]]
     if len(items) > MOST:
         message, error = shown.pop()
@@ -71,42 +73,38 @@ def _render(report: Report, command: Callable[[str, str, Error | None], str]) ->
     if report.status == "failed" and (report.allows_new or not report.new):
         commands.append(command("error", inert(" ".join(report.next_steps()))[:_LONGEST], None))
     commands += [command("warning", inert(line)[:_LONGEST], None) for line in report.omissions()]
-    return "".join(line + "\n" for line in commands)
+    return "".join(commands)
 
 
-_INCOMPLETE = "mypy-gate-incomplete"
-_UNCHECKED = "mypy-gate-unchecked"
-_SEVERITIES = {_INCOMPLETE: "blocker", _UNCHECKED: "info"}
-_MOST_SARIF_RESULTS = 25_000  # GitHub refuses a run with more
+def log(service: str, report: Report) -> str:
+    """Return the annotations, and the end of the report for people."""
+    closing = [*report.warnings, *report.failures(), *text.change_summary(report), report.summary()]
+    return annotate(report, service) + as_lines([*closing, *report.next_steps()])
 
 
 def gitlab(report: Report) -> str:
     errors = [*_findings(report), *_about_the_run(report, _UNCHECKED, report.omissions())]
-    return dumps(
-        [
-            {
-                "description": _description(error, report),
-                "check_name": error.code,
-                "fingerprint": fingerprint,
-                "severity": _SEVERITIES.get(error.code, "minor" if report.allows_new else "major"),
-                "location": {"path": report.prefix + error.path, "lines": {"begin": error.line}},
-            }
-            for error, fingerprint in _fingerprinted(errors, report.prefix)
-        ]
-    )
+    issues = [
+        {
+            "description": _description(error, report),
+            "check_name": error.code,
+            "fingerprint": fingerprint,
+            "severity": _SEVERITIES.get(error.code, "minor" if report.allows_new else "major"),
+            "location": {"path": report.prefix + error.path, "lines": {"begin": error.line}},
+        }
+        for error, fingerprint in _fingerprinted(errors, report.prefix)
+    ]
+    return dumps(issues)
 
 
 def sarif(report: Report) -> str:
     findings = list(_fingerprinted(_findings(report)[:_MOST_SARIF_RESULTS], report.prefix))
-    notices = {"error": report.failures(), "warning": report.omissions()}
+    notices = [("error", text) for text in report.failures()]
+    notices += [("warning", text) for text in report.omissions()]
     rules = [_rule(code) for code in sorted({error.code for error, _ in findings})]
     invocation = {
         "executionSuccessful": report.status != "incomplete",
-        "toolExecutionNotifications": [
-            {"level": level, "message": {"text": _unlinked(text)}}
-            for level, texts in notices.items()
-            for text in texts
-        ],
+        "toolExecutionNotifications": [{"level": n, "message": _unlinked(t)} for n, t in notices],
     }
     run = {
         "tool": {"driver": {"name": "mypy-gate", "version": __version__, "rules": rules}},
@@ -142,9 +140,9 @@ def _description(error: Error, report: Report) -> str:
     return f"{error.message} ({report.describe(error.targets)})" if error.targets else error.message
 
 
-def _unlinked(text: str) -> str:
+def _unlinked(text: str) -> dict[str, str]:
     """Break up `[a](b)`, which is a link even in SARIF's plain text."""
-    return text.replace("](", "] (")
+    return {"text": text.replace("](", "] (")}
 
 
 def _rule(code: str) -> dict[str, Any]:
@@ -160,6 +158,7 @@ def _rule(code: str) -> dict[str, Any]:
 
 
 def _result(error: Error, fingerprint: str, report: Report) -> dict[str, Any]:
+    of_github = f"{fingerprint[:16]}:1"  # the only one that it reads
     location = {
         "artifactLocation": {"uri": quote(report.prefix + error.path, errors="surrogateescape")},
         "region": {"startLine": error.line, "startColumn": error.column},
@@ -167,11 +166,7 @@ def _result(error: Error, fingerprint: str, report: Report) -> dict[str, Any]:
     return {
         "ruleId": error.code,
         "level": report.severity,
-        "message": {"text": _unlinked(_description(error, report))},
+        "message": _unlinked(_description(error, report)),
         "locations": [{"physicalLocation": location}],
-        # GitHub reads only the second.
-        "partialFingerprints": {
-            "mypyGate/v1": fingerprint,
-            "primaryLocationLineHash": f"{fingerprint[:16]}:1",
-        },
+        "partialFingerprints": {"mypyGate/v1": fingerprint, "primaryLocationLineHash": of_github},
     }

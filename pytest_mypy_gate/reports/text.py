@@ -22,25 +22,22 @@ def render(report: Report, colour: bool = False) -> str:
 
     lines = list(map(inert, _changed_errors(report.change))) if report.change else []
     for error in (*report.blockers, *report.new):
-        where = report.where(error)
-        severity = paint(f"{report.severity}:", _RED)
-        lines.append(
-            f"{paint(place(error) + ':', _BOLD)} {severity} {inert(error.message)}"
-            f"  {paint(f'[{error.code}]', _YELLOW)}" + (f"  ({inert(where)})" if where else "")
-        )
-        lines += [paint(f"    {line}", _DIM) for line in details(error)]
-    lines += map(inert, _shared_causes(report))
-    lines += map(inert, _fixed_errors(report))
+        at, severity = paint(f"{place(error)}:", _BOLD), paint(f"{report.severity}:", _RED)
+        line = f"{at} {severity} {inert(error.message)}  {paint(f'[{error.code}]', _YELLOW)}"
+        if subset := report.subset(error):
+            releases = sorted({r.mypy for r in report.results if r.target in error.targets})
+            only = "" if report.unanswered else " only"
+            line += inert(f"  ({subset}{only}, mypy {' and '.join(releases)})")
+        details = filter(None, (error.source, *error.notes.split("\n")))
+        lines += [line, *(paint(f"    {detail}", _DIM) for detail in details)]
+    lines += map(inert, _explanations(report))
     lines += [paint(omission, _YELLOW) for omission in report.omissions()]
     lines += [paint(f"Warning: {warning}", _YELLOW) for warning in report.warnings]
     lines += [paint(failure, _RED) for failure in report.failures()]
-    if lines:
-        lines.append("")
-    if report.change:
-        lines.append(inert(change_summary(report.change, report.baseline)))
+    lines += [""] if lines else []
+    lines += map(inert, change_summary(report))
     lines.append(paint(report.summary(), _GREEN if report.status == "passed" else _RED))
-    lines += map(inert, report.next_steps())
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, *map(inert, report.next_steps())]) + "\n"
 
 
 def preview(report: Report) -> str:
@@ -66,27 +63,12 @@ def one_line(error: Error) -> str:
     return f"{located(error)}: {error.message}  [{error.code}]"
 
 
-def details(error: Error) -> list[str]:
-    """Return the source line and mypy's notes."""
-    return [line for line in (error.source, *error.notes.split("\n")) if line]
-
-
-def annotation(error: Error, report: Report) -> list[str]:
-    """Return the lines of a message that stands at the error's place in a review."""
-    heading = f"{error.message}  [{error.code}]  ({report.describe(error.targets)})"
-    cause = error.cause and f"The cause is at {report.prefix}{error.cause}."
-    return [inert(line) for line in (heading, *error.notes.split("\n"), cause) if line]
-
-
-def _shared_causes(report: Report) -> Iterator[str]:
+def _explanations(report: Report) -> Iterator[str]:
     for cause in report.causes[:MOST_CAUSES]:
         yield f"{cause.path}:{cause.line}: cause of {len(cause.errors)} new errors: {cause.title}"
         yield f"    {cause.remedy}"
     if len(report.causes) > MOST_CAUSES:
         yield f"`mypy-gate causes --new` lists all {len(report.causes)} causes."
-
-
-def _fixed_errors(report: Report) -> Iterator[str]:
     if report.fail_on_fixed:
         yield from (f"Fixed: {one_line(error)}" for error in report.fixed)
     elif report.new:
@@ -114,9 +96,10 @@ def _listed(label: str, errors: Sequence[Error]) -> Iterator[str]:
         yield f"{label}: {len(errors) - _MOST_LISTED} more"
 
 
-def change_summary(change: Change, name: str) -> str:
-    if not change.written:
-        return f"{name} is up to date."
+def change_summary(report: Report) -> list[str]:
+    change, name = report.change, report.baseline
+    if not (change and change.written):
+        return [f"{name} is up to date."] if change else []
     unchecked = sum(1 for error in change.removed if error.reason)
     tallies = [
         ("added", len(change.added), "error"),
@@ -128,4 +111,4 @@ def change_summary(change: Change, name: str) -> str:
     parts = ["repaired the merge conflict"] if change.repaired else []
     parts += [f"converted it to format {FORMAT}"] if change.converted else []
     parts += [f"{verb} {count(number, noun)}" for verb, number, noun in tallies if number]
-    return f"Wrote {name}: {', '.join(parts)}." if parts else f"Wrote {name}."
+    return [f"Wrote {name}: {', '.join(parts)}." if parts else f"Wrote {name}."]

@@ -114,20 +114,26 @@ class Run(NamedTuple):
     # The gate adds the fingerprints of the messages, or else of the failure's blockers.
     findings: tuple[Finding, ...] = ()
 
+    @property
+    def is_empty(self) -> bool:
+        return self.failure is not None and self.failure.why is Why.EMPTY
+
     def seen(self) -> list[str]:
         """Return the files that were up for checking, even if their errors are switched off."""
         return [*self.files, *(p for p, why in self.silenced.items() if why != NOT_REPORTED)]
+
+
+Runs = Sequence[Run]
 
 
 def joined(runs: Sequence[Run]) -> Run:
     """Join the runs of a target's jobs. It is complete if all are, and has each error once."""
     if len(runs) == 1:
         return runs[0]
-    failures = [run.failure for run in runs if run.failure]
-    if failures:
-        blockers = _once(failure.blockers for failure in failures)
-        failed = next(run for run in runs if run.failure)
-        return failed._replace(failure=failures[0]._replace(blockers=blockers))
+    for run in runs:
+        if run.failure:
+            blockers = _once(other.failure.blockers for other in runs if other.failure)
+            return run._replace(failure=run.failure._replace(blockers=blockers))
     files = {file for run in runs for file in run.files}
     return Run(
         runs[0].target,

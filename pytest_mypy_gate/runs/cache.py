@@ -5,7 +5,6 @@ from __future__ import annotations
 import enum
 import functools
 import io
-import os
 import pickle
 import sys
 from contextlib import contextmanager, suppress
@@ -15,12 +14,11 @@ from typing import Iterator, Mapping, NamedTuple, TypeVar
 from pytest_mypy_gate.runs import Job, Run
 from pytest_mypy_gate.runs.inputs import PREFIX, Snapshot, digest, spelled
 from pytest_mypy_gate.settings import Check, mypy_config
-from pytest_mypy_gate.util.paths import has_code
+from pytest_mypy_gate.util.files import scratch_folder
+from pytest_mypy_gate.util.paths import has_code, source_files
 from pytest_mypy_gate.util.targets import Target
 
 FOLDER = ".mypy_gate_cache"
-# Besides those that the config names, and those that a plugin reads.
-_VARIABLES = ("MYPYPATH", "MYPY_NUM_WORKERS")
 
 T = TypeVar("T")
 
@@ -42,10 +40,8 @@ def cache_folder(root: Path) -> Iterator[Path]:
         if not (folder / ".gitignore").stat().st_size:
             (folder / ".gitignore").write_text("*\n")
     except OSError:
-        import tempfile  # slow to import
-
-        with tempfile.TemporaryDirectory(prefix="mypy-gate-") as temporary:
-            yield Path(temporary).resolve()
+        with scratch_folder() as temporary:
+            yield temporary
     else:
         yield folder
 
@@ -64,8 +60,8 @@ def key_of(job: Job, variables: Mapping[str, str]) -> str:
     config = job.check.config
     if config and config.path.suffix == ".toml" and not mypy_config.listed("plugins", config):
         # Only a plugin may read the other tables, so a new version number changes nothing.
-        config = config._replace(text=ascii(config.options))
-    names = sorted({*_VARIABLES, *mypy_config.variables_in(config.text if config else "")})
+        config = config._replace(text=ascii(config.options), sections={})
+    names = sorted({"MYPY_NUM_WORKERS", *mypy_config.variables_in(config)})
     environment = job.environment._replace(interpreter="")  # only its import path counts
     facts = (job.root, job.check._replace(config=config), job.target, environment, job.redirect)
     text = ascii((facts, job.part, sys.version, [variables.get(name) for name in names]))
@@ -121,8 +117,4 @@ def _seal(data: bytes) -> bytes:
 @functools.lru_cache(None)
 def _our_code() -> str:
     """Hash the package itself, since its version stays the same for those who install from git."""
-    texts = []
-    for folder, inner, names in os.walk(Path(__file__).parent.parent):
-        inner[:] = sorted(name for name in inner if name != "__pycache__")
-        texts += [Path(folder, name).read_bytes() for name in sorted(names)]
-    return digest(b"".join(texts))
+    return digest(b"".join(map(Path.read_bytes, sorted(source_files(Path(__file__).parents[1])))))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import json
 import re
 import shutil
 import signal
@@ -12,6 +11,7 @@ from pathlib import Path
 from pytest_mypy_gate.findings import Message
 from pytest_mypy_gate.runs import Failure, Why
 from pytest_mypy_gate.util import versions
+from pytest_mypy_gate.util.files import as_toml
 from pytest_mypy_gate.util.paths import MODULE_SUFFIXES
 
 CRASH_STATUS = 70  # with which the launcher exits after it printed a traceback
@@ -23,22 +23,16 @@ _MAKE_ROOM = "Make room on it. .mypy_gate_cache is safe to delete."
 
 
 def nothing_to_check(where: str) -> Failure:
-    return Failure(
-        f"there are no files to check ({where})",
-        'Check mypy\'s `files` and `exclude`, or add a line like `paths = ["src"]` to'
-        " [tool.mypy-gate].",
-        why=Why.EMPTY,
-    )
+    remedy = 'Check mypy\'s `files` and `exclude`, or set `paths = ["src"]` in [tool.mypy-gate].'
+    return Failure(f"there are no files to check ({where})", remedy, why=Why.EMPTY)
 
 
 def refused(complaint: str) -> Failure:
     complaint = complaint.strip().rstrip(".")
     if "no .py[i] files" in complaint:
         return nothing_to_check(complaint)
-    return Failure(
-        f"mypy refused to start: {complaint}",
-        "Check `args` in [tool.mypy-gate] and mypy's config; each release must accept them.",
-    )
+    remedy = "Check `args` in [tool.mypy-gate] and mypy's config; each release must accept them."
+    return Failure(f"mypy refused to start: {complaint}", remedy)
 
 
 def untrusted(oddity: str) -> Failure:
@@ -49,7 +43,10 @@ def untrusted(oddity: str) -> Failure:
 def blocked(blockers: tuple[Message, ...], detail: str, version: str) -> Failure:
     detail = detail.strip().rstrip(".")
     text = " ".join([detail, *(blocker.text for blocker in blockers)])
-    cause, remedy = "an error that blocks checking", f"Fix it{_or_exclude(blockers)}."
+    cause, remedy = "an error that blocks checking", "Fix it and run again."
+    if blockers and blockers[0].path.endswith(MODULE_SUFFIXES):
+        setting = f"`exclude = [{as_toml(re.escape(blockers[0].path) + '$')}]` in [tool.mypy]"
+        remedy = f"Fix it or, if nothing imports it, leave it out with {setting}."
     if "plugin" in text.lower():
         cause = "a plugin that it cannot load"
         remedy = "Install or repair the plugin, or remove it from mypy's `plugins`."
@@ -79,25 +76,14 @@ def unreadable(package: str, blockers: tuple[Message, ...], version: str) -> Fai
     )
 
 
-def _or_exclude(blockers: tuple[Message, ...]) -> str:
-    if not blockers or not blockers[0].path.endswith(MODULE_SUFFIXES):
-        return " and run again"
-    pattern = json.dumps(re.escape(blockers[0].path) + "$", ensure_ascii=False)
-    return f" or, if nothing imports it, leave it out with `exclude = [{pattern}]` in [tool.mypy]"
-
-
 def without_reply(status: int | None, log: Path, timeout: float) -> Failure:
     """Explain a process that left no reply. Its status is None if it took too long."""
     if status is None:
-        return Failure(
-            f"mypy timed out after {timeout:g} seconds",
-            f"Add `timeout = {2 * timeout:g}` to [tool.mypy-gate].",
-        )
+        remedy = f"Add `timeout = {2 * timeout:g}` to [tool.mypy-gate]."
+        return Failure(f"mypy timed out after {timeout:g} seconds", remedy)
     if status < 0 and status not in _CRASHES:
-        return Failure(
-            f"mypy was killed by signal {-status}",
-            "If the machine ran out of memory, add `jobs = 1` to [tool.mypy-gate].",
-        )
+        remedy = "If the machine ran out of memory, add `jobs = 1` to [tool.mypy-gate]."
+        return Failure(f"mypy was killed by signal {-status}", remedy)
     text = log.read_text("utf-8", "replace")
     if _NO_ROOM.search(text) or shutil.disk_usage(log.parent).free < _NEARLY_FULL_BYTES:
         return Failure(f"the disk that holds {log.parent} is full", _MAKE_ROOM)
@@ -105,11 +91,8 @@ def without_reply(status: int | None, log: Path, timeout: float) -> Failure:
     raised = [line for line in lines if re.match(r"[\w.]+(Error|Exception)\b", line)]
     last_words = "".join((raised or lines)[-1:]).strip().rstrip(".")
     how = "crashed" if status in _CRASHES else f"exited with status {status} unfinished"
-    return Failure(
-        f"mypy {how}" + (f": {last_words}" if last_words else ""),
-        f"Check your mypy plugins, or try another mypy release. Its output is in {log}.",
-        why=Why.CRASHED,
-    )
+    remedy = f"Check your mypy plugins, or try another mypy release. Its output is in {log}."
+    return Failure(f"mypy {how}: {last_words}".rstrip(": "), remedy, why=Why.CRASHED)
 
 
 def of_os_error(error: OSError) -> Failure:

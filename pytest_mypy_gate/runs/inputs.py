@@ -7,6 +7,7 @@ with a `Snapshot`. Modification times play no part.
 from __future__ import annotations
 
 import enum
+import functools
 import glob
 import hashlib
 import os
@@ -59,10 +60,8 @@ class Inputs(NamedTuple):
         """Return the same inputs for today's prefix."""
         if self.prefix == PREFIX:
             return self
-        values = {
-            Input(kind, re.sub(f"^{re.escape(self.prefix)}", lambda _: PREFIX, name)): value
-            for (kind, name), value in self.values.items()
-        }
+        moved = functools.partial(re.sub, f"^{re.escape(self.prefix)}", lambda _: PREFIX)
+        values = {Input(kind, moved(name)): value for (kind, name), value in self.values.items()}
         return Inputs(values, self.module_words)
 
 
@@ -160,22 +159,25 @@ def content(data: bytes | None) -> str:
     return ABSENT if data is None else digest(data)
 
 
-def type_of(status: os.stat_result | None) -> str:
-    if status is None:
-        return ABSENT
-    return "folder" if stat.S_ISDIR(status.st_mode) else "file"
+def status(path: str | Path) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except OSError:
+        return None
+
+
+def type_of(found: os.stat_result | None) -> str:
+    return ABSENT if found is None else "folder" if stat.S_ISDIR(found.st_mode) else "file"
 
 
 def listing(names: Iterable[str]) -> str:
     return "/".join(sorted(names))
 
 
-def source_listing(folder: str, names: Iterable[str]) -> str:
-    def is_searched(name: str) -> bool:
-        is_hidden = name.startswith(".") or name == "__pycache__"
-        return not is_hidden and os.path.isdir(os.path.join(folder, name))
-
-    return listing(name for name in names if name.endswith(_TELLING_FILES) or is_searched(name))
+def source_listing(folder: str, names: list[str]) -> str:
+    visible = (name for name in names if not name.startswith(".") and name != "__pycache__")
+    folders = {name for name in visible if os.path.isdir(os.path.join(folder, name))}
+    return listing(folders.union(name for name in names if name.endswith(_TELLING_FILES)))
 
 
 def read_bytes(path: str) -> bytes | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 import pickle
 import shlex
 import sys
@@ -14,13 +13,14 @@ from typing import Callable, Generator, NamedTuple
 
 from pytest_mypy_gate.environments import releases
 from pytest_mypy_gate.environments.choose import Environments
+from pytest_mypy_gate.environments.uv import Uv
 from pytest_mypy_gate.runs import Failure, Job, Redirect, Run, Why, cache, failures, joined
 from pytest_mypy_gate.runs.inputs import Inputs, Snapshot, SourcesChanged
 from pytest_mypy_gate.settings import Check, Settings, mypy_config
 from pytest_mypy_gate.settings.checks import Plan
-from pytest_mypy_gate.util import GateError, git, targets
+from pytest_mypy_gate.util import GateError, git, inert, targets
 from pytest_mypy_gate.util.console import Console
-from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, is_searched, relative
+from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, absolute, is_searched, relative
 from pytest_mypy_gate.util.processes import Supervisor, child_environment, usable_cores
 from pytest_mypy_gate.util.targets import Target
 
@@ -39,14 +39,14 @@ class Context(NamedTuple):
     reuses_runs: bool = True
     upgrade: bool = False  # the targets' packages are chosen afresh
     redirect: Redirect | None = None  # where the project is a copy of a base commit
-    before_mypy: Callable[[], None] = lambda: None  # may raise, also while a job waits its turn
 
 
 def run_all(settings: Settings, plan: Plan, context: Context) -> Generator[Run, None, None]:
     """Yield each target's run as it ends. Closing the iterator ends every mypy."""
     yield from (Run(t, releases.choose(t.version).release) for t in plan if not plan[t])
     worker = _Worker(settings, plan, context)
-    size = settings.jobs or _pool_size(sum(map(len, plan.values())))
+    jobs, cores = sum(map(len, plan.values())), usable_cores()
+    size = settings.jobs or cores + (jobs % cores == 1)  # one more, if the last would run alone
     context.console.start(list(worker.labels.values()))
     with futures.ThreadPoolExecutor(size) as pool:
         try:
@@ -59,13 +59,7 @@ def run_all(settings: Settings, plan: Plan, context: Context) -> Generator[Run, 
                         yield worker.ended([future.result() for future in pending.pop(target)])
         finally:
             worker.supervisor.cancel()
-            context.console.finish()
-
-
-def _pool_size(jobs: int) -> int:
-    """Return how many jobs run at once: one more than the cores, if the last would run alone."""
-    cores = usable_cores()
-    return cores + 1 if jobs % cores == 1 else cores
+            context.console.start([])
 
 
 class _Worker:
@@ -75,11 +69,10 @@ class _Worker:
         self._settings, self._plan, self._context = settings, plan, context
         self.supervisor = Supervisor()
         self.labels = {target: targets.describe([target], plan) for target in plan if plan[target]}
-        in_checkout = settings._replace(root=self._real(settings.root))
-        in_checkout = in_checkout.with_each_check(self._in_checkout)
-        self._environments = Environments(
-            in_checkout, context.console, self.supervisor, context.upgrade
-        )
+        real = settings.with_each_check(lambda check: check.placed(self._real))
+        real = real._replace(root=self._real(settings.root))
+        uv = Uv(real, context.console, self.supervisor, context.upgrade)
+        self._environments = Environments(uv)
         self._ask_git = functools.lru_cache(None)(lambda ask, folder: ask(folder))
         self._one_at_a_time = threading.Lock()  # threads that hash files only slow each other
 
@@ -95,7 +88,7 @@ class _Worker:
             run = Run(target, "", Failure(str(error).rstrip(".")))
         except OSError as error:
             run = Run(target, "", failures.of_os_error(error))
-        if run.failure and (check.is_match or check.may_lack) and run.failure.why is Why.EMPTY:
+        if run.is_empty and (check.is_match or check.may_lack):
             return run._replace(failure=None)  # such as a folder that is excluded
         if run.failure and check.name:
             cause = f"in the check {check.name}, {run.failure.cause}"
@@ -113,48 +106,43 @@ class _Worker:
 
     def _answer(self, check: Check, target: Target, part: int, distrust: str = "") -> Run:
         """Return the run of one job. `distrust` says why the installed mypy will not do."""
-        context, root = self._context, self._settings.root
+        context, root, real = self._context, self._settings.root, check.placed(self._real)
         folder = context.cache / cache.folder_name(root, check, target, part)
 
         def job_for(wanted: frozenset[str]) -> Job:
-            environment = self._environments.of(self._in_checkout(check), target, wanted, distrust)
+            environment = self._environments.of(real, target, wanted, distrust)
             ignored, unsaved = self._git_ignored(check), context.snapshot.unsaved
             job = Job(str(root), check, target, environment, ignored, context.redirect, part)
             modules = None if context.exact else str(folder / "mypy")
             return job._replace(wanted=wanted, unsaved=unsaved, module_cache=modules)
 
-        earlier = self._environments.wanted_earlier(self._in_checkout(check), target)
-        job, run, why_not = self._stored(folder, job_for, earlier)
+        def look_up() -> tuple[Job, Run | None, str]:
+            """Return the job, and its stored run or else why there is none."""
+            wanted = self._environments.wanted_earlier(real, target)
+            why_not = "there is no earlier answer" if context.reuses_runs else "--no-cache"
+            for name in ["exact"] if context.exact else ["exact", "quick"]:
+                if context.reuses_runs and (stored := cache.load(folder / name, cache.Stored)):
+                    job = job_for(stored.wanted & wanted)
+                    with self._one_at_a_time:
+                        why_not = cache.why_stale(stored, job, context.snapshot)
+                    if not why_not:
+                        return job, stored.run, ""
+            return job_for(wanted), None, why_not
+
+        job, run, why_not = look_up()
         if run is None:
             context.console.mark(self.labels[target], "running")
             folder.mkdir(parents=True, exist_ok=True)
-            with self.supervisor.locked(folder / "lock", context.before_mypy) as had_to_wait:
-                if had_to_wait:  # for a gate that may have asked the same
-                    earlier = self._environments.wanted_earlier(self._in_checkout(check), target)
-                    job, run, why_not = self._stored(folder, job_for, earlier)
+            with self.supervisor.locked(folder / "lock"):
+                job, run, why_not = look_up()  # another gate may have asked the same meanwhile
                 if run is None:
                     job, run = self._from_mypy(job, folder, job_for)
-        news = f"not cached: {why_not}; mypy {run.effort or 'did not finish'}"
-        context.console.detail(f"{_as_command(job)}: {news if why_not else 'cached'}")
+        if context.console.is_verbose:
+            news = f"not cached: {why_not}; mypy {run.effort or 'did not finish'}"
+            context.console.say(inert(f"{_as_command(job)}: {news if why_not else 'cached'}"))
         if run.failure and run.failure.why is Why.UNTRUSTED and not job.environment.mypy_home:
             return self._answer(check, target, part, distrust=run.failure.cause.partition(": ")[2])
         return run._replace(warnings=(*run.warnings, *job.environment.warnings))
-
-    def _stored(
-        self, folder: Path, job_for: Callable[[frozenset[str]], Job], wanted: frozenset[str]
-    ) -> tuple[Job, Run | None, str]:
-        """Return the job, and its stored run or else why there is none. An exact one goes first."""
-        context = self._context
-        why_not = "there is no earlier answer" if context.reuses_runs else "--no-cache"
-        for name in ["exact"] if context.exact else ["exact", "quick"]:
-            stored = cache.load(folder / name, cache.Stored) if context.reuses_runs else None
-            if stored:
-                job = job_for(stored.wanted & wanted)
-                with self._one_at_a_time:
-                    why_not = cache.why_stale(stored, job, context.snapshot)
-                if not why_not:
-                    return job, stored.run, ""
-        return job_for(wanted), None, why_not
 
     def _from_mypy(
         self, job: Job, folder: Path, job_for: Callable[[frozenset[str]], Job]
@@ -186,11 +174,9 @@ class _Worker:
         reply_file.unlink(missing_ok=True)
         job_file.write_bytes(pickle.dumps(job))
         command = [sys.executable, "-X", "utf8", str(_LAUNCHER), str(job_file), str(reply_file)]
-        timeout = self._settings.timeout
+        env, timeout = child_environment(), self._settings.timeout
         with log.open("wb") as output:
-            status = self.supervisor.run(
-                command, job.check.folder, child_environment(), output, timeout
-            )
+            status = self.supervisor.run(command, job.check.folder, env, output, timeout)
         job_file.unlink()  # it may hold unsaved text
         if status != 0 or not reply_file.exists():
             failure = failures.without_reply(status, log, timeout)
@@ -205,12 +191,8 @@ class _Worker:
         if redirect is None:
             return path
         old = relative(path, redirect.copy)
-        new = {old: new for new, old in redirect.moved.items()}.get(old, old)
-        real = Path(os.path.normpath(Path(redirect.checkout, new)))
+        real = absolute(redirect.checkout, {o: n for n, o in redirect.moved.items()}.get(old, old))
         return next(p for p in (real, *real.parents) if p.exists() or not path.is_dir())
-
-    def _in_checkout(self, check: Check) -> Check:
-        return check.placed(self._real)
 
     def _git_ignored(self, check: Check) -> tuple[str, ...] | None:
         """Return the ignored modules, and the ignored folders that a search would enter."""
@@ -234,11 +216,11 @@ class _Worker:
 
 def _as_command(job: Job) -> str:
     """Write the plain mypy command that asks the same, from the project's root."""
-    check, config = job.check, job.check.config
+    check = job.check
     words = ["mypy", "--python-version", job.target.version, "--platform", job.target.platform]
     words += [*check.args, "--python-executable", job.environment.interpreter]
-    words += [f"--config-file={relative(config.path, check.folder) if config else ''}"]
-    words += check.paths or (["."] if check.discover or not config else [])
+    words += [f"--config-file={check.config_file}"]
+    words += check.paths or (["."] if check.discover or not check.config else [])
     command, folder = shlex.join(words), relative(check.folder, job.root)
     if folder != ".":
         command = f"(cd {shlex.quote(folder)} && {command})"

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import sys
 from pathlib import Path
 from typing import Any, Callable, Iterator, Mapping, NamedTuple
 
+from pytest_mypy_gate.util.files import Table
 from pytest_mypy_gate.util.paths import relative
 
 DEFAULT_BASELINE = "mypy-gate-baseline.txt"
@@ -17,6 +19,7 @@ class MypyConfig(NamedTuple):
     path: Path
     text: str
     options: Mapping[str, Any]  # those of the global section
+    sections: Mapping[str, Any]  # of an INI file, or the tables under [tool]; plugins have theirs
 
 
 class Moved(NamedTuple):
@@ -47,6 +50,11 @@ class Check(NamedTuple):
     variables: Mapping[str, str] = {}  # environment variables, in place of the gate's own
     may_lack: bool = False  # some of the sources that it names, or all
     moved: tuple[Moved, ...] = ()
+
+    @property
+    def config_file(self) -> str:
+        """The value of mypy's `--config-file`, which is empty for none."""
+        return relative(self.config.path, self.folder) if self.config else ""
 
     def places(self, root: Path) -> list[str]:
         """Return the paths, from the root, in which this check may find its sources."""
@@ -82,12 +90,13 @@ class Settings(NamedTuple):
     exact: bool = True
     known_in_editor: bool = True
     dependencies: Dependencies | None = None  # None: targets see the packages that are installed
-    table: Mapping[str, Any] = {}  # [tool.mypy-gate] as it was written
+    table: Table = {}  # [tool.mypy-gate] as it was written
     warnings: tuple[str, ...] = ()  # about settings that have no effect
 
-    def resolves_for(self, check: Check, version: str) -> bool:
-        """Tell whether a check gets a version's packages from `dependencies`."""
-        return self.dependencies is not None and version not in check.environments
+    @property
+    def assumed_platform(self) -> str:
+        """The platform of a baseline in format 1, which names none."""
+        return self.platforms[0] if len(self.platforms) == 1 else sys.platform
 
     def files(self) -> Iterator[Path]:
         """Yield what the settings name: configs, lists of arguments or requirements, and paths."""
@@ -100,6 +109,5 @@ class Settings(NamedTuple):
             yield from (check.folder / path for path in check.paths)
 
     def with_each_check(self, change: Callable[[Check], Check]) -> Settings:
-        return self._replace(
-            checks=tuple(map(change, self.checks)), top_level=change(self.top_level)
-        )
+        checks = tuple(map(change, self.checks))
+        return self._replace(checks=checks, top_level=change(self.top_level))

@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import glob
 import os
+import sys
 from pathlib import Path
-from typing import Any, Callable, Collection, Iterable, Iterator, Mapping, Tuple
+from typing import Callable, Collection, Mapping, Tuple
 
 from pytest_mypy_gate.settings import Check, Settings, mypy_config
 from pytest_mypy_gate.util import GateError, targets, versions
-from pytest_mypy_gate.util.files import Reader
-from pytest_mypy_gate.util.paths import has_code, relative
+from pytest_mypy_gate.util.files import Reader, Table
+from pytest_mypy_gate.util.paths import absolute, has_code, is_python_script, relative
 from pytest_mypy_gate.util.targets import Target
+
+Names = Collection[str]  # of versions or of platforms
+Plan = Mapping[Target, Tuple[Check, ...]]  # in the order of the targets
 
 
 def of_table(
-    name: str,
-    own: Mapping[str, Any],
-    top: Mapping[str, Any],
-    root: Path,
-    read: Reader,
-    may_lack: bool,
+    name: str, own: Table, top: Table, root: Path, read: Reader, may_lack: bool
 ) -> list[Check]:
     """Return the checks of the table `own`, whose keys replace those of `top`.
 
@@ -29,8 +28,7 @@ def of_table(
     table = {**top, **own}
     args = tuple(mypy_config.expanded(table.get("args", ()), root, read))
     for arg in args:
-        reason = mypy_config.refusal(arg)
-        if reason:
+        if reason := mypy_config.refusal(arg):
             raise GateError(f"args: remove {arg!r}: {reason}")
     if "platforms" in table and mypy_config.flag_value(args, "--platform") is not None:
         raise GateError("args: remove '--platform': list it in this table's platforms instead")
@@ -43,53 +41,37 @@ def of_table(
         platforms=targets.parse_platforms(own.get("platforms", ())),
         environments=table.get("environments", {}),
     )
+    matches = []
+    for pattern in table.get("each") or table.get("paths", ()):
+        if "each" in table:  # it mostly matches folders, and a LICENSE may lie beside them
+            some = code_matching(pattern, root, is_python_script)
+            problem = f"each: {pattern!r} matches no Python file, and no folder with one"
+        else:
+            some = [pattern] if (root / pattern).exists() else []
+            some = some or code_matching(pattern, root, _may_be_code)
+            problem = f"paths: {pattern!r} does not exist"
+        if not some and not may_lack:
+            raise GateError(problem)
+        matches += some or [pattern]
+    found = [check._replace(paths=tuple(matches))]
     if "each" in table:
-        matches = dict.fromkeys(_each(table["each"], root, may_lack))
-        found = [_for_match(check, match, read) for match in matches]
-    else:
-        found = [check._replace(paths=tuple(_paths(table.get("paths", ()), root, may_lack)))]
+        found = [_for_match(check, match, read) for match in dict.fromkeys(matches)]
     return found if "platforms" in table else [_on_mypys_platform(check) for check in found]
 
 
-def _paths(patterns: Iterable[str], root: Path, may_lack: bool) -> Iterator[str]:
-    for pattern in patterns:
-        found = [pattern] if (root / pattern).exists() else code_matching(pattern, root, _is_script)
-        if not found and not may_lack:
-            raise GateError(f"paths: {pattern!r} does not exist")
-        yield from found or [pattern]
-
-
-def _each(patterns: Iterable[str], root: Path, may_lack: bool) -> Iterator[str]:
-    for pattern in patterns:
-        found = code_matching(pattern, root, _is_python_script)
-        if not found and not may_lack:
-            raise GateError(f"each: {pattern!r} matches no Python file, and no folder with one")
-        yield from found or [pattern]
-
-
-def code_matching(
-    pattern: str, root: Path, takes_file: Callable[[Path], bool] = lambda path: False
-) -> list[str]:
-    """Return the matches that are Python files, folders with some, or other files to take."""
+def code_matching(pattern: str, root: Path, also: Callable[[Path], bool] = has_code) -> list[str]:
+    """Return the matches that are Python files, folders with some, or files to take `also`."""
     paths = map(Path, glob.glob(os.path.join(glob.escape(str(root)), pattern), recursive=True))
-    taken = (path for path in paths if has_code(path) or (path.is_file() and takes_file(path)))
-    return sorted(relative(path, root) for path in taken)
+    return sorted(relative(p, root) for p in paths if has_code(p) or (p.is_file() and also(p)))
 
 
-def _is_script(file: Path) -> bool:
-    return not file.suffix or _is_python_script(file)
-
-
-def _is_python_script(file: Path) -> bool:
-    """`each` mostly matches folders, and a LICENSE may lie beside them. So it needs a `#!` line."""
-    with file.open("rb") as stream:
-        line = stream.readline(200)
-    return line.startswith(b"#!") and b"python" in line
+def _may_be_code(file: Path) -> bool:
+    return not file.suffix or is_python_script(file)
 
 
 def _for_match(check: Check, match: str, read: Reader) -> Check:
     """Return the check of a match. One that is a project is checked from its own folder."""
-    folder = Path(os.path.normpath(check.folder / match))
+    folder = absolute(check.folder, match)
     check = check._replace(name=f"{check.name} ({match})", is_match=True)
     config = mypy_config.own_config(folder, read)
     if not config and read(folder / "pyproject.toml") is None:
@@ -101,28 +83,22 @@ def _for_match(check: Check, match: str, read: Reader) -> Check:
 
 def _on_mypys_platform(check: Check) -> Check:
     platform = mypy_config.option("platform", check)
-    if platform is None:
-        return check
-    return check._replace(platforms=targets.parse_platforms([platform]))
-
-
-Plan = Mapping[Target, Tuple[Check, ...]]  # in the order of the targets
+    return check._replace(platforms=targets.parse_platforms([platform])) if platform else check
 
 
 def plan(
-    settings: Settings,
-    python: str | None = None,
-    platform: str | None = None,
-    recorded_platforms: Collection[str] = (),
+    settings: Settings, python: str | None = None, platform: str | None = None, recorded: Names = ()
 ) -> Plan:
-    """`python` and `platform` are sets as the user typed them; the last is the baseline's."""
+    """`python` and `platform` are sets as the user typed them; `recorded`: the baseline's."""
     asked_versions = None if python is None else versions.parse_set(python)
     asked_platforms = None if platform is None else targets.parse_platforms(platform.split(","))
     found: dict[Target, list[Check]] = {}
-    usual_platforms = settings.platforms or _default_platforms(settings, recorded_platforms)
+    # The baseline also has the platforms that single checks name, which are no default.
+    named = {platform for check in settings.checks for platform in check.platforms}
+    usual = settings.platforms or {"linux", *(set(recorded or [sys.platform]) - named)}
     for check in settings.checks:
         for version in _chosen(asked_versions, check.python_versions, settings.python_versions):
-            for name in _chosen(asked_platforms, check.platforms, usual_platforms):
+            for name in _chosen(asked_platforms, check.platforms, usual):
                 found.setdefault(Target(version, name), []).append(check)
     if not found:
         raise GateError(
@@ -132,19 +108,6 @@ def plan(
     return {target: tuple(found[target]) for target in targets.ordered(found)}
 
 
-def _default_platforms(settings: Settings, recorded: Collection[str]) -> Collection[str]:
-    """Return linux, with the baseline's platforms or else the host's.
-
-    The baseline also has those that single checks name, which are left out.
-    """
-    named = {platform for check in settings.checks for platform in check.platforms}
-    return {"linux", *(set(recorded or [targets.HOST_PLATFORM]) - named)}
-
-
-def _chosen(
-    asked: Collection[str] | None, own: Collection[str], usual: Collection[str]
-) -> Collection[str]:
+def _chosen(asked: Names | None, own: Names, usual: Names) -> Names:
     """Choose versions or platforms. A flag replaces the usual set, but narrows a check's own."""
-    if not own:
-        return asked or usual
-    return [item for item in own if asked is None or item in asked]
+    return [item for item in own if asked is None or item in asked] if own else asked or usual

@@ -5,17 +5,16 @@ from __future__ import annotations
 import hashlib
 import re
 from collections import defaultdict
-from typing import Any, Dict, Iterable, Iterator, Mapping, NamedTuple
+from typing import Any, Iterable, Iterator, Mapping, NamedTuple
 
 from pytest_mypy_gate.settings import Check, MypyConfig, Settings, mypy_config
-from pytest_mypy_gate.util.files import parse_table
+from pytest_mypy_gate.util import OFF, ON
 
 _CHOOSING_KEYS = ("paths", "each", "python_versions", "platforms", "environments", "dependencies")
 # As `pydantic-mypy`. `pylsp-mypy` is an editor's.
 _PLUGINS_SECTION = re.compile(r"(?!mypy$|mypy[-_]|pylsp-mypy$)(.*mypy.*|.*-stubs)")
 _LONG_NAMES = {"": "files", "-p": "packages", "--package": "packages", "-m": "modules"}
-_SWITCHES = {"true": "true", "yes": "true", "on": "true", "1": "true"}
-_SWITCHES.update({"false": "false", "no": "false", "off": "false", "0": "false"})
+_SWITCHES = {**dict.fromkeys(ON, "true"), **dict.fromkeys(OFF, "false")}
 
 
 class Option(NamedTuple):
@@ -26,34 +25,18 @@ class Option(NamedTuple):
         return f"{self.name} for {self.modules}" if self.modules else self.name
 
 
-Options = Dict[Option, str]  # each value in one spelling, whether from TOML, INI or a flag
-
-
 def differ(one: Settings, other: Settings) -> bool:
     """Tell whether the gate's table or any mypy config differs as parsed, order included."""
 
-    def parsed(settings: Settings) -> str:
-        checks = [
-            (c.name, c.args, c.discover, c.config and (c.config.path, _mypys_part(c.config)))
-            for c in settings.checks
-        ]
-        return ascii((settings.table, settings.python_versions, checks))
+    def parsed(check: Check) -> object:
+        """Other tools' sections count only if they may be a plugin's."""
+        plugins = " ".join(mypy_config.listed("plugins", check.config))
+        sections = check.config.sections.items() if check.config else ()
+        own = [s for s in sections if re.search("mypy|stubs|DEFAULT", s[0]) or s[0] in plugins]
+        return (check.name, check.args, check.discover, check.config and check.config.path, own)
 
-    return parsed(one) != parsed(other)
-
-
-def _mypys_part(config: MypyConfig) -> list[object]:
-    """Return the sections of mypy, and any that may be a plugin's."""
-    if config.path.suffix == ".toml":
-        sections = parse_table(config.text, str(config.path), "tool") or {}
-    else:
-        sections = mypy_config.ini_sections(config.text, config.path)
-    plugins = " ".join(mypy_config.listed("plugins", config))
-    return [
-        item
-        for item in sections.items()
-        if re.search("mypy|stubs|DEFAULT", item[0]) or item[0] in plugins
-    ]
+    both = {ascii((s.table, s.python_versions, [*map(parsed, s.checks)])) for s in (one, other)}
+    return len(both) > 1
 
 
 def differences(one: Settings, other: Settings) -> list[str]:
@@ -74,7 +57,12 @@ def to_record(settings: Settings) -> frozenset[tuple[str, str]]:
         for option, value in _of_check(check).items():
             if option.name not in mypy_config.ABOUT_PLACES and option.name != "overrides":
                 values[option.name].add((option.modules, value))
-    return frozenset((name, _in_short(found)) for name, found in values.items())
+    pairs = set()
+    for name, found in values.items():
+        # Only a global switch is spelled out. Another value may be long, or a path of this machine.
+        digest = hashlib.sha256(ascii(sorted(found)).encode()).hexdigest()[:6]
+        pairs.add((name, min(found)[1] if found in ({("", "true")}, {("", "false")}) else digest))
+    return frozenset(pairs)
 
 
 def changed(recorded: frozenset[tuple[str, str]] | None, settings: Settings) -> tuple[str, ...]:
@@ -89,21 +77,12 @@ def codes_brought_by(names: Iterable[str], settings: Settings) -> set[str] | Non
     for name in names:
         if name == "enable_error_code":
             options = (item for check in settings.checks for item in _of_check(check).items())
-            codes.update(
-                c for option, value in options if option.name == name for c in _items(value)
-            )
+            codes.update(*(value.split(",") for option, value in options if option.name == name))
         elif name in mypy_config.CODES_OF_SWITCHES:
             codes.update(mypy_config.CODES_OF_SWITCHES[name])
         else:
             return None
     return codes
-
-
-def _in_short(values: set[tuple[str, str]]) -> str:
-    """Spell out a global switch. Any other value may be long, or a path of this machine."""
-    if values in ({("", "true")}, {("", "false")}):
-        return min(values)[1]
-    return hashlib.sha256(ascii(sorted(values)).encode()).hexdigest()[:6]
 
 
 def _differing(one: Mapping[Any, object], other: Mapping[Any, object]) -> list[str]:
@@ -119,15 +98,18 @@ def _of_gate(settings: Settings) -> dict[str, object]:
     return found
 
 
-def _of_check(check: Check) -> Options:
-    found: Options = {}
+def _of_check(check: Check) -> dict[Option, str]:
+    """Return each value in one spelling, whether from TOML, INI or a flag."""
+    found: dict[Option, str] = {}
     globs = []
     for modules, section in _sections(check.config) if check.config else ():
         globs += [modules] if "*" in modules.rstrip("*") else []
         found.update({Option(name, modules): _spelled(value) for name, value in section.items()})
     if len(globs) > 1:  # among patterns such as `*.migrations.*`, the last one wins
         found[Option("overrides")] = ",".join(globs)
-    for name, value in _flags(check):
+    for flag, *values in mypy_config.grouped(check.args):  # each as an option of the config
+        name = _LONG_NAMES.get(flag) or flag.lstrip("-").replace("-", "_")
+        value = _spelled(values) if values else "true"
         earlier = found.get(Option(name)) if value != "true" else None
         found[Option(name)] = f"{earlier},{value}" if earlier else value
     return {o: value for o, value in found.items() if o.name not in mypy_config.WITHOUT_EFFECT}
@@ -137,32 +119,16 @@ def _sections(config: MypyConfig) -> Iterator[tuple[str, Mapping[str, Any]]]:
     """Yield each section with the pattern of its modules. A plugin's has the plugin's name."""
     yield "", {name: value for name, value in config.options.items() if name != "overrides"}
     if config.path.suffix == ".toml":
-        sections = parse_table(config.text, str(config.path), "tool") or {}
-        overrides = config.options.get("overrides", [])
-        for override in filter(lambda item: isinstance(item, dict), overrides):
+        for override in (o for o in config.options.get("overrides", []) if isinstance(o, dict)):
             values = {name: value for name, value in override.items() if name != "module"}
-            yield from ((pattern, values) for pattern in _items(override.get("module", "")))
-    else:
-        sections = mypy_config.ini_sections(config.text, config.path)
-        for name in (name for name in sections if name.startswith("mypy-")):
-            yield from ((pattern, sections[name]) for pattern in _items(name[len("mypy-") :]))
-    for name, section in sections.items():
-        if _PLUGINS_SECTION.fullmatch(name) and isinstance(section, dict):
+            yield from ((name, values) for name in mypy_config.items(override.get("module", "")))
+    for name, section in config.sections.items():
+        if name.startswith("mypy-") and config.path.suffix != ".toml":
+            yield from ((pattern, section) for pattern in mypy_config.items(name[len("mypy-") :]))
+        elif _PLUGINS_SECTION.fullmatch(name) and isinstance(section, dict):
             yield name, section
 
 
-def _flags(check: Check) -> Iterator[tuple[str, str]]:
-    """Yield each flag of `args` as an option of the config."""
-    for flag, *values in mypy_config.grouped(check.args):
-        name = _LONG_NAMES.get(flag) or flag.lstrip("-").replace("-", "_")
-        yield name, _spelled(values) if values else "true"
-
-
-def _items(value: object) -> list[str]:
-    items = value if isinstance(value, list) else str(value).split(",")
-    return list(filter(None, (str(item).strip() for item in items)))
-
-
 def _spelled(value: object) -> str:
-    text = ",".join(_items(value))
+    text = ",".join(mypy_config.items(value))
     return _SWITCHES.get(text.lower(), text)

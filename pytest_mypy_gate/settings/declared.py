@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import warnings
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Iterable, Iterator, NamedTuple, Sequence
@@ -104,35 +105,34 @@ def metadata(folder: Path) -> Iterator[Metadata]:
     required, classifiers = project.get("requires-python"), project.get("classifiers")
     yield Metadata("pyproject.toml", "requires-python", required, classifiers, needs)
     if (folder / "setup.cfg").is_file():
-        yield _from_setup_cfg(folder / "setup.cfg")
+        text = re.sub(r"[ \t]#.*", "", read_text(folder / "setup.cfg"))
+        sections = defaultdict(dict, mypy_config.ini_sections(text, folder / "setup.cfg"))
+        needs = tuple(sections["options"].get("install_requires", "").splitlines())
+        required = sections["options"].get("python_requires")
+        classifiers = sections["metadata"].get("classifiers")
+        yield Metadata("setup.cfg", "python_requires in setup.cfg", required, classifiers, needs)
     if (folder / "setup.py").is_file():
         yield _from_setup_py(folder / "setup.py")
-    yield _from_poetry(folder)
-
-
-def _from_poetry(folder: Path) -> Metadata:
-    declared = table(folder, "tool", "poetry", "dependencies")
-    needs = {name: v if isinstance(v, dict) else {"version": v} for name, v in declared.items()}
-    python = needs.pop("python", {}).get("version")
-    always = tuple(name for name, need in needs.items() if need.keys() <= {"version", "extras"})
+    poetry = table(folder, "tool", "poetry", "dependencies").items()
+    rules = {name: rule if isinstance(rule, dict) else {"version": rule} for name, rule in poetry}
+    required = rules.pop("python", {}).get("version")
+    needs = tuple(name for name, rule in rules.items() if rule.keys() <= {"version", "extras"})
     classifiers = table(folder, "tool", "poetry").get("classifiers")
-    return Metadata("pyproject.toml", "Poetry's python", python, classifiers, always)
-
-
-def _from_setup_cfg(file: Path) -> Metadata:
-    sections = mypy_config.ini_sections(re.sub(r"[ \t]#.*", "", read_text(file)), file)
-    options = sections.get("options", {})
-    classifiers = sections.get("metadata", {}).get("classifiers")
-    needs = tuple(options.get("install_requires", "").splitlines())
-    required = options.get("python_requires")
-    return Metadata(file.name, "python_requires in setup.cfg", required, classifiers, needs)
+    yield Metadata("pyproject.toml", "Poetry's python", required, classifiers, needs)
 
 
 def _from_setup_py(file: Path) -> Metadata:
     """Read a setup.py. It is parsed and never run, so only what it spells out is found."""
     tree = parsed(file)
     nodes = list(ast.walk(tree)) if tree else []
-    bound = dict(pair for node in nodes for pair in _bindings(node))
+    bound: dict[object, ast.expr] = {}  # by a keyword, an assignment or a dict
+    for node in nodes:
+        if isinstance(node, ast.keyword) and getattr(node.value, "id", None) != node.arg:
+            bound[node.arg] = node.value
+        elif isinstance(node, ast.Assign):
+            bound.update({t.id: node.value for t in node.targets if isinstance(t, ast.Name)})
+        elif isinstance(node, ast.Dict):
+            bound.update(zip((getattr(key, "value", None) for key in node.keys), node.values))
     required, needs = (bound.get(name) for name in ("python_requires", "install_requires"))
     required, needs = (bound.get(n.id) if isinstance(n, ast.Name) else n for n in (required, needs))
     lines = tuple(str(n.value) for n in getattr(needs, "elts", ()) if isinstance(n, ast.Constant))
@@ -146,17 +146,6 @@ def parsed(file: Path) -> ast.Module | None:
         warnings.simplefilter("ignore")  # of its escape sequences
         return ast.parse(file.read_bytes())
     return None
-
-
-def _bindings(node: ast.AST) -> Iterator[tuple[object, ast.expr]]:
-    """Yield the names to which a keyword, an assignment or a dict gives a value."""
-    if isinstance(node, ast.keyword) and getattr(node.value, "id", None) != node.arg:
-        yield node.arg, node.value
-    elif isinstance(node, ast.Assign):
-        yield from ((name.id, node.value) for name in node.targets if isinstance(name, ast.Name))
-    elif isinstance(node, ast.Dict):
-        pairs = zip(node.keys, node.values)
-        yield from ((key.value, value) for key, value in pairs if isinstance(key, ast.Constant))
 
 
 class Versions(NamedTuple):
@@ -175,10 +164,8 @@ def python_versions(root: Path, members: Iterable[Path], of_mypy: str | None) ->
     pinned = versions.ordered(_PINNED.findall(f"{of_mypy} {named}"))
     of_members = (found.versions for found in map(supported, members) if found)
     of_application = Versions(pinned, "mypy's python_version or .python-version")
-    is_application = False in (
-        table(root, "tool", "uv").get("package"),
-        table(root, "tool", "poetry").get("package-mode"),
-    )
+    uv, poetry = table(root, "tool", "uv"), table(root, "tool", "poetry")
+    is_application = False in (uv.get("package"), poetry.get("package-mode"))
     choices = [
         of_application if is_application else None,
         supported(root),
@@ -194,46 +181,36 @@ def supported(folder: Path) -> Versions | None:
     found = list(metadata(folder))
     listed = versions.ordered(_CLASSIFIER.findall(str([item.classifiers for item in found])))
     for item in found:
-        admitted = _admitted(item.required) if isinstance(item.required, str) else []
-        if not admitted:
+        choices = _standard(item.required) if isinstance(item.required, str) else []
+        try:
+            admitted = [v for v in _POSSIBLE if any(versions.admits(c, v) for c in choices)]
+        except ValueError:
             continue
-        if admitted[-1] != _POSSIBLE[-1]:
+        if admitted and admitted[-1] != _POSSIBLE[-1]:
             return Versions(tuple(admitted), item.field)
-        if listed and listed[-1] in admitted:
-            # Classifiers lag behind, and the project is evidently used on the running Python.
-            last = max(listed[-1], versions.CURRENT, key=versions.minor)
-            return Versions(_up_to(last, admitted), f"{item.field} and the classifiers")
-        return Versions(_up_to(NEWEST, admitted) or (admitted[0],), item.field)
+        if admitted:
+            last, source = NEWEST, item.field
+            if listed and listed[-1] in admitted:
+                # Classifiers lag behind, and the project is evidently used on the running Python.
+                last = max(listed[-1], versions.CURRENT, key=versions.minor)
+                source += " and the classifiers"
+            some = tuple(v for v in admitted if versions.minor(v) <= versions.minor(last))
+            return Versions(some or (admitted[0],), source)
     return Versions(listed, "the classifiers") if listed else None
 
 
-def _up_to(last: str, admitted: list[str]) -> tuple[str, ...]:
-    return tuple(version for version in admitted if versions.minor(version) <= versions.minor(last))
+def _standard(required: str) -> list[str]:
+    """Rewrite Poetry's operators and choices, `3.x`, and the `>=3.6.*` that old tools let pass."""
 
+    def rewritten(operator: str, release: str, star: str) -> str:
+        if operator in ("^", "~"):
+            return f">={release},=={'.'.join(release.split('.')[: 1 if operator == '^' else 2])}.*"
+        if operator in ("", "=", "==", "!="):
+            return f"{'!=' if operator == '!=' else '=='}{release}{star and '.*'}"
+        return f"{operator}{release}"
 
-def _admitted(required: str) -> list[str]:
-    choices = [_standard(choice) for choice in re.split(r"\|\|?", required)]
-    try:
-        return [v for v in _POSSIBLE if any(versions.admits(choice, v) for choice in choices)]
-    except ValueError:
-        return []
-
-
-def _standard(required: str) -> str:
-    """Rewrite Poetry's operators, `3.x`, and the `>=3.6.*` that old tools let pass."""
-    clauses = []
-    for operator, release, star in _CLAUSE.findall(required):
-        major, _, rest = release.partition(".")
-        minor = rest.partition(".")[0]
-        if operator == "^" or (operator == "~" and not minor):
-            clauses += [f">={release}", f"=={major}.*"]
-        elif operator == "~":
-            clauses += [f">={release}", f"=={major}.{minor}.*"]
-        elif operator in ("", "=", "==", "!="):
-            clauses.append(f"{'!=' if operator == '!=' else '=='}{release}{star and '.*'}")
-        else:
-            clauses.append(f"{operator}{release}")
-    return ",".join(clauses)
+    choices = map(_CLAUSE.findall, re.split(r"\|\|?", required))
+    return [",".join(rewritten(*clause) for clause in clauses) for clauses in choices]
 
 
 def members(root: Path) -> Members:

@@ -7,18 +7,18 @@ classifies every option.
 
 from __future__ import annotations
 
+import configparser
 import os
 import re
 from pathlib import Path
 from typing import Iterable, Iterator, Sequence
 
 from pytest_mypy_gate.settings import Check, MypyConfig
-from pytest_mypy_gate.util import GateError
-from pytest_mypy_gate.util.files import Reader, parse_table, read_if_present
+from pytest_mypy_gate.util import ON, GateError, git
+from pytest_mypy_gate.util.files import Reader, Table, parse_table, read_if_present
 
 _OWN_FILES = ("mypy.ini", ".mypy.ini")
 _SHARED_FILES = ("pyproject.toml", "setup.cfg")
-_TRUE = ("true", "yes", "on", "1")
 
 _REFUSED = {
     "list the versions in python_versions instead": ("--python-version",),
@@ -38,62 +38,49 @@ _REFUSED = {
 }
 
 # The flags that the next word belongs to, besides those that end in `-report`.
-FLAGS_WITH_VALUES = frozenset(
-    [
-        *("--always-false", "--always-true", "--cache-dir", "--command", "--config-file"),
-        *("--custom-typeshed-dir", "--custom-typing-module", "--deprecated-calls-exclude"),
-        *("--disable-error-code", "--enable-error-code", "--enable-incomplete-feature"),
-        *("--exclude", "--find-occurrences", "--follow-imports", "--junit-format", "--junit-xml"),
-        *("--line-checking-stats", "--module", "--num-workers", "--output", "--package"),
-        *("--package-root", "--platform", "--python-executable", "--python-version"),
-        *("--quickstart-file", "--soft-error-limit", "--sqlite-num-shards", "--timing-stats"),
-        *("--untyped-calls-exclude", "-O", "-a", "-c", "-m", "-n", "-p"),
-    ]
-)
+FLAGS_WITH_VALUES = {
+    *("--always-false", "--always-true", "--cache-dir", "--command", "--config-file"),
+    *("--custom-typeshed-dir", "--custom-typing-module", "--deprecated-calls-exclude"),
+    *("--disable-error-code", "--enable-error-code", "--enable-incomplete-feature"),
+    *("--exclude", "--find-occurrences", "--follow-imports", "--junit-format", "--junit-xml"),
+    *("--line-checking-stats", "--module", "--num-workers", "--output", "--package"),
+    *("--package-root", "--platform", "--python-executable", "--python-version"),
+    *("--quickstart-file", "--soft-error-limit", "--sqlite-num-shards", "--timing-stats"),
+    *("--untyped-calls-exclude", "-O", "-a", "-c", "-m", "-n", "-p"),
+}
+
+NAMING_FLAGS = ("", "-p", "--package", "-m", "--module")  # of sources; "" stands for a path
 
 # These decide only where files are found.
-ABOUT_PLACES = frozenset(
-    [
-        *("files", "packages", "modules", "build_type", "exclude", "exclude_gitignore"),
-        *("mypy_path", "python_executable", "custom_typeshed_dir", "abs_custom_typeshed_dir"),
-        *("cache_dir", "config_file", "unused_configs"),
-    ]
-)
+ABOUT_PLACES = {
+    *("files", "packages", "modules", "build_type", "exclude", "exclude_gitignore"),
+    *("mypy_path", "python_executable", "custom_typeshed_dir", "abs_custom_typeshed_dir"),
+    *("cache_dir", "config_file", "unused_configs"),
+}
 
 # The launcher sets these, since other values would change or cut mypy's output, write files or
 # weaken the cache.
-FORCED = {
+_FORCED_OFF = (
+    *("pretty", "show_error_context", "show_absolute_path", "show_error_end", "hide_error_codes"),
+    *("show_error_code_links", "pdb", "semantic_analysis_only", "skip_version_check", "bazel"),
+    *("skip_cache_mtime_checks", "cache_fine_grained", "sqlite_cache"),
+)
+FORCED: Table = {
+    **dict.fromkeys(_FORCED_OFF, False),
+    **dict.fromkeys(["show_column_numbers", "show_traceback", "incremental"], True),
     "output": "json",
-    "pretty": False,
-    "show_error_context": False,
-    "show_absolute_path": False,
-    "show_column_numbers": True,
-    "show_error_end": False,
-    "show_error_code_links": False,
-    "hide_error_codes": False,
     "many_errors_threshold": -1,
     "verbosity": 0,
-    "pdb": False,
-    "show_traceback": True,
-    "incremental": True,
-    "semantic_analysis_only": False,
-    "skip_version_check": False,
-    "skip_cache_mtime_checks": False,
-    "cache_fine_grained": False,
-    "sqlite_cache": False,  # single files can be shared between caches by hard links
-    "bazel": False,
     "quickstart_file": None,
     "report_dirs": {},
 }
 
 # No verdict depends on what a config says of these. The version and platform are the target's.
-WITHOUT_EFFECT = frozenset(
-    [
-        *FORCED,
-        *("python_version", "platform", "cache_dir", "config_file", "color_output"),
-        *("error_summary", "show_error_codes", "warn_unused_configs", "fixed_format_cache"),
-    ]
-)
+WITHOUT_EFFECT = {
+    *FORCED,
+    *("python_version", "platform", "cache_dir", "config_file", "color_output"),
+    *("error_summary", "show_error_codes", "warn_unused_configs", "fixed_format_cache"),
+}
 
 # The error codes that a switch brings. One that is not listed, such as check_untyped_defs, can
 # bring errors of any code.
@@ -157,29 +144,17 @@ def find_config(
 ) -> MypyConfig | None:
     """Return the config that current mypy would use in `folder`, short of per-user files."""
     named = flag_value(args, "--config-file")
-    if named == "":
-        return None
     if named is not None:
-        config = _load(folder / named, read)
-        if config is None:
-            raise GateError(
-                f"{folder / named}: named in args, but missing or without mypy settings"
-            )
+        config = _load(folder / named, read) if named else None
+        if named and config is None:
+            raise GateError(f"{folder / named}: named in args, but missing or not for mypy")
         return config
-    for place in (folder, *folder.parents):
-        config = own_config(place, read)
-        if config or is_repository(place):
-            return config
-    return None
+    return next(filter(None, (own_config(place, read) for place in git.upwards(folder))), None)
 
 
 def own_config(folder: Path, read: Reader = read_if_present) -> MypyConfig | None:
     configs = (_load(folder / name, read) for name in _OWN_FILES + _SHARED_FILES)
     return next(filter(None, configs), None)
-
-
-def is_repository(folder: Path) -> bool:
-    return (folder / ".git").exists() or (folder / ".hg").exists()
 
 
 def option(name: str, check: Check) -> str | None:
@@ -193,14 +168,17 @@ def option(name: str, check: Check) -> str | None:
 def is_on(name: str, check: Check) -> bool:
     """Tell whether a global switch is set, by its flag or in the config."""
     value = check.config.options.get(name) if check.config else None
-    return "--" + name.replace("_", "-") in check.args or str(value).lower() in _TRUE
+    return "--" + name.replace("_", "-") in check.args or str(value).lower() in ON
 
 
 def listed(name: str, config: MypyConfig | None) -> list[str]:
+    return items(config.options.get(name, [])) if config else []
+
+
+def items(value: object) -> list[str]:
     """Return the items of an option such as `files`, which is a list or has commas."""
-    value = config.options.get(name, []) if config else []
-    items = value if isinstance(value, list) else str(value).split(",")
-    return list(filter(None, (str(item).strip() for item in items)))
+    values = value if isinstance(value, list) else str(value).split(",")
+    return list(filter(None, (str(item).strip() for item in values)))
 
 
 def excludes(check: Check, path: str) -> bool:
@@ -221,9 +199,11 @@ def with_variables(value: str, check: Check) -> str:
     return os.path.expandvars(os.path.expanduser(value))
 
 
-def variables_in(text: str) -> list[str]:
-    """Return the environment variables that a config names."""
-    return re.findall(r"\$\{?(\w+)", text) + (["HOME", "USERPROFILE"] if "~/" in text else [])
+def variables_in(config: MypyConfig | None) -> list[str]:
+    """Return the environment variables that mypy reads: MYPYPATH, and those that a config names."""
+    text = config.text if config else ""
+    home = ["HOME", "USERPROFILE"] if "~/" in text else []
+    return ["MYPYPATH", *re.findall(r"\$\{?(\w+)", text), *home]
 
 
 def names_sources(config: MypyConfig | None) -> bool:
@@ -243,14 +223,14 @@ def _load(path: Path, read: Reader) -> MypyConfig | None:
         return None
     if path.suffix == ".toml":
         options = parse_table(text, str(path), "tool", "mypy")
+        sections = parse_table(text, str(path), "tool") or {}
     else:
-        options = ini_sections(text, path).get("mypy", None if path.name in _SHARED_FILES else {})
-    return None if options is None else MypyConfig(path, text, options)
+        sections = ini_sections(text, path)
+        options = sections.get("mypy", None if path.name in _SHARED_FILES else {})
+    return None if options is None else MypyConfig(path, text, options, sections)
 
 
 def ini_sections(text: str, path: Path) -> dict[str, dict[str, str]]:
-    import configparser  # slow to import, and most projects have only TOML
-
     parser = configparser.RawConfigParser()
     try:
         parser.read_string(text, path.name)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import difflib
+import functools
 import itertools
 import os
 import re
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Callable, Collection, Iterable, Iterator, Mapping, NamedTuple
+from typing import Any, Callable, Iterator, Mapping, NamedTuple
 
 from pytest_mypy_gate.settings import (
     DEFAULT_BASELINE,
@@ -17,22 +19,13 @@ from pytest_mypy_gate.settings import (
     checks,
     mypy_config,
 )
-from pytest_mypy_gate.util import GateError, targets, versions
-from pytest_mypy_gate.util.files import Reader, read_if_present, read_table
-from pytest_mypy_gate.util.paths import relative
+from pytest_mypy_gate.util import GateError, git, targets, versions
+from pytest_mypy_gate.util.files import Reader, Table, read_if_present, read_table
+from pytest_mypy_gate.util.paths import Places, relative
 
 SETTINGS_FILES = ("pyproject.toml", DEFAULT_BASELINE, "mypy.ini", ".mypy.ini", "setup.cfg")
 _ROOT_MARKERS = (*SETTINGS_FILES, "setup.py", ".git", ".hg")
-_PLAIN_KEYS = (
-    "baseline",
-    "fail_on_fixed",
-    "track_ignores",
-    "provision",
-    "jobs",
-    "timeout",
-    "exact",
-    "known_in_editor",
-)
+_SWITCHES = ("fail_on_fixed", "track_ignores", "provision", "exact", "known_in_editor")
 
 
 def find_root(start: Path) -> Path:
@@ -50,12 +43,7 @@ def find_root(start: Path) -> Path:
 
 def nearest_gate(start: Path) -> Path | None:
     """Return the nearest folder from `start` up, in its repository, that has adopted the gate."""
-    for folder in (start, *start.parents):
-        if has_adopted_the_gate(folder):
-            return folder
-        if mypy_config.is_repository(folder):
-            break
-    return None
+    return next(filter(has_adopted_the_gate, git.upwards(start)), None)
 
 
 def has_adopted_the_gate(root: Path) -> bool:
@@ -75,12 +63,10 @@ def _is_part_of(inner: Path, root: Path) -> bool:
             return True
         if "checks" not in (own_table(root) or {}):
             return False
-        places = [
-            check.folder / path for check in load(root).checks for path in check.paths or ["."]
-        ]
+        places = [place for check in load(root).checks for place in check.places(root)]
     except GateError:
         return True  # so that loading it names the fault
-    return any(place in (inner, *inner.parents) or inner in place.parents for place in places)
+    return Places(places).overlaps([relative(inner, root)])
 
 
 def own_table(root: Path) -> dict[str, Any] | None:
@@ -95,12 +81,15 @@ def load(root: Path) -> Settings:
 
 
 def from_table(
-    root: Path, table: Mapping[str, Any], read: Reader = read_if_present, may_lack: bool = False
+    root: Path, table: Table, read: Reader = read_if_present, may_lack: bool = False
 ) -> Settings:
     """Make settings of a table. With `may_lack` its paths need not exist, as in another commit."""
     source = root / "pyproject.toml"
     with _naming(source, ""):
         validate(table, TOP_KEYS)
+    with _naming(source, "dependencies"):
+        validate(table.get("dependencies", {}), DEPENDENCIES_KEYS)
+    lists = {key: tuple(names) for key, names in table.get("dependencies", {}).items()}
     found: list[Check] = []
     for name, own in table.get("checks", {"": {}}).items():
         with _naming(source, name and f"checks.{name}"):
@@ -114,41 +103,28 @@ def from_table(
     with _naming(source, ""):
         top_level = checks.of_table("", {}, {**table, "paths": ["."]}, root, read, may_lack)[0]
     python_versions = versions.ordered(table.get("python_versions") or _admitted(source, read))
-    warnings = list(_ignored_tables(found, root))
-    if "python_versions" not in table:
-        warnings += _ignored_version(top_level, python_versions)
-    return Settings(
+    settings = Settings(
         root,
         tuple(found),
         top_level,
         python_versions=python_versions,
-        warnings=tuple(warnings),
         platforms=platforms,
-        dependencies=_dependencies(table, source),
+        dependencies=Dependencies(**lists) if "dependencies" in table else None,
         table=table,
         ignore_codes=tuple(table.get("ignore_codes", ())),
-        **{key: table[key] for key in _PLAIN_KEYS if key in table},
+        **{key: table[key] for key in (*_SWITCHES, "baseline", "jobs", "timeout") if key in table},
     )
+    return settings._replace(warnings=tuple(_without_effect(settings)))
 
 
-def _dependencies(table: Mapping[str, Any], source: Path) -> Dependencies | None:
-    if "dependencies" not in table:
-        return None
-    with _naming(source, "dependencies"):
-        validate(table["dependencies"], DEPENDENCIES_KEYS)
-    return Dependencies(**{key: tuple(names) for key, names in table["dependencies"].items()})
-
-
-def _ignored_tables(found: Iterable[Check], root: Path) -> Iterator[str]:
-    for folder in sorted({check.folder for check in found} - {root}):
+def _without_effect(settings: Settings) -> Iterator[str]:
+    for folder in sorted({check.folder for check in settings.checks} - {settings.root}):
         if own_table(folder) is not None:
-            file = relative(folder / "pyproject.toml", root)
+            file = relative(folder / "pyproject.toml", settings.root)
             yield f"[tool.mypy-gate] in {file} does not apply from here. Move it to a check."
-
-
-def _ignored_version(check: Check, python_versions: Collection[str]) -> Iterator[str]:
-    version = mypy_config.option("python_version", check)
-    if version and re.fullmatch(versions.PATTERN, version) and version not in python_versions:
+    version = mypy_config.option("python_version", settings.top_level) or ""
+    is_other = re.fullmatch(versions.PATTERN, version) and version not in settings.python_versions
+    if is_other and "python_versions" not in settings.table:
         yield (
             f"mypy's python_version, {version}, is not among the gate's default versions."
             " To check it, list it in python_versions in [tool.mypy-gate]."
@@ -165,39 +141,25 @@ def _naming(source: Path, inner: str) -> Iterator[None]:
         raise GateError(f"{source}: [{table}] {error}") from None
 
 
-def relative_paths(root: Path, start: Path, paths: Iterable[str]) -> tuple[str, ...]:
-    """Turn paths typed in the folder `start` into the project's own spelling."""
-    start = start.resolve()
-    listings: dict[str, set[str]] = {}
-    found = []
-    for path in paths:
-        typed = Path(os.path.abspath(start / path))
-        inside = _parts_below(root, typed)
-        if inside is None:
-            inside = _parts_below(root, typed.resolve())
-        if inside is None:
-            raise GateError(f"{path} is outside the project in {root}")
-        found.append("/".join(_as_on_disk(str(root), inside, listings)) or ".")
-    return () if set(found) == {"."} else tuple(found)
+def relative_path(root: Path, start: Path, path: str) -> str:
+    """Turn a path that was typed in the folder `start` into the project's own spelling."""
+    typed = Path(os.path.abspath(start / path))
+    for spelling in (typed, typed.resolve()):
+        top = Path(*spelling.parts[: len(root.parts)])
+        if top.exists() and top.samefile(root):
+            found = root
+            for name in spelling.parts[len(root.parts) :]:
+                # A disk that ignores case also finds `App` for `app`.
+                if os.path.exists(found / name) and name not in _names_in(found):
+                    name = next((n for n in _names_in(found) if n.lower() == name.lower()), name)
+                found /= name
+            return relative(found, root)
+    raise GateError(f"{path} is outside the project in {root}")
 
 
-def _parts_below(root: Path, path: Path) -> tuple[str, ...] | None:
-    depth = len(root.parts)
-    top = Path(*path.parts[:depth])
-    is_root = top == root or (str(top).lower() == str(root).lower() and top.exists())
-    return path.parts[depth:] if is_root and top.samefile(root) else None
-
-
-def _as_on_disk(folder: str, names: Iterable[str], listings: dict[str, set[str]]) -> Iterator[str]:
-    """Spell names as the disk has them. One that ignores case also finds `App` for `app`."""
-    for name in names:
-        if os.path.exists(os.path.join(folder, name)):
-            if folder not in listings:
-                listings[folder] = set(os.listdir(folder))
-            if name not in listings[folder]:
-                name = next((n for n in listings[folder] if n.lower() == name.lower()), name)
-        yield name
-        folder = os.path.join(folder, name)
+@functools.lru_cache(None)
+def _names_in(folder: Path) -> set[str]:
+    return set(os.listdir(folder))
 
 
 def _admitted(source: Path, read: Reader) -> list[str]:
@@ -207,10 +169,10 @@ def _admitted(source: Path, read: Reader) -> list[str]:
         return list(versions.DEFAULT)
     try:
         admitted = [v for v in versions.DEFAULT if versions.admits(str(required), v)]
+        later = (v for v in versions.parse_set("3.13-3.99") if versions.admits(str(required), v))
+        admitted = admitted or list(itertools.islice(later, 1))
     except ValueError:
         raise GateError(f"{source}: requires-python {required!r} is not valid") from None
-    later = (v for v in versions.parse_set("3.13-3.99") if versions.admits(str(required), v))
-    admitted = admitted or list(itertools.islice(later, 1))
     if not admitted:
         raise GateError(
             f"{source}: requires-python {required!r} admits no version from 3.8 up."
@@ -236,11 +198,6 @@ def _is_some_texts(value: object) -> bool:
     return _is_texts(value) and value != []
 
 
-def _is_tables(value: object) -> bool:
-    return isinstance(value, dict) and {type(table) for table in value.values()} == {dict}
-
-
-_SWITCH = _Key("true or false", lambda value: isinstance(value, bool))
 _SHARED = {
     "python_versions": _Key(
         'a list such as ["3.9", "3.10"]', lambda value: isinstance(value, list) and value != []
@@ -258,11 +215,7 @@ TOP_KEYS = {
     **_SHARED,
     "baseline": _Key("a file name", _is_text),
     "ignore_codes": _Key("a list of error codes", _is_texts),
-    "fail_on_fixed": _SWITCH,
-    "track_ignores": _SWITCH,
-    "provision": _SWITCH,
-    "exact": _SWITCH,
-    "known_in_editor": _SWITCH,
+    **dict.fromkeys(_SWITCHES, _Key("true or false", lambda value: isinstance(value, bool))),
     "dependencies": _Key(
         'a table, such as dependencies = {} or dependencies = {extras = ["cli"], groups = ["dev"]}',
         lambda value: isinstance(value, dict),
@@ -271,9 +224,11 @@ TOP_KEYS = {
     "timeout": _Key(
         "a number of seconds above 0", lambda value: type(value) in (int, float) and value > 0
     ),
-    "checks": _Key("one or more tables such as [tool.mypy-gate.checks.core]", _is_tables),
+    "checks": _Key(
+        "one or more tables such as [tool.mypy-gate.checks.core]",
+        lambda value: isinstance(value, dict) and set(map(type, value.values())) == {dict},
+    ),
 }
-
 DEPENDENCIES_KEYS = {
     "extras": _Key("a list of the project's extras", _is_texts),
     "groups": _Key("a list of dependency groups", _is_texts),
@@ -307,6 +262,4 @@ def _advice(key: str, keys: Mapping[str, _Key]) -> str:
         return "It holds for all checks: move it to [tool.mypy-gate]."
     if key in CHECK_KEYS:
         return "It belongs to a check: put [tool.mypy-gate.checks.NAME] above it."
-    import difflib  # slow to import
-
     return f"Did you mean {difflib.get_close_matches(key, list(keys), n=1, cutoff=0)[0]!r}?"

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from typing import Sequence
+from typing import Iterable, Sequence
 
 
 class GateError(Exception):
     """The gate cannot give an answer. The text names the cause and the remedy."""
 
 
+ON, OFF = ("true", "yes", "on", "1"), ("false", "no", "off", "0")  # a switch in a config
 _MOST_NAMED = 5  # as many as read well in a sentence
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -20,6 +21,10 @@ def inert(text: str) -> str:
     # `##[` and `##vso[` are obeyed anywhere in a line, and `::` at its start.
     text = re.sub(r"##(?=(?:vso)?\[)", "## ", text, flags=re.I)
     return re.sub(r"^(\s*):(?=:)", r"\1\\:", text)
+
+
+def as_lines(lines: Iterable[str]) -> str:
+    return "".join(f"{inert(line)}\n" for line in lines)
 
 
 def abridged(names: Sequence[str], most: int = _MOST_NAMED) -> str:

@@ -33,19 +33,28 @@ def _is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
+def notice(text: str) -> None:
+    print(inert(f"mypy-gate: {text}"), file=sys.stderr)
+
+
+def after_a_long_wait(started: float, hint: str) -> None:
+    if _is_terminal(sys.stderr) and time.monotonic() - started > _LONG_SECONDS:
+        sys.stdout.flush()
+        notice(hint)
+
+
 class Console:
     """Notices for everyone, and progress: a live line on a terminal, or lines in a long log."""
 
     def __init__(self, verbose: bool = False) -> None:
-        self._verbose = verbose
+        self.is_verbose = verbose
         self._states: dict[str, str] = {}
-        self._started = 0.0
-        self._created = time.monotonic()
+        self._started, self._width = 0.0, 0
         self._has_previewed = self._has_run_mypy = False
-        self._width = 0
         self._lock = threading.Lock()
 
     def start(self, targets: Sequence[str]) -> None:
+        """Show the progress of these targets, or of none."""
         self._states = dict.fromkeys(targets, "waiting")
         self._started = time.monotonic()
         self._draw()
@@ -69,22 +78,6 @@ class Console:
             return False
         self._has_previewed = True
         return _is_terminal(sys.stderr)
-
-    def after_a_long_wait(self, hint: str) -> None:
-        if _is_terminal(sys.stderr) and time.monotonic() - self._created > _LONG_SECONDS:
-            sys.stdout.flush()
-            self.notice(hint)
-
-    def notice(self, text: str) -> None:
-        self.say(inert(f"mypy-gate: {text}"))
-
-    def detail(self, text: str) -> None:
-        if self._verbose:
-            self.say(inert(text))
-
-    def finish(self) -> None:
-        self._states = {}
-        self._draw()
 
     def say(self, text: str) -> None:
         if text:

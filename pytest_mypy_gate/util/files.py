@@ -8,12 +8,21 @@ import os
 import shutil
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Callable, Optional
+from typing import Any, Callable, Dict, Iterator, Optional
 
 from pytest_mypy_gate.util import GateError
 
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+# Gives a file's text, or None if there is no such file. Settings can be read from a commit too.
+Reader = Callable[[Path], Optional[str]]
+Table = Dict[str, Any]
+_parse = functools.lru_cache(8)(tomllib.loads)  # pyproject.toml is asked about many times
 _PATIENCE_SECONDS = 5
 
 
@@ -46,29 +55,33 @@ def write_atomically(path: Path, data: bytes, scratch: Path | None = None) -> No
             os.fsync(file.fileno())
         if path.exists():
             shutil.copymode(path, scratch)
-        _replace(scratch, path)
+        # Windows refuses while another program, such as a virus scanner, has the file open.
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while sys.platform == "win32" and time.monotonic() < deadline:
+            with suppress(PermissionError):
+                scratch.replace(path)
+                return
+            time.sleep(0.05)
+        scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
 
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    import tempfile  # slow to import
 
-# Gives a file's text, or None if there is no such file. Settings can be read from a commit too.
-Reader = Callable[[Path], Optional[str]]
-
-_parse = functools.lru_cache(8)(tomllib.loads)  # pyproject.toml is asked about many times
+    with tempfile.TemporaryDirectory(prefix="mypy-gate-") as folder:
+        yield Path(folder).resolve()
 
 
-def read_table(path: Path, *keys: str, read: Reader = read_if_present) -> dict[str, Any] | None:
+def read_table(path: Path, *keys: str, read: Reader = read_if_present) -> Table | None:
     """Return the table under `keys`, or None where the file or the table is absent."""
     text = read(path)
     return None if text is None else parse_table(text, str(path), *keys)
 
 
-def parse_table(text: str, name: str, *keys: str) -> dict[str, Any] | None:
+def parse_table(text: str, name: str, *keys: str) -> Table | None:
     try:
         table: dict[str, Any] = _parse(text)
     except tomllib.TOMLDecodeError as error:
@@ -91,14 +104,3 @@ def as_toml(value: Any) -> str:
     if isinstance(value, list):
         return "[" + ", ".join(map(as_toml, value)) + "]"
     return json.dumps(value, ensure_ascii=False, default=str)
-
-
-def _replace(scratch: Path, path: Path) -> None:
-    """Windows refuses while another program, such as a virus scanner, has the file open."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while sys.platform == "win32" and time.monotonic() < deadline:
-        with suppress(PermissionError):
-            scratch.replace(path)
-            return
-        time.sleep(0.05)
-    scratch.replace(path)

@@ -9,11 +9,13 @@ import shutil
 import subprocess
 from contextlib import suppress
 from pathlib import Path
-from typing import Collection, Iterator, NamedTuple, Sequence
+from typing import Collection, Iterator, Mapping, NamedTuple, Sequence
 
 from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util.files import scratch_folder
 from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, relative
 
+SHORT = 10  # characters of a commit, which are unique in all but the largest repositories
 _DEEPEN = "Run `git fetch --unshallow` (on GitHub, check out with fetch-depth: 0)."
 _PLAIN_CHECKOUT = (
     *("-c", "core.splitIndex=false", "-c", "index.sparse=false"),
@@ -25,6 +27,7 @@ _PLAIN_DIFF = (
     *("-c", "diff.autoRefreshIndex=true", "-c", "diff.algorithm=myers"),
     *("diff", "--no-ext-diff", "--no-textconv", "--no-color"),
 )
+_LIST_IGNORED = ("ls-files", "-z", "--ignored", "--directory", "--others")
 _MAY_HAVE_MOVED = (*MODULE_SUFFIXES, ".toml", ".ini", ".cfg", "baseline.txt")
 _INDEX_ENTRY = re.compile(r"(?P<tag>\S) (?P<mode>\d+) (?P<object>\w+) \d\t(?P<path>.*)", re.S)
 _SUBMODULE_MODE, _NOT_CHECKED_OUT = "160000", "S"
@@ -59,13 +62,17 @@ class Submodule(NamedTuple):
     name: str | None  # None for a repository that was added without `git submodule`
 
 
-def short(commit: str) -> str:
-    return commit[:10]  # enough to be unique in all but the largest repositories
-
-
 def top(root: Path) -> Path | None:
     """Return the top of the repository that holds the project."""
     return next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
+
+
+def upwards(start: Path) -> Iterator[Path]:
+    """Yield a folder and those above it, as far as the top of its repository."""
+    for folder in (start, *start.parents):
+        yield folder
+        if (folder / ".git").exists() or (folder / ".hg").exists():
+            break
 
 
 def prefix(root: Path) -> str:
@@ -77,14 +84,10 @@ def prefix(root: Path) -> str:
 
 def head(root: Path) -> str | None:
     """Return the commit to name in a report. No verdict rests on it."""
-    try:
-        return (top(root) and commit_of(root, "HEAD")) or _commit_of_ci_job()
-    except GateError:
-        return _commit_of_ci_job()
-
-
-def _commit_of_ci_job() -> str | None:
-    names = ("GITHUB_SHA", "CI_COMMIT_SHA", "BUILD_SOURCEVERSION")
+    with suppress(GateError):
+        if commit := top(root) and commit_of(root, "HEAD"):
+            return commit
+    names = ("GITHUB_SHA", "CI_COMMIT_SHA", "BUILD_SOURCEVERSION")  # in a CI job without git
     return next(filter(None, map(os.environ.get, names)), None)
 
 
@@ -102,9 +105,7 @@ def merge_base(root: Path, ref: str, flag: str) -> str:
     is_shallow = _text(root, "rev-parse", "--is-shallow-repository") == "true"
     commit = commit_of(root, ref)
     if commit is None:
-        raise GateError(
-            f"{flag}: git does not know {ref!r}. {_how_to_fetch(ref, flag, is_shallow)}"
-        )
+        raise GateError(f"{flag}: git does not know {ref!r}. {_how_to_get(ref, flag, is_shallow)}")
     try:
         base = _text(root, "merge-base", commit, "HEAD")
     except Refusal:
@@ -114,13 +115,11 @@ def merge_base(root: Path, ref: str, flag: str) -> str:
     # nearer than one of the two commits itself, as for the first parent of a merge.
     is_sure = not is_shallow or base in (commit, commit_of(root, "HEAD"))
     if not is_sure and _text(root, "rev-list", "--max-parents=0", commit, "HEAD", f"^{base}"):
-        raise GateError(
-            f"{flag}: this clone is too shallow to be sure of the merge base. {_DEEPEN}"
-        )
+        raise GateError(f"{flag}: this clone is too shallow to be sure of the base. {_DEEPEN}")
     return base
 
 
-def _how_to_fetch(ref: str, flag: str, is_shallow: bool) -> str:
+def _how_to_get(ref: str, flag: str, is_shallow: bool) -> str:
     if re.search(r"[~^]", ref):  # an ancestor, such as HEAD^1, is no branch to fetch
         return f"This clone is too shallow. {_DEEPEN}" if is_shallow else "There is no such commit."
     branch = re.sub(r"^origin/", "", ref)
@@ -140,8 +139,8 @@ def file_at(root: Path, commit: str, file: Path) -> bytes | None:
     if not has_path(root, commit, file):
         return None
     path = relative(file, root)
-    name = f"{commit}:./{path}"
-    answer = _run(root, "cat-file", "--batch", "--follow-symlinks", stdin=os.fsencode(f"{name}\n"))
+    asked = os.fsencode(f"{commit}:./{path}\n")
+    answer = _run(root, "cat-file", "--batch", "--follow-symlinks", stdin=asked)
     heading, _, content = answer.partition(b"\n")
     blob = re.fullmatch(rb"\w+ blob (?P<size>\d+)", heading)
     if blob is None:
@@ -156,28 +155,23 @@ def has_path(root: Path, commit: str, path: Path) -> bool:
 
 def changed_since(checkout: Path, commit: str) -> list[Change]:
     """Return how the working tree differs from a commit. A move need not be staged."""
-    import tempfile  # slow to import
-
     untracked = _paths(checkout, "ls-files", "-z", "--others", "--exclude-standard")
-    with tempfile.TemporaryDirectory(prefix="mypy-gate-") as scratch:
-        env = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
+    with scratch_folder() as scratch:
+        env = {"GIT_INDEX_FILE": str(scratch / "index")}
         with suppress(FileNotFoundError):
             shutil.copy2(database(checkout) / "index", env["GIT_INDEX_FILE"])
         names = (os.fsencode(f":(literal){p}\0") for p in untracked if p.endswith(_MAY_HAVE_MOVED))
         if listed := b"".join(names):
             add = ("add", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul")
-            _run(checkout, *_PLAIN_CHECKOUT, *add, env=env, stdin=listed, may_find_none=True)
-        flags = ("--name-status", "-M", "-l0", "--ignore-submodules=none")
-        words = iter(
-            _paths(checkout, *_PLAIN_CHECKOUT, *_PLAIN_DIFF, "-z", *flags, commit, "--", env=env)
-        )
+            _run(checkout, *_PLAIN_CHECKOUT, *add, env=env, stdin=listed, also_ok=1)
+        flags = ("-z", "--name-status", "-M", "-l0", "--ignore-submodules=none", commit, "--")
+        words = iter(_paths(checkout, *_PLAIN_CHECKOUT, *_PLAIN_DIFF, *flags, env=env))
     found = []
     for status in words:
         old = checkout / next(words)
         new = checkout / next(words) if status.startswith("R") else old
-        found.append(
-            Change(None if status == "D" else new, None if status == "A" else old, status != "R100")
-        )
+        paths = (None if status == "D" else new, None if status == "A" else old)
+        found.append(Change(*paths, is_edited=status != "R100"))
     added = {checkout / path for path in untracked} - {change.path for change in found}
     return found + [Change(path, None, True) for path in sorted(added)]
 
@@ -187,15 +181,11 @@ def hunks(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
 
     A run of none stands for lines that were removed after that one.
     """
-    import tempfile
-
-    with tempfile.TemporaryDirectory(prefix="mypy-gate-") as scratch:
+    with scratch_folder() as scratch:
         for name, lines in (("old", old), ("new", new)):
-            Path(scratch, name).write_bytes(
-                "".join(f"{line}\n" for line in lines).encode("utf-8", "replace")
-            )
+            (scratch / name).write_text("".join(f"{line}\n" for line in lines), "utf-8", "replace")
         flags = ("--no-index", "--text", "--unified=0", "--inter-hunk-context=0")
-        patch = _run(Path(scratch), *_PLAIN_DIFF, *flags, "old", "new", may_find_none=True)
+        patch = _run(scratch, *_PLAIN_DIFF, *flags, "old", "new", also_ok=1)
     found = re.findall(rb"^@@ \S+ \+(\d+)(?:,(\d+))? @@", patch, re.M)
     return [(int(start), int(length or 1)) for start, length in found]
 
@@ -206,15 +196,12 @@ def tracked(folder: Path, *patterns: str) -> list[str]:
 
 def ignored(folder: Path) -> list[str]:
     """Return the untracked files that git ignores. A folder that is all ignored ends in a slash."""
-    return _paths(
-        folder, "ls-files", "-z", "--ignored", "--exclude-standard", "--directory", "--others"
-    )
+    return _paths(folder, *_LIST_IGNORED, "--exclude-standard")
 
 
 def in_gitignore(folder: Path) -> list[str]:
     """Return what .gitignore files match, tracked or not. No personal list counts."""
-    flags = ["--ignored", "--exclude-per-directory=.gitignore", "--directory"]
-    return _paths(folder, "ls-files", "-z", *flags, "--others", "--cached")
+    return _paths(folder, *_LIST_IGNORED, "--exclude-per-directory=.gitignore", "--cached")
 
 
 def ignored_among(root: Path, paths: Collection[str]) -> set[str]:
@@ -223,7 +210,7 @@ def ignored_among(root: Path, paths: Collection[str]) -> set[str]:
         return set()
     asked = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
     try:
-        answer = _run(root, "check-ignore", "-z", "--stdin", stdin=asked, may_find_none=True)
+        answer = _run(root, "check-ignore", "-z", "--stdin", stdin=asked, also_ok=1)
     except Refusal:  # of them all, for one outside the repository or in a submodule
         return set() if len(paths) == 1 else {p for p in paths if ignored_among(root, [p])}
     except Missing:
@@ -265,74 +252,55 @@ def export(database: Path, commit: str, tree: Path) -> list[Submodule]:
 
     The copy is as sparse as the checkout. A partial clone fetches what it needs in one go.
     """
-    import tempfile  # slow to import
-
-    with tempfile.TemporaryDirectory(prefix="mypy-gate-") as scratch:
-        env = {
-            "GIT_DIR": str(database),
-            "GIT_WORK_TREE": str(tree),
-            "GIT_INDEX_FILE": os.path.join(scratch, "index"),
-        }
+    with scratch_folder() as scratch:
+        env = {"GIT_DIR": str(database), "GIT_WORK_TREE": str(tree)}
+        env["GIT_INDEX_FILE"] = str(scratch / "index")
         check_out = ("read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
         _run(tree, *_PLAIN_CHECKOUT, *check_out, env=env)
         entries = _index(tree, env)
     links = [e for e in entries if e["mode"] == _SUBMODULE_MODE and e["tag"] != _NOT_CHECKED_OUT]
-    names = _submodule_names(tree) if links else {}
+    file = tree / ".gitmodules"
+    rows = _paths(tree.parent, "config", "-lz", f"--file={file}") if links and file.exists() else []
+    names = {m["path"]: m["name"] for m in map(_SUBMODULE_PATH.fullmatch, rows) if m}
     return [Submodule(link["path"], link["object"], names.get(link["path"])) for link in links]
 
 
-def _index(checkout: Path, env: dict[str, str] | None = None) -> list[re.Match[str]]:
+def _index(checkout: Path, env: Mapping[str, str] = {}) -> list[re.Match[str]]:
     entries = _paths(checkout, *_PLAIN_CHECKOUT, "ls-files", "-z", "-t", "--stage", env=env)
     return list(filter(None, map(_INDEX_ENTRY.fullmatch, entries)))
 
 
-def _submodule_names(tree: Path) -> dict[str, str]:
-    if not (tree / ".gitmodules").is_file():
-        return {}
-    settings = _paths(tree.parent, "config", "-z", "--list", "--file", str(tree / ".gitmodules"))
-    found = filter(None, map(_SUBMODULE_PATH.fullmatch, settings))
-    return {setting["path"]: setting["name"] for setting in found}
-
-
 def file_history(root: Path, path: str) -> Iterator[tuple[str, str, bytes]]:
     """Yield the commit, date and content of each version of a file on this line, oldest first."""
-    log = _run(
-        root,
-        *("log", "--first-parent", "--follow", "-m", "--no-show-signature"),
-        *("--raw", "--no-abbrev", "--format=%H %cI", "--", f":(literal){path}"),
-    )
+    flags = ("--first-parent", "--follow", "-m", "--no-show-signature", "--raw", "--no-abbrev")
+    log = _run(root, "log", *flags, "--format=%H %cI", "--", f":(literal){path}")
     found = re.findall(r"^(\w+) (\S+)\n\n:\d+ \d+ \w+ (\w+)", os.fsdecode(log), re.M)
     for commit, date, blob in reversed(found):
         was_deleted = set(blob) == {"0"}
         yield commit, date, b"" if was_deleted else _run(root, "cat-file", "blob", blob)
 
 
-def _paths(folder: Path, *args: str, env: dict[str, str] | None = None) -> list[str]:
-    return [os.fsdecode(entry) for entry in _run(folder, *args, env=env).split(b"\0") if entry]
-
-
 def _text(folder: Path, *args: str) -> str:
     return os.fsdecode(_run(folder, *args)).strip()
+
+
+def _paths(folder: Path, *args: str, env: Mapping[str, str] = {}) -> list[str]:
+    return [os.fsdecode(entry) for entry in _run(folder, *args, env=env).split(b"\0") if entry]
 
 
 def _run(
     folder: Path,
     *args: str,
-    env: dict[str, str] | None = None,
+    env: Mapping[str, str] = {},
     stdin: bytes = b"",
-    may_find_none: bool = False,
+    also_ok: int = 0,
 ) -> bytes:
-    clean = {name: value for name, value in os.environ.items() if _KEPT_VARIABLES.match(name)}
+    """Some commands exit with 1 to say that they found nothing, or found a difference."""
+    env = {**{k: v for k, v in os.environ.items() if _KEPT_VARIABLES.match(k)}, **env}
     try:
-        done = subprocess.run(
-            ["git", *args],
-            cwd=folder,
-            env={**clean, **(env or {})},
-            input=stdin,
-            capture_output=True,
-        )
+        done = subprocess.run(["git", *args], cwd=folder, env=env, input=stdin, capture_output=True)
     except OSError as error:
         raise Missing(f"git cannot be run: {error.strerror}") from None
-    if done.returncode and not (may_find_none and done.returncode == 1):
+    if done.returncode not in (0, also_ok):
         raise Refusal(f"git failed: {' '.join(os.fsdecode(done.stderr).split())}")
     return done.stdout

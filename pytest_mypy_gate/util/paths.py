@@ -4,7 +4,12 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Callable, Collection, Iterable, Iterator
+from typing import Collection, Iterable, Iterator
+
+MODULE_SUFFIXES = (".py", ".pyi")
+METADATA_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+_NEVER_SEARCHED = ("__pycache__", "node_modules", "site-packages")
 
 
 def relative(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> str:
@@ -16,9 +21,13 @@ def relative(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> st
     return spelled.replace(os.path.sep, "/")
 
 
+def absolute(folder: Path | str, path: Path | str) -> Path:
+    return Path(os.path.normpath(Path(folder, path)))
+
+
 def rebased(path: Path, old: Path | str, new: Path | str) -> Path:
     """Return the place that lies from the folder `new` as a path lies from `old`."""
-    return Path(os.path.normpath(Path(new, relative(path, old))))
+    return absolute(new, relative(path, old))
 
 
 def is_under(path: str, folder: str) -> bool:
@@ -54,12 +63,6 @@ class Places:
         return any(self.holds(path) or self.reaches_into(path) for path in paths)
 
 
-MODULE_SUFFIXES = (".py", ".pyi")
-
-_NEVER_SEARCHED = ("__pycache__", "node_modules", "site-packages")
-SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
-
-
 def is_searched(name: str) -> bool:
     return not name.startswith(".") and name not in _NEVER_SEARCHED
 
@@ -68,14 +71,9 @@ def is_environment(folder: Path) -> bool:
     return any(os.path.exists(folder / name) for name in SIGNS_OF_AN_ENVIRONMENT)
 
 
-def source_files(
-    top: Path,
-    endings: tuple[str, ...] = MODULE_SUFFIXES,
-    skips: Callable[[Path], bool] = is_environment,
-) -> Iterator[Path]:
-    """Yield the files below a folder. `skips` tells which folders not to enter."""
+def source_files(top: Path, endings: tuple[str, ...] = MODULE_SUFFIXES) -> Iterator[Path]:
     for folder, inner, names in os.walk(top):
-        inner[:] = [name for name in inner if is_searched(name) and not skips(Path(folder, name))]
+        inner[:] = [n for n in inner if is_searched(n) and not is_environment(Path(folder, n))]
         yield from (Path(folder, name) for name in names if name.endswith(endings))
 
 
@@ -83,3 +81,9 @@ def has_code(path: Path) -> bool:
     if path.is_dir():
         return any(source_files(path))
     return path.suffix in MODULE_SUFFIXES and path.exists()
+
+
+def is_python_script(file: Path) -> bool:
+    with file.open("rb") as stream:
+        line = stream.readline(200)
+    return line.startswith(b"#!") and b"python" in line

@@ -11,9 +11,9 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, Callable, Iterator, Mapping, Sequence
+from typing import IO, Any, Iterator, Mapping
 
-POLL_SECONDS = 0.005
+_POLL_SECONDS = 0.005
 
 
 def child_environment() -> dict[str, str]:
@@ -42,29 +42,17 @@ class Supervisor:
             raise KeyboardInterrupt
 
     def run(
-        self,
-        command: Sequence[str],
-        cwd: Path,
-        env: Mapping[str, str],
-        log: IO[bytes],
-        timeout: float,
+        self, command: list[str], cwd: Path, env: Mapping[str, str], log: IO[bytes], timeout: float
     ) -> int | None:
         """Return the exit status, or None after a timeout. All output goes to `log`."""
         self._stop_if_cancelled()
         deadline = time.monotonic() + timeout
         # Nothing is written to stdin: the launcher watches it to learn that we were killed.
-        with subprocess.Popen(
-            command,
-            cwd=cwd,
-            env=env,
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=subprocess.STDOUT,
-            **own_process_group(),
-        ) as process:
+        options = {"stdin": subprocess.PIPE, "stdout": log, "stderr": log, **own_process_group()}
+        with subprocess.Popen(command, cwd=cwd, env=env, **options) as process:
             try:
                 while process.poll() is None and time.monotonic() < deadline:
-                    self._cancelled.wait(POLL_SECONDS)
+                    self._cancelled.wait(_POLL_SECONDS)
                     self._stop_if_cancelled()
                 return process.poll()
             finally:
@@ -74,32 +62,23 @@ class Supervisor:
                 process.kill()
 
     @contextmanager
-    def locked(
-        self, path: Path, before_trying: Callable[[], None] = lambda: None
-    ) -> Iterator[bool]:
-        """Hold a lock, and tell whether someone else had it first."""
+    def locked(self, path: Path) -> Iterator[None]:
         import filelock  # slow to import, and a fully cached check takes no lock
 
         lock = filelock.FileLock(path)
-        had_to_wait = False
         while not lock.is_locked:
             self._stop_if_cancelled()
-            before_trying()
-            try:
-                lock.acquire(timeout=0.1 if had_to_wait else 0)
-            except filelock.Timeout:
-                had_to_wait = True
+            with suppress(filelock.Timeout):
+                lock.acquire(timeout=0.1)
         try:
-            yield had_to_wait
+            yield
         finally:
             lock.release()
 
 
 def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """Count the cores that this process may use, which a container limits in two ways."""
-    cores = os.cpu_count() or 1
-    if sys.platform == "linux":
-        cores = len(os.sched_getaffinity(0))
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
         with suppress(OSError, ValueError):
             quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())

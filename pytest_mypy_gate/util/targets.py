@@ -11,7 +11,6 @@ from pytest_mypy_gate.util import GateError, versions
 T = TypeVar("T")
 
 PLATFORM_PATTERN = r"[a-z][a-z0-9_]*"
-HOST_PLATFORM = sys.platform
 
 # mypy takes any word for a platform, and would check these as a system that no code knows.
 _MISNAMED = {
@@ -27,9 +26,7 @@ class Target(NamedTuple):
 
 
 def ordered(targets: Iterable[Target]) -> tuple[Target, ...]:
-    return tuple(
-        sorted(set(targets), key=lambda target: (versions.minor(target.version), target.platform))
-    )
+    return tuple(sorted(set(targets), key=lambda t: (versions.minor(t.version), t.platform)))
 
 
 def versions_of(targets: Iterable[Target]) -> tuple[str, ...]:
@@ -67,10 +64,7 @@ def describe(targets: Iterable[Target], among: Iterable[Target]) -> str:
     members = set(targets)
     if len(platforms_of([*members, *among])) <= 1:
         return versions.describe(versions_of(members))
-    return "; ".join(
-        f"{versions.describe(found)} on {', '.join(platforms)}"
-        for found, platforms in blocks(members)
-    )
+    return "; ".join(f"{versions.describe(v)} on {', '.join(on)}" for v, on in blocks(members))
 
 
 def parse_platforms(names: Iterable[str]) -> tuple[str, ...]:
@@ -83,5 +77,5 @@ def parse_platforms(names: Iterable[str]) -> tuple[str, ...]:
             raise GateError(f"{typed!r} is not a platform. Use linux, win32, darwin or current.")
         if meant != name:
             raise GateError(f"{typed!r} is not a value of sys.platform. Write {meant!r}.")
-        found.add(HOST_PLATFORM if name == "current" else name)
+        found.add(sys.platform if name == "current" else name)
     return tuple(sorted(found))

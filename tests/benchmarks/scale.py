@@ -19,7 +19,7 @@ from pytest_mypy_gate.gate.commands import check, update
 from pytest_mypy_gate.reports import text
 from pytest_mypy_gate.runs import Run
 from pytest_mypy_gate.settings import project
-from pytest_mypy_gate.util.targets import HOST_PLATFORM, Target
+from pytest_mypy_gate.util.targets import Target
 
 PER_FILE = 100
 STEPS = {
@@ -56,7 +56,7 @@ def step(root, command, package, size, shape):
     # As in real projects, the three mypy releases agree on most errors but not on all.
     per_target = zip(ALL, (messages[1:], messages[:-1], messages, messages, messages))
     runs = (
-        Run(Target(version, HOST_PLATFORM), "2.5.0", messages=found, files=files)
+        Run(Target(version, sys.platform), "2.5.0", messages=found, files=files)
         for version, found in per_target
     )
     start = time.process_time()

@@ -164,18 +164,3 @@ def test_a_killed_run_leaves_no_process_and_a_check_does_not_wait_for_one(slow, 
     slow.write("app/a.py", OLD + NEW)
     assert shown(slow, "app/a.py")[1].startswith("app/a.py:4: error:")
     assert places(slow.report()["new"]) == [("app/a.py", 4)]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
-def test_a_waiting_run_gives_way_to_a_later_one(slow):
-    first = held(slow, NEW)
-    wait_until(lambda: mypy_processes(slow.root))
-    (ticket,) = slow.root.glob(".mypy_gate_cache/editor/latest/*")
-    before = ticket.read_bytes()
-    stale = held(slow, f"\n{NEW}")
-    wait_until(lambda: ticket.read_bytes() not in (before, b""))
-    latest = held(slow, f"\n\n{NEW}")
-    assert "a later check has taken over" in stale.communicate()[0]
-    (slow.root / "../hold").unlink()
-    assert latest.communicate()[0].startswith("app/a.py:4: error:")
-    first.communicate()

@@ -43,7 +43,7 @@ def test_only_the_branch_that_switches_it_on_may_record_comments(project):
     project.commit()
     project.configure(ON)
     project.gate("update")
-    assert "does not set `track_ignores`" in project.gate("check", "--baseline-at=main").stdout
+    assert "lacks `track_ignores`" in project.gate("check", "--baseline-at=main").stdout
     project.commit()
     project.write("app/c.py", "other: str = 1  # type: ignore\n")
     project.gate("update")

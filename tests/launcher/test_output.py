@@ -10,7 +10,7 @@ from pytest_mypy_gate.findings import Message
 from pytest_mypy_gate.launcher import Stop, output
 from pytest_mypy_gate.runs import Failure, Why, cache
 
-SAMPLE = Message("sample", 2, 4, output.SAMPLE_CODE, "Sample")
+FILES = SimpleNamespace(name_of=str, source=lambda path: b"")
 ERROR = Message("a.py", 3, 4, "misc", "Bad")
 
 
@@ -46,12 +46,13 @@ def test_notes_join_the_error_on_their_line_and_never_count():
     ],
 )
 def test_every_shape_of_error_is_read(line, message):
-    assert output.parse([line], str).errors == [message]
+    assert output.parse([line], str) == ([message], [])
 
 
 def test_equal_messages_on_one_line_are_one_for_each_expression():
     counted = {"a.py": [record(4), record(9), record(9), record(0, "Hint", "note")]}
-    verified = output.verify(output.Printed([ERROR, SAMPLE], []), counted, "sample")
+    sample = row(file=output.SAMPLE, column=19, code=output.SAMPLE_CODE)
+    verified = output.verified([row(), sample], counted, FILES)
     assert [(m.column, m.end_column) for m in verified] == [(4, 5), (9, 10)]
 
 
@@ -66,7 +67,7 @@ def test_equal_messages_on_one_line_are_one_for_each_expression():
 )
 def test_output_that_fails_a_check_is_not_trusted(lines, counted, said):
     with pytest.raises(Stop) as stopped:
-        output.verify(output.parse(lines, str), {"a.py": counted}, "sample")
+        output.verified(lines, {"a.py": counted}, FILES)
     assert said in stopped.value.reply.cause
     assert stopped.value.reply.why is Why.UNTRUSTED
 

@@ -117,6 +117,6 @@ def test_every_target_has_a_release_that_runs_on_the_host(target, host, release)
 
 
 def test_a_target_that_mypy_has_dropped_gets_a_provisioned_release(monkeypatch):
-    monkeypatch.setattr(releases, "installed", lambda: releases.Installed("3.0", "3.11", None))
+    monkeypatch.setattr(releases, "installed", lambda: ("3.0", "3.11", None))
     provisioned = [v for v in versions.DEFAULT if not releases.choose(v).is_installed]
     assert provisioned == ["3.8", "3.9", "3.10"]

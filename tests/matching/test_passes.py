@@ -5,6 +5,7 @@ import cProfile
 import pytest
 from madeup import project
 
+from pytest_mypy_gate.matching.pairing import Pairing
 from pytest_mypy_gate.matching.passes import Passes, match
 
 NAME = '«[name-defined] Name "gone" is not defined»'
@@ -57,7 +58,8 @@ PASSES = {
 @pytest.mark.parametrize("name", PASSES)
 def test_a_pass_follows_the_change_that_those_before_it_do_not(name):
     before, after = PASSES[name]
-    passes = Passes(entries_of(before), *project(after), upgraded=False)
+    findings, sources = project(after)
+    passes = Passes(Pairing(entries_of(before), findings, sources), sources, upgraded=False)
     for earlier in list(PASSES)[: list(PASSES).index(name)]:
         getattr(passes, earlier)()
     assert passes.pairing.pairs == {}

@@ -62,8 +62,7 @@ def test_only_a_terminal_gets_the_first_targets_errors_early(project):
     ("seconds", "is_terminal", "hints"), [(11, True, 1), (9, True, 0), (11, False, 0)]
 )
 def test_a_long_wait_at_a_terminal_gets_one_hint(monkeypatch, capsys, seconds, is_terminal, hints):
-    clock = iter([0, seconds])
-    monkeypatch.setattr(console, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
+    monkeypatch.setattr(console, "time", type("Clock", (), {"monotonic": lambda: seconds}))
     monkeypatch.setattr(console, "_is_terminal", lambda stream: is_terminal)
-    console.Console().after_a_long_wait("--quick")
+    console.after_a_long_wait(0, "--quick")
     assert capsys.readouterr().err.count("--quick") == hints

@@ -8,8 +8,8 @@ import subprocess
 import pytest
 from harness import GATE, NEW, Project, annotations, environment, places
 
-from pytest_mypy_gate.matching.merge import Error, TargetResult
-from pytest_mypy_gate.reports import Report, markdown
+from pytest_mypy_gate.matching.merge import Error
+from pytest_mypy_gate.reports import Report, TargetResult, markdown
 from pytest_mypy_gate.util.targets import Target
 
 FILES = ["json", "sarif", "gitlab", "markdown", "azure", "github", "text"]

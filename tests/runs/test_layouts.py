@@ -204,7 +204,7 @@ def test_an_interpreter_may_be_named_without_exe(project):
 
 
 def test_a_long_run_says_in_a_log_when_each_target_ends(monkeypatch, capsys):
-    clock = iter([0, 0, 2, 45])
+    clock = iter([0, 2, 45])
     monkeypatch.setattr(console, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
     shown = console.Console()
     shown.start(["3.8", "3.9"])

@@ -77,11 +77,11 @@ def test_recording_a_plan_does_not_change_it(project, own):
     settings = projects.load(project.root)
     first = plan(settings)
     assert [check.name for check in first[Target("3.12", "aix")]] == ["b"]
-    assert plan(settings, recorded_platforms=[target.platform for target in first]) == first
+    assert plan(settings, recorded=[target.platform for target in first]) == first
 
 
 def test_a_path_in_the_wrong_case_gets_the_disks_spelling(project, monkeypatch):
     exists, root = os.path.exists, str(project.root)
     # This disk minds case, so its answers are made those of one that does not.
-    monkeypatch.setattr(os.path, "exists", lambda path: exists(root + path[len(root) :].lower()))
-    assert projects.relative_paths(project.root, project.root, ["APP/A.py"]) == ("app/a.py",)
+    monkeypatch.setattr(os.path, "exists", lambda p: exists(root + str(p)[len(root) :].lower()))
+    assert projects.relative_path(project.root, project.root, "APP/A.py") == "app/a.py"

@@ -1,6 +1,7 @@
 """The rules that look across targets."""
 
-from pytest_mypy_gate.matching.merge import Error, Tally, TargetResult, settle
+from pytest_mypy_gate.matching.merge import Error
+from pytest_mypy_gate.reports import Report, TargetResult
 from pytest_mypy_gate.util.targets import Target
 
 LINUX, WINDOWS = Target("3.12", "linux"), Target("3.12", "win32")
@@ -14,22 +15,23 @@ def unused(*targets, path="a.py"):
 
 def test_an_ignore_that_one_target_needs_is_neither_new_nor_known():
     other = unused(LINUX)._replace(code="misc", line=2)
-    tally = Tally(new=(unused(LINUX), other), known=(unused(WINDOWS, path="b.py"),))
-    assert settle(tally, NEEDING, is_complete=True) == Tally(new=(other,))
+    report = Report(NEEDING, new=(unused(LINUX), other), known=(unused(WINDOWS, path="b.py"),))
+    assert report.settled() == Report(NEEDING, new=(other,))
 
 
 def test_an_ignore_is_unused_once_the_last_target_has_no_use_for_it():
-    tally = Tally(new=(unused(WINDOWS),), known=(unused(LINUX),))
-    assert settle(tally, RESULTS, is_complete=True) == tally
+    report = Report(RESULTS, new=(unused(WINDOWS),), known=(unused(LINUX),))
+    assert report.settled() == report
 
 
 def test_a_target_that_does_not_check_the_line_has_no_say():
     results = [RESULTS[0], RESULTS[1]._replace(used_ignores={"b.py": (1,)})]
-    tally = Tally(new=(unused(LINUX), unused(LINUX, path="b.py")))
-    assert settle(tally, results, is_complete=True).new == (unused(LINUX),)
+    report = Report(results, new=(unused(LINUX), unused(LINUX, path="b.py")))
+    assert report.settled().new == (unused(LINUX),)
 
 
 def test_nothing_is_fixed_without_every_answer():
-    tally = Tally(fixed=(unused(LINUX),))
-    assert settle(tally, RESULTS, is_complete=True) == tally
-    assert settle(tally, RESULTS, is_complete=False) == Tally()
+    report = Report(RESULTS, fixed=(unused(LINUX),))
+    assert report.settled() == report
+    failed = [RESULTS[0], RESULTS[1]._replace(cause="mypy crashed")]
+    assert report._replace(results=failed).settled().fixed == ()
