@@ -20,10 +20,9 @@ from pytest_mypy_gate.reports import Cause
 from pytest_mypy_gate.reports.json_report import document
 from pytest_mypy_gate.reports.publish import write_report
 from pytest_mypy_gate.settings import Settings
-from pytest_mypy_gate.util import GateError, as_lines, count, git, inert, targets
+from pytest_mypy_gate.util import GateError, Target, as_lines, count, git, inert, targets
 from pytest_mypy_gate.util.console import notice
 from pytest_mypy_gate.util.files import decode
-from pytest_mypy_gate.util.targets import Target
 
 _MOST_FILES = 20  # in a table; JSON has them all
 _MOST_CAUSES = 10

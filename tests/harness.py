@@ -19,9 +19,9 @@ from pytest_mypy_gate.environments.choose import Environments
 from pytest_mypy_gate.environments.releases import choose, is_before
 from pytest_mypy_gate.environments.uv import Uv
 from pytest_mypy_gate.settings import project
+from pytest_mypy_gate.util import Target
 from pytest_mypy_gate.util.console import Console
 from pytest_mypy_gate.util.processes import Supervisor
-from pytest_mypy_gate.util.targets import Target
 
 REPOSITORY = Path(__file__).parent.parent
 GATE = [sys.executable, "-m", "pytest_mypy_gate"]

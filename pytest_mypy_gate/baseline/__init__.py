@@ -6,7 +6,8 @@ from collections import Counter
 from typing import Mapping, NamedTuple
 
 from pytest_mypy_gate.findings import Signature
-from pytest_mypy_gate.util.targets import Target, platforms_of
+from pytest_mypy_gate.util import Target
+from pytest_mypy_gate.util.targets import platforms_of
 from pytest_mypy_gate.util.versions import minor
 
 FORMAT = 2

@@ -9,9 +9,8 @@ from typing import Dict, Mapping, NamedTuple, Sequence, Tuple
 
 from pytest_mypy_gate.findings import Finding
 from pytest_mypy_gate.findings.defects import normalise
-from pytest_mypy_gate.util import GateError
+from pytest_mypy_gate.util import GateError, Target
 from pytest_mypy_gate.util.files import read_table
-from pytest_mypy_gate.util.targets import Target
 
 Counts = Dict[Tuple[str, str], int]
 _LINE = re.compile(

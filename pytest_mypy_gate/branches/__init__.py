@@ -17,8 +17,7 @@ from pytest_mypy_gate.matching import Verdicts
 from pytest_mypy_gate.matching.merge import Error
 from pytest_mypy_gate.reports import Report
 from pytest_mypy_gate.runs import Runs
-from pytest_mypy_gate.settings import compare
-from pytest_mypy_gate.settings.checks import Plan
+from pytest_mypy_gate.settings import Plan, compare
 from pytest_mypy_gate.util import GateError, abridged, count, targets
 from pytest_mypy_gate.util.paths import relative
 

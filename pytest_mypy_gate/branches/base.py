@@ -20,17 +20,16 @@ from pytest_mypy_gate.settings import (
     DEFAULT_BASELINE,
     Check,
     Dependencies,
+    Plan,
     Settings,
     declared,
     mypy_config,
     project,
 )
-from pytest_mypy_gate.settings.checks import Plan
-from pytest_mypy_gate.util import GateError, abridged, git, targets
+from pytest_mypy_gate.util import GateError, Target, abridged, git, targets
 from pytest_mypy_gate.util.files import Reader, decode, read_if_present, read_table
 from pytest_mypy_gate.util.paths import METADATA_FILES, absolute, rebased, relative
 from pytest_mypy_gate.util.processes import Supervisor
-from pytest_mypy_gate.util.targets import Target
 
 
 class Base(NamedTuple):

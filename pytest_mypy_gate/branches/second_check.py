@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from pathlib import Path
-from typing import Callable, Collection, Mapping, NamedTuple, Sequence
+from typing import Callable, Collection, Mapping, NamedTuple
 
 from pytest_mypy_gate.branches.base import Base
 from pytest_mypy_gate.branches.branch import Branch
@@ -118,7 +118,7 @@ def _in_todays_place(check: Check, branch: Branch) -> Check:
     return check._replace(paths=(os.devnull,), discover=False, variables={})
 
 
-def joined_runs(first: Sequence[Run], second: Collection[Run]) -> list[Run]:
+def joined_runs(first: Runs, second: Collection[Run]) -> list[Run]:
     """Return a run for each target of either check, which is complete if both are."""
     runs = {run.target: run for run in first}
     for run in second:

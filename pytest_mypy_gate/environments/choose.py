@@ -14,8 +14,7 @@ from pytest_mypy_gate.environments.fitting import Fitter
 from pytest_mypy_gate.environments.store import name_for
 from pytest_mypy_gate.environments.uv import Uv
 from pytest_mypy_gate.settings import Check, mypy_config
-from pytest_mypy_gate.util import GateError
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import GateError, Target
 
 T = TypeVar("T")
 

@@ -20,10 +20,9 @@ from pytest_mypy_gate.environments import Folders, interpreters
 from pytest_mypy_gate.environments.store import name_for
 from pytest_mypy_gate.environments.uv import PLATFORMS, Failed, Uv, read_lock
 from pytest_mypy_gate.settings import Dependencies, declared
-from pytest_mypy_gate.util import GateError, abridged, versions
+from pytest_mypy_gate.util import GateError, Target, abridged, versions
 from pytest_mypy_gate.util.files import Table
 from pytest_mypy_gate.util.paths import METADATA_FILES
-from pytest_mypy_gate.util.targets import Target
 
 _SOURCES = ("sdist", "vcs", "archive")  # of a package that may have to be built
 _HOST = (sys.implementation.cache_tag, sysconfig.get_platform())  # in place of a target

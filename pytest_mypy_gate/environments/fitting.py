@@ -16,9 +16,8 @@ from pytest_mypy_gate.environments import Fitting, Folders, interpreters
 from pytest_mypy_gate.environments.store import name_for
 from pytest_mypy_gate.environments.uv import Failed, Uv
 from pytest_mypy_gate.settings import declared
-from pytest_mypy_gate.util import git, versions
+from pytest_mypy_gate.util import Target, git, versions
 from pytest_mypy_gate.util.files import read_table
-from pytest_mypy_gate.util.targets import Target
 
 _PIN = re.compile(r"^([\w.-]+)\S*?==([^\s;]+)", re.M)
 _LOCK_FILES = ("uv.lock", "pylock.toml", "poetry.lock", "pdm.lock")

@@ -17,8 +17,7 @@ from packaging.version import InvalidVersion
 
 from pytest_mypy_gate.environments import Fitting
 from pytest_mypy_gate.environments.interpreters import Installed
-from pytest_mypy_gate.util import versions
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import Target, versions
 
 _SYSTEMS = {"linux": "Linux", "win32": "Windows", "darwin": "Darwin"}
 

@@ -14,11 +14,10 @@ from typing import Any, Iterable, Iterator, Mapping, Sequence, Tuple
 from pytest_mypy_gate.environments import indexes, releases
 from pytest_mypy_gate.environments.store import Store
 from pytest_mypy_gate.settings import Settings
-from pytest_mypy_gate.util import GateError, inert, versions
+from pytest_mypy_gate.util import GateError, Target, inert, versions
 from pytest_mypy_gate.util.console import Console
 from pytest_mypy_gate.util.files import Table, as_toml, read_table, scratch_folder
 from pytest_mypy_gate.util.processes import Supervisor
-from pytest_mypy_gate.util.targets import Target
 
 Releases = Iterable[Tuple[str, str]]  # each with its package's name
 

@@ -131,10 +131,8 @@ class Expressions:
         return self._index.get((part, value), [])[:_MOST_LOOK_ALIKES]
 
     def is_literal(self, first: int) -> bool:
-        token = self._tokens[first]
-        return self.at(first).last == first and (
-            token in lexer.BUILTINS or not lexer.is_name(token)
-        )
+        token, is_alone = self._tokens[first], self.at(first).last == first
+        return is_alone and (token in lexer.BUILTINS or not lexer.is_name(token))
 
     def words_up_to_comma(self, first: int, stop: int) -> frozenset[str]:
         """Return the words from a token to the next comma, or to `stop` if that comes first."""

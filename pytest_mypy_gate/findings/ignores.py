@@ -15,6 +15,7 @@ ON_A_LINE = "line"  # the error codes in the brackets
 ABOVE_THE_CODE = "file"  # none
 OPTIONS = "options"  # what follows `# mypy: `
 
+_SILENCED = "Errors are silenced by"
 _IGNORE = re.compile(r"#\s*(?:type|mypy):\s*ignore")
 _OPTION = re.compile(r'(?P<name>[\w-]+)\s*(?:=\s*(?:"(?P<quoted>[^"]*)"|(?P<bare>[^,]*)))?')
 # Options that make mypy say more when they are on, and those that make it say less.
@@ -38,7 +39,7 @@ def ignores(text: str, comments: Iterable[Message]) -> Iterator[Ignore]:
             said = "".join(lines[comment.line - 1 : comment.line])
             column = max((found.start() for found in _IGNORE.finditer(said)), default=0)
             spelled = f"type: ignore[{comment.text}]" if comment.text else "type: ignore"
-            yield Ignore(comment.line, column, f"Errors are silenced by `{spelled}`")
+            yield Ignore(comment.line, column, f"{_SILENCED} `{spelled}`")
         elif comment.code == ABOVE_THE_CODE:
             line = next((n for n, said in enumerate(lines, 1) if _IGNORE.search(said)), 1)
             yield _about_file(line, "type: ignore")
@@ -61,9 +62,7 @@ def _decorators(text: str) -> Iterator[Ignore]:
         if statement.tokens[0] == "@" and statement.tokens[-1] in names:
             start = statement.starts[0]
             column = start - text.rfind("\n", 0, start) - 1
-            yield Ignore(
-                text.count("\n", 0, start) + 1, column, "Errors are silenced by `@no_type_check`"
-            )
+            yield Ignore(text.count("\n", 0, start) + 1, column, f"{_SILENCED} `@no_type_check`")
 
 
 def _about_file(line: int, spelled: str) -> Ignore:

@@ -112,9 +112,8 @@ class Outline:
             outline=hashes.sketch((s.shape for s in self.statements), hashes.OUTLINE_SIZE),
             vocabulary=hashes.sketch(words, hashes.VOCABULARY_SIZE),
         )
-        return self.site(line, -1)._replace(
-            symbol=MODULE, position=0, kind=MODULE, digest=digest, fingerprint=fingerprint
-        )
+        site = self.site(line, -1)._replace(symbol=MODULE, position=0, kind=MODULE)
+        return site._replace(digest=digest, fingerprint=fingerprint)
 
     def place_of(self, offset: int) -> tuple[int, int]:
         """Return the line and the column of an offset in the text."""

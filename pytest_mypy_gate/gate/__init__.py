@@ -16,8 +16,7 @@ from pytest_mypy_gate.gate.typed_paths import Selection
 from pytest_mypy_gate.runs import Run, cache
 from pytest_mypy_gate.runs.inputs import Snapshot, SourcesChanged
 from pytest_mypy_gate.runs.runner import Context
-from pytest_mypy_gate.settings import Settings, checks
-from pytest_mypy_gate.settings.checks import Plan
+from pytest_mypy_gate.settings import Plan, Settings, checks
 from pytest_mypy_gate.util import GateError
 from pytest_mypy_gate.util.console import Console
 from pytest_mypy_gate.util.processes import child_environment

@@ -11,7 +11,7 @@ from pytest_mypy_gate.findings.hashes import short_hash
 from pytest_mypy_gate.gate.verdict import UNRESOLVED_IMPORT
 from pytest_mypy_gate.matching.merge import Error
 from pytest_mypy_gate.reports import Cause, Report
-from pytest_mypy_gate.runs import Origin, Run, Runs
+from pytest_mypy_gate.runs import Origin, Runs
 
 # Each kind of origin, with the title of its cause and the remedy.
 _KINDS = {
@@ -46,7 +46,7 @@ _STUBS_HINT = re.compile(r"pip install ([\w.-]+)")
 _ID_LENGTH = 6
 
 
-def with_causes(report: Report, runs: Sequence[Run], read: Callable[[str], str | None]) -> Report:
+def with_causes(report: Report, runs: Runs, read: Callable[[str], str | None]) -> Report:
     """Add the causes that several new errors share, and give each of those errors its place."""
     found = group(report.new, runs, read) if report.new else []
     causes = [cause for cause in found if len(cause.errors) >= _FEWEST]

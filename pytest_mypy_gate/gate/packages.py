@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Collection, Iterable, Iterator, NamedTuple, Sequence
+from typing import Collection, Iterable, Iterator, NamedTuple
 
 from pytest_mypy_gate.baseline import Baseline, Package
 from pytest_mypy_gate.findings import ignores
@@ -11,7 +11,7 @@ from pytest_mypy_gate.matching import Verdicts
 from pytest_mypy_gate.matching.merge import Error
 from pytest_mypy_gate.reports import Report
 from pytest_mypy_gate.runs import Run, Runs, importers
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import Target
 
 
 class Difference(NamedTuple):
@@ -97,9 +97,8 @@ def with_untyped_imports(run: Run) -> Iterator[str]:
 def _uses(imports: Collection[str], packages: Collection[str], run: Run) -> bool:
     """Tell whether imports lead into packages. `from a import b` means `a.b`, if `a` is absent."""
     around = {name for package in packages for name in _enclosing(package)}
-    return any(name in packages for module in imports for name in _enclosing(module)) or any(
-        module in around and module in run.not_found for module in imports
-    )
+    is_inside = any(name in packages for module in imports for name in _enclosing(module))
+    return is_inside or any(module in around and module in run.not_found for module in imports)
 
 
 def _enclosing(module: str) -> list[str]:
@@ -109,22 +108,18 @@ def _enclosing(module: str) -> list[str]:
 
 
 def recorded(
-    old: Baseline,
-    new: Baseline,
-    runs: Sequence[Run],
-    afresh: Collection[Target] = (),
-    are_confirmed: bool = False,
+    old: Baseline, new: Baseline, runs: Runs, afresh: Collection[Target], confirmed: bool = False
 ) -> Baseline:
     """Give a new baseline its packages. Only some targets start `afresh` with today's.
 
-    Entries that `are_confirmed` as they stand hold for the old releases and the new alike, so both
+    Entries that are `confirmed` as they stand hold for the old releases and the new alike, so both
     are kept, and environments that differ do not undo each other's lines.
     """
     found: dict[Package, frozenset[Target]] = defaultdict(frozenset)
     for target in new.releases:
         kept = old.packages_for(target) if target in old.releases and target not in afresh else []
         for run in (run for run in runs if run.target == target):
-            if are_confirmed:
+            if confirmed:
                 kept = imported(run, among=kept)
                 releases = {(package.name, package.release) for package in kept}
                 kept += [p for p in imported(run) if (p.name, p.release) not in releases]

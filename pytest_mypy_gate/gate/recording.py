@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Callable, Collection, Sequence, Tuple
+from typing import Callable, Collection, Tuple
 
 from pytest_mypy_gate.baseline import Baseline, Entry, mypy_baseline
 from pytest_mypy_gate.findings import Finding, Signature, ignores
@@ -13,17 +13,17 @@ from pytest_mypy_gate.gate.verdict import OTHER_SETTINGS
 from pytest_mypy_gate.matching import Verdict, Verdicts, merge
 from pytest_mypy_gate.matching.revise import revise
 from pytest_mypy_gate.reports import Change
-from pytest_mypy_gate.runs import Run
+from pytest_mypy_gate.runs import Runs
 from pytest_mypy_gate.settings import compare
 from pytest_mypy_gate.util import GateError
 
 # From the old baseline, the runs and their verdicts, it makes the new baseline and the edits that
 # lead there: the entries refreshed, the findings added and the entries dropped.
 Revision = Tuple[Baseline, Verdicts]
-Revise = Callable[[Gate, Baseline, Sequence[Run], Verdicts], Revision]
+Revise = Callable[[Gate, Baseline, Runs, Verdicts], Revision]
 
 
-def updated(gate: Gate, old: Baseline, runs: Sequence[Run], verdicts: Verdicts) -> Revision:
+def updated(gate: Gate, old: Baseline, runs: Runs, verdicts: Verdicts) -> Revision:
     """Accept the selected errors. With `--code`, entries and errors of others are left alone."""
     selection, codes = gate.selection, gate.options.codes
     _refuse_mistakes(selection, codes, old, runs)
@@ -33,9 +33,8 @@ def updated(gate: Gate, old: Baseline, runs: Sequence[Run], verdicts: Verdicts) 
         has_code = not codes or error.signature.code in codes
         return has_code and (selection.has(error.signature.path) or is_at_a_place)
 
-    edits = {
-        t: v._replace(fixed=(*v.fixed, *v.unchecked)).about(is_named) for t, v in verdicts.items()
-    }
+    everything = {t: v._replace(fixed=(*v.fixed, *v.unchecked)) for t, v in verdicts.items()}
+    edits = {target: verdict.about(is_named) for target, verdict in everything.items()}
     is_everything = selection.is_whole and not codes
     has_every_target = gate.options.python is None and gate.options.platform is None
     dropped = old.releases.keys() - edits.keys() if has_every_target and is_everything else ()
@@ -43,10 +42,10 @@ def updated(gate: Gate, old: Baseline, runs: Sequence[Run], verdicts: Verdicts) 
     named = {r.target: r.release for r in runs if is_everything or r.target not in old.releases}
     afresh = [t for t, edit in edits.items() if is_everything and (edit.new or edit.fixed)]
     new = revise(old, edits, named, dropped)
-    return packages.recorded(old, new, runs, afresh, are_confirmed=is_everything), edits
+    return packages.recorded(old, new, runs, afresh, confirmed=is_everything), edits
 
 
-def pruned(gate: Gate, old: Baseline, runs: Sequence[Run], verdicts: Verdicts) -> Revision:
+def pruned(gate: Gate, old: Baseline, runs: Runs, verdicts: Verdicts) -> Revision:
     runs = [run for run in runs if run.target in old.releases]  # it adds no target either
     edits, holding, afresh = {}, {}, []
     for run in runs:
@@ -65,7 +64,7 @@ def pruned(gate: Gate, old: Baseline, runs: Sequence[Run], verdicts: Verdicts) -
 
 
 def adopted(
-    counts: mypy_baseline.Counts, gate: Gate, old: Baseline, runs: Sequence[Run], verdicts: Verdicts
+    counts: mypy_baseline.Counts, gate: Gate, old: Baseline, runs: Runs, verdicts: Verdicts
 ) -> Revision:
     findings = {run.target: run.findings for run in runs}
     covered = mypy_baseline.covered(counts, findings, mypy_baseline.config(gate.settings.root))
@@ -74,7 +73,7 @@ def adopted(
         for target, verdict in verdicts.items()
     }
     new = revise(old, edits, {run.target: run.release for run in runs})
-    return packages.recorded(old, new, runs), edits
+    return packages.recorded(old, new, runs, afresh=()), edits
 
 
 def with_settings(gate: Gate, old: Baseline, new: Baseline, left: Verdicts) -> Baseline:
@@ -88,9 +87,8 @@ def with_settings(gate: Gate, old: Baseline, new: Baseline, left: Verdicts) -> B
         explains = codes if brought is None else codes & brought
         is_whole = gate.selection.is_whole and left.keys() >= new.releases.keys()
         is_due = is_whole and not explains and not any(OTHER_SETTINGS in why for why in reasons)
-    return (
-        new._replace(settings=compare.to_record(gate.settings)) if is_due and new.releases else new
-    )
+    settings = compare.to_record(gate.settings) if is_due and new.releases else new.settings
+    return new._replace(settings=settings)
 
 
 def after(verdict: Verdict, edit: Verdict | None) -> Verdict:
@@ -132,7 +130,7 @@ def change(old: Baseline, new: Baseline, verdicts: Verdicts, edits: Verdicts) ->
 
 
 def _refuse_mistakes(
-    selection: Selection, codes: Collection[str], old: Baseline, runs: Sequence[Run]
+    selection: Selection, codes: Collection[str], old: Baseline, runs: Runs
 ) -> None:
     """Refuse a line without an error, or a code that nothing has: the user meant another."""
     findings = (finding for run in runs for finding in run.findings)

@@ -19,9 +19,8 @@ from pytest_mypy_gate.matching.merge import Error
 from pytest_mypy_gate.reports import Change, Report, TargetResult
 from pytest_mypy_gate.runs import Run, Runs
 from pytest_mypy_gate.settings import Settings, compare, declared
-from pytest_mypy_gate.util import GateError, abridged, count, git, targets, versions
+from pytest_mypy_gate.util import GateError, Target, abridged, count, git, targets, versions
 from pytest_mypy_gate.util.paths import Places, is_under
-from pytest_mypy_gate.util.targets import Target
 
 _UNDEFINED = ("name-defined", "used-before-def")
 

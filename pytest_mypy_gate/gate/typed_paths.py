@@ -10,8 +10,7 @@ from typing import Generator, Iterable, NamedTuple, Sequence
 from pytest_mypy_gate.baseline import Baseline
 from pytest_mypy_gate.runs import Run, failures, joined
 from pytest_mypy_gate.runs.runner import Context, run_all
-from pytest_mypy_gate.settings import Check, Settings, mypy_config
-from pytest_mypy_gate.settings.checks import Plan
+from pytest_mypy_gate.settings import Check, Plan, Settings, mypy_config
 from pytest_mypy_gate.util import GateError
 from pytest_mypy_gate.util.paths import Places, relative, source_files, with_parents
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 from pathlib import Path
-from typing import Callable, Sequence
+from typing import Callable
 
 from pytest_mypy_gate.baseline import Baseline, Entry
 from pytest_mypy_gate.findings import Signature, ignores
@@ -15,15 +15,14 @@ from pytest_mypy_gate.gate.typed_paths import Selection
 from pytest_mypy_gate.matching import Verdict, judge
 from pytest_mypy_gate.runs import Run, Runs, importers
 from pytest_mypy_gate.settings import compare
-from pytest_mypy_gate.util import abridged, git
+from pytest_mypy_gate.util import Target, abridged, git
 from pytest_mypy_gate.util.paths import Places
-from pytest_mypy_gate.util.targets import Target
 
 UNRESOLVED_IMPORT = ("import-not-found", "import-untyped")
 OTHER_SETTINGS = "mypy's settings differ from the baseline's"  # starts one reason
 
 
-def verdicts_of(gate: Gate, baseline: Baseline, runs: Sequence[Run]) -> dict[Target, Verdict]:
+def verdicts_of(gate: Gate, baseline: Baseline, runs: Runs) -> dict[Target, Verdict]:
     """Match the findings of each complete run to its entries, and explain those that are left."""
     complete = [run for run in runs if not run.failure]
     sources = gate.sources(complete)
@@ -41,9 +40,8 @@ class _Sight:
         self._settings, self._baseline = gate.settings, baseline
         self._standing = functools.lru_cache(None)(sources.standing)
         self._changed_settings = compare.changed(baseline.settings, gate.settings)
-        self._is_selected = functools.lru_cache(None)(
-            Selection(frozenset(gate.selection.files)).has
-        )
+        files = Selection(frozenset(gate.selection.files))  # with those of single lines
+        self._is_selected = functools.lru_cache(None)(files.has)
 
         exists = _existence(gate.settings.root, sources.files)
         unanswered = gate.selection.unanswered(gate.settings)

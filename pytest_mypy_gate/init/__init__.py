@@ -319,7 +319,6 @@ def _exclusions(report: Report, settings: Settings, causes: str) -> list[str]:
             for file in filter(places.holds, files)
             if file in culprits or not declared.parsed(root / file)
         ]
-        broken = [path for path in broken if not mypy_config.excludes(check, path)]
         by_folder = Counter(map(posixpath.dirname, broken))
         for path in broken:
             folder = posixpath.dirname(path)

@@ -8,8 +8,7 @@ from pytest_mypy_gate.baseline import Baseline, Entry
 from pytest_mypy_gate.findings import Finding
 from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.matching.passes import match
-from pytest_mypy_gate.util import targets
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import Target, targets
 
 
 class Verdict(NamedTuple):

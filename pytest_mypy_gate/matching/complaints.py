@@ -11,7 +11,7 @@ from pytest_mypy_gate.findings.defects import Defect
 from pytest_mypy_gate.findings.expressions import root_hash
 from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.findings.statements import HEADERS
-from pytest_mypy_gate.matching.pair import Pair
+from pytest_mypy_gate.matching.pairing import Pair
 
 _COMPOUND_TYPE = re.compile(r"\w\[.*\]| \| ")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pytest_mypy_gate.findings import messages
 from pytest_mypy_gate.findings.expressions import Expression
 from pytest_mypy_gate.findings.hashes import piece, pieces
-from pytest_mypy_gate.matching.pair import Pair
+from pytest_mypy_gate.matching.pairing import Pair
 
 # The scores, which only rank an entry's candidates.
 _SAME_IN_ITS_ROW, _SAME, _SAME_ELSEWHERE, _EDITED, _REPLACED = 6, 4, 3, 2, 1

@@ -8,7 +8,7 @@ from pytest_mypy_gate.findings import MODULE, hashes, lexer
 from pytest_mypy_gate.findings.expressions import tokens_hash
 from pytest_mypy_gate.findings.hashes import ALIKE, Fingerprint
 from pytest_mypy_gate.findings.statements import HEADERS, WHOLE, Scope, Statement
-from pytest_mypy_gate.matching.pair import Pair
+from pytest_mypy_gate.matching.pairing import Pair
 
 T = TypeVar("T")
 

@@ -10,8 +10,7 @@ from pytest_mypy_gate.baseline import Entry
 from pytest_mypy_gate.findings import Finding
 from pytest_mypy_gate.findings.defects import Defect, defect_of, normalise
 from pytest_mypy_gate.findings.hashes import STATEMENT_LENGTH
-from pytest_mypy_gate.util import targets, versions
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import Target, targets, versions
 
 T = TypeVar("T", bound=Hashable)
 

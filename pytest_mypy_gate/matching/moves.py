@@ -13,8 +13,7 @@ from pytest_mypy_gate.findings.hashes import ALIKE
 from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.findings.statements import HEADERS, IMPORTS
 from pytest_mypy_gate.matching import edits
-from pytest_mypy_gate.matching.pair import Pair
-from pytest_mypy_gate.matching.pairing import Pairing, best_first, candidates, groups
+from pytest_mypy_gate.matching.pairing import Pair, Pairing, best_first, candidates, groups
 
 # The names and literals that a statement needs for its like to be no coincidence. `return None`
 # has one, and is written anew every day.
@@ -107,9 +106,8 @@ def successors(pairing: Pairing, recorded: Collection[Home], sources: Sources) -
         """Tell whether a symbol kept its name in another class, and is not `new` renamed."""
         was = gone[old].fingerprint
         namesakes = sources.named(new.path).get(old.name, []) if old.name != new.name else []
-        scopes = (
-            s for home in namesakes if home not in recorded for s in sources.definitions(home)
-        )
+        others = (home for home in namesakes if home not in recorded)
+        scopes = (scope for home in others for scope in sources.definitions(home))
         return any(s.resemblance_to(was) > was.resemblance(fresh[new].fingerprint) for s in scopes)
 
     found: dict[Home, Home] = {}

@@ -16,8 +16,7 @@ from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.findings.statements import HEADERS, IMPORTS
 from pytest_mypy_gate.matching import culprits, edits, moves
 from pytest_mypy_gate.matching.complaints import Renames, same_complaint
-from pytest_mypy_gate.matching.pair import Pair
-from pytest_mypy_gate.matching.pairing import Pairing, Score
+from pytest_mypy_gate.matching.pairing import Pair, Pairing, Score
 
 _PATH_NAMES_COMPARED = (2, 1, 0)  # a moved file's folder and name; its name; nothing
 # One such defect can turn into several messages, without growing.

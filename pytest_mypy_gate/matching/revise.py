@@ -12,8 +12,7 @@ from pytest_mypy_gate.findings.defects import with_sorted_lists
 from pytest_mypy_gate.findings.hashes import ALIKE
 from pytest_mypy_gate.matching import Verdicts
 from pytest_mypy_gate.matching.pairing import Key
-from pytest_mypy_gate.util import targets
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import Target, targets
 
 _Line = Tuple[Signature, int]  # an entry without its targets
 

@@ -8,8 +8,7 @@ from typing import Iterable, Iterator, Mapping, NamedTuple
 
 from pytest_mypy_gate.baseline import Baseline
 from pytest_mypy_gate.matching.merge import Error
-from pytest_mypy_gate.util import abridged, count, targets, versions
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import Target, abridged, count, targets, versions
 
 
 class TargetResult(NamedTuple):

@@ -9,8 +9,7 @@ from typing import Any, Iterable, Iterator, Mapping
 
 from pytest_mypy_gate.matching.merge import Error, merge
 from pytest_mypy_gate.reports import Cause, Report, TargetResult
-from pytest_mypy_gate.util import GateError, abridged, inert, targets, versions
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import GateError, Target, abridged, inert, targets, versions
 
 FORMAT = 1
 # The fields of a Report that are written as they are, and those that hold errors.
@@ -56,9 +55,7 @@ def errors_data(errors: Iterable[Error]) -> list[dict[str, Any]]:
 
 
 def causes_data(causes: Iterable[Cause]) -> list[dict[str, Any]]:
-    return [
-        {"count": len(c.errors), **c._asdict(), "errors": errors_data(c.errors)} for c in causes
-    ]
+    return [dict(c._asdict(), count=len(c.errors), errors=errors_data(c.errors)) for c in causes]
 
 
 @functools.lru_cache(None)
@@ -127,9 +124,7 @@ def _error(data: Any) -> Error:
         raise ValueError("an error has no targets")
     blank = Error(str(data["path"]), 0, 0, str(data["code"]), str(data["message"]), ())
     # Each field keeps the type that it has in a blank error, where None stands for a switch.
-    kinds = {
-        name: bool if value is None else type(value) for name, value in blank._asdict().items()
-    }
+    kinds = {k: bool if value is None else type(value) for k, value in blank._asdict().items()}
     fields: dict[str, Any] = {name: kinds[name](data[name]) for name in kinds if name in data}
     return blank._replace(**fields)._replace(targets=targets.ordered(on))
 

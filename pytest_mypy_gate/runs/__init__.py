@@ -11,7 +11,7 @@ from pytest_mypy_gate.environments import Environment
 from pytest_mypy_gate.findings import Finding, Message
 from pytest_mypy_gate.runs.inputs import Inputs
 from pytest_mypy_gate.settings import Check
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import Target
 
 NOT_REPORTED = "mypy only follows an import into it"  # one reason in `Run.silenced`
 
@@ -126,7 +126,7 @@ class Run(NamedTuple):
 Runs = Sequence[Run]
 
 
-def joined(runs: Sequence[Run]) -> Run:
+def joined(runs: Runs) -> Run:
     """Join the runs of a target's jobs. It is complete if all are, and has each error once."""
     if len(runs) == 1:
         return runs[0]

@@ -14,9 +14,9 @@ from typing import Iterator, Mapping, NamedTuple, TypeVar
 from pytest_mypy_gate.runs import Job, Run
 from pytest_mypy_gate.runs.inputs import PREFIX, Snapshot, digest, spelled
 from pytest_mypy_gate.settings import Check, mypy_config
+from pytest_mypy_gate.util import Target
 from pytest_mypy_gate.util.files import scratch_folder
 from pytest_mypy_gate.util.paths import has_code, source_files
-from pytest_mypy_gate.util.targets import Target
 
 FOLDER = ".mypy_gate_cache"
 

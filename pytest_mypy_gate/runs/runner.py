@@ -16,13 +16,11 @@ from pytest_mypy_gate.environments.choose import Environments
 from pytest_mypy_gate.environments.uv import Uv
 from pytest_mypy_gate.runs import Failure, Job, Redirect, Run, Why, cache, failures, joined
 from pytest_mypy_gate.runs.inputs import Inputs, Snapshot, SourcesChanged
-from pytest_mypy_gate.settings import Check, Settings, mypy_config
-from pytest_mypy_gate.settings.checks import Plan
-from pytest_mypy_gate.util import GateError, git, inert, targets
+from pytest_mypy_gate.settings import Check, Plan, Settings, mypy_config
+from pytest_mypy_gate.util import GateError, Target, git, inert, targets
 from pytest_mypy_gate.util.console import Console
 from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, absolute, is_searched, relative
 from pytest_mypy_gate.util.processes import Supervisor, child_environment, usable_cores
-from pytest_mypy_gate.util.targets import Target
 
 _LAUNCHER = Path(__file__).parent.parent / "launcher" / "start.py"
 _POLL_SECONDS = 0.1  # on Windows, Ctrl-C cannot interrupt a wait that has no limit

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import sys
 from pathlib import Path
-from typing import Any, Callable, Iterator, Mapping, NamedTuple
+from typing import Any, Callable, Iterator, Mapping, NamedTuple, Tuple
 
+from pytest_mypy_gate.util import Target
 from pytest_mypy_gate.util.files import Table
 from pytest_mypy_gate.util.paths import relative
 
@@ -64,6 +65,9 @@ class Check(NamedTuple):
         """Return the same check with its folder and its config in other places."""
         config = self.config and self.config._replace(path=move(self.config.path))
         return self._replace(folder=move(self.folder), config=config)
+
+
+Plan = Mapping[Target, Tuple[Check, ...]]  # the checks of each target, in order
 
 
 class Dependencies(NamedTuple):

@@ -6,16 +6,14 @@ import glob
 import os
 import sys
 from pathlib import Path
-from typing import Callable, Collection, Mapping, Tuple
+from typing import Callable, Collection
 
-from pytest_mypy_gate.settings import Check, Settings, mypy_config
-from pytest_mypy_gate.util import GateError, targets, versions
+from pytest_mypy_gate.settings import Check, Plan, Settings, mypy_config
+from pytest_mypy_gate.util import GateError, Target, targets, versions
 from pytest_mypy_gate.util.files import Reader, Table
 from pytest_mypy_gate.util.paths import absolute, has_code, is_python_script, relative
-from pytest_mypy_gate.util.targets import Target
 
 Names = Collection[str]  # of versions or of platforms
-Plan = Mapping[Target, Tuple[Check, ...]]  # in the order of the targets
 
 
 def of_table(

@@ -22,9 +22,7 @@ _SHARED_FILES = ("pyproject.toml", "setup.cfg")
 
 _REFUSED = {
     "list the versions in python_versions instead": ("--python-version",),
-    "the gate reads mypy's output itself; use --format or --report": (
-        *("--output", "-O", "--junit-xml", "--soft-error-limit"),
-    ),
+    "use the gate's --format or --report": ("--output", "-O", "--junit-xml", "--soft-error-limit"),
     "the gate manages mypy's cache; use --no-cache to bypass it": (
         *("--cache-dir", "--cache-map", "--cache-fine-grained", "--bazel", "--quickstart-file"),
         *("--skip-version-check", "--skip-cache-mtime-checks"),
@@ -179,17 +177,6 @@ def items(value: object) -> list[str]:
     """Return the items of an option such as `files`, which is a list or has commas."""
     values = value if isinstance(value, list) else str(value).split(",")
     return list(filter(None, (str(item).strip() for item in values)))
-
-
-def excludes(check: Check, path: str) -> bool:
-    """Tell whether `exclude` leaves out a file, whose path starts at the check's folder."""
-    value = check.config.options.get("exclude", []) if check.config else []
-    patterns = [*(value if isinstance(value, list) else [value])]
-    patterns += [group[-1] for group in grouped(check.args) if group[0] == "--exclude"]
-    try:
-        return any(re.search(str(pattern).strip(), path) for pattern in patterns if pattern)
-    except re.error:  # mypy will say so
-        return False
 
 
 def with_variables(value: str, check: Check) -> str:

@@ -1,13 +1,18 @@
-"""Files, processes and git, and here what every message to users is made of."""
+"""Files, processes and git, and here what all parts share: targets, and messages to users."""
 
 from __future__ import annotations
 
 import re
-from typing import Iterable, Sequence
+from typing import Iterable, NamedTuple, Sequence
 
 
 class GateError(Exception):
     """The gate cannot give an answer. The text names the cause and the remedy."""
+
+
+class Target(NamedTuple):
+    version: str  # such as "3.10"
+    platform: str  # a value of sys.platform
 
 
 ON, OFF = ("true", "yes", "on", "1"), ("false", "no", "off", "0")  # a switch in a config

@@ -1,12 +1,12 @@
-"""A target: the Python version and the platform for which mypy checks the code."""
+"""Sets of targets: ordering, reading and describing them."""
 
 from __future__ import annotations
 
 import re
 import sys
-from typing import Iterable, Mapping, NamedTuple, TypeVar
+from typing import Iterable, Mapping, TypeVar
 
-from pytest_mypy_gate.util import GateError, versions
+from pytest_mypy_gate.util import GateError, Target, versions
 
 T = TypeVar("T")
 
@@ -18,11 +18,6 @@ _MISNAMED = {
     **dict.fromkeys(["mac", "macos", "macosx", "osx"], "darwin"),
     "ubuntu": "linux",
 }
-
-
-class Target(NamedTuple):
-    version: str  # such as "3.10"
-    platform: str  # a value of sys.platform
 
 
 def ordered(targets: Iterable[Target]) -> tuple[Target, ...]:

@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_mypy_gate.baseline import Baseline, Package, lines, store
-from pytest_mypy_gate.util import GateError
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.baseline import Baseline, Package, store
+from pytest_mypy_gate.util import GateError, Target
 
 GRID = [Target(*cell) for cell in itertools.product(["3.8", "3.9", "3.10"], ["linux", "win32"])]
 FINGERPRINT = "pLyxCvzk.dTkj.RaRa.----.6r.-lBYGlelho.1k6r7kC6M1NzRae8hjnxpLpQ"
@@ -25,14 +24,14 @@ target_sets = st.frozensets(st.sampled_from(GRID), min_size=1)
 
 @given(target_sets, target_sets)
 def test_any_set_of_targets_is_read_as_it_was_written(some, others):
-    text = lines.render_targets(some, some | others)
-    assert lines.parse_targets(text, some | others) == some
-    assert re.fullmatch(lines.TARGETS, text) or (text == "" and some >= others)
+    text = store.render_targets(some, some | others)
+    assert store.parse_targets(text, some | others) == some
+    assert re.fullmatch(store.TARGETS, text) or (text == "" and some >= others)
 
 
 @pytest.mark.parametrize("text", ["3.8,3.10", "win32", "3.9 on linux", "3.8 + 3.9 on win32"])
 def test_a_set_is_written_as_briefly_as_can_be(text):
-    assert lines.render_targets(lines.parse_targets(text, frozenset(GRID)), frozenset(GRID)) == text
+    assert store.render_targets(store.parse_targets(text, frozenset(GRID)), frozenset(GRID)) == text
 
 
 words = st.text("aé :,%{}#+!\n", min_size=1, max_size=4)

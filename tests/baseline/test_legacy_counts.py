@@ -4,7 +4,7 @@ from pytest_mypy_gate.baseline import mypy_baseline
 from pytest_mypy_gate.findings import Message
 from pytest_mypy_gate.findings.locate import describe
 from pytest_mypy_gate.findings.outline import Outline
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import Target
 
 
 def test_one_of_its_lines_covers_the_equal_messages_that_mypy_prints_as_one():

@@ -15,11 +15,12 @@ from common import ALL, scratch
 
 from pytest_mypy_gate import gate
 from pytest_mypy_gate.findings import Message
+from pytest_mypy_gate.gate import typed_paths
 from pytest_mypy_gate.gate.commands import check, update
 from pytest_mypy_gate.reports import text
 from pytest_mypy_gate.runs import Run
 from pytest_mypy_gate.settings import project
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import Target
 
 PER_FILE = 100
 STEPS = {
@@ -60,7 +61,7 @@ def step(root, command, package, size, shape):
         for version, found in per_target
     )
     start = time.process_time()
-    with mock.patch.object(gate, "run_all", return_value=runs):
+    with mock.patch.object(typed_paths, "run_all", return_value=runs):
         options = gate.Options(command, use_cache=False)
         report = gate.run({"check": check, "update": update}[command], project.load(root), options)
         text.render(report)

@@ -217,3 +217,29 @@ def test_a_file_that_moves_into_an_ignored_package_keeps_its_old_options(project
     assert project.report(mode)["status"] == "passed"
     project.write("app/dead/a.py", f"{OLD}planted\n")
     assert places(project.report(mode)["new"]) == [("app/dead/a.py", 3)]
+
+
+@pytest.mark.parametrize(("mode", "is_swap"), list(zip(MODES, (True, False))))
+def test_a_file_that_takes_the_place_of_an_ignored_one_keeps_its_options(project, mode, is_swap):
+    checked, ignored = ("".join(f"{name}_{n} = {n}\n" for n in range(60)) for name in ("ab", "xyz"))
+    project.configure(mypy='[[tool.mypy.overrides]]\nmodule = "app.dead"\nignore_errors = true')
+    project.write("app/b.py", checked)
+    project.write("app/dead.py", ignored)
+    project.branch_off()
+    project.git("mv", "--force", "app/b.py", "app/dead.py")
+    if is_swap:
+        project.write("app/b.py", ignored)
+    assert project.report(mode)["status"] == "passed"
+    project.write("app/dead.py", f"{checked}planted\n")
+    assert places(project.report(mode)["new"]) == [("app/dead.py", 61)]
+
+
+def test_a_file_that_only_an_older_target_checked_may_not_leave_the_check(project):
+    project.configure(versions=["3.11", "3.12"])
+    project.write("app/b.py", "import sys\nif sys.version_info < (3, 12):\n    import compat\n")
+    project.write("compat.py", "x = 1\n")
+    project.branch_off()
+    project.write("compat.pyi", "")
+    project.write("compat.py", NEW)
+    (error,) = project.report(MODES[1])["new"]
+    assert (error["path"], error["code"]) == ("compat.py", "unchecked-file")

@@ -100,6 +100,31 @@ def test_a_replacement_gets_the_dependencies_that_mypy_reads(empty, env, index, 
     assert "/private/" not in index.requests
 
 
+def test_a_replacement_stays_when_what_depended_on_it_no_longer_does(empty, env, index):
+    index.publish("tables", "1.0", OLD_API)
+    index.publish("tables", "1.1", OLD_API, "Requires-Dist: arrays")
+    index.publish("tables", "2.0", OLD_API, ONLY_312)
+    index.publish("plots", "1.0", metadata="Requires-Dist: tables<1.1")
+    index.publish("plots", "2.0", metadata=ONLY_312)
+    install(empty, env, "arrays", "tables", "plots", code="import tables\n")
+    assert failing(empty, env) == []
+    empty.write("app/a.py", f"{USE}import tables\n")
+    assert failing(empty, env) == [(2, ["3.11"])]
+    empty.write("app/a.py", f"{USE}import tables, plots\n")
+    assert failing(empty, env) == [(2, ["3.11"])]
+
+
+@pytest.mark.parametrize("kind", ["dist-info", "egg-info"])
+def test_a_release_without_a_list_of_its_files_is_replaced_too(empty, env, kind):
+    install(empty, env, "arrays")
+    (info,) = empty.root.glob("../env/**/arrays-2.0.dist-info")
+    (info / "RECORD").unlink()
+    if kind == "egg-info":
+        (info / "METADATA").rename(info / "PKG-INFO")
+        info.rename(info.with_name("arrays-2.0-py3.12.egg-info"))
+    assert failing(empty, env) == [(2, ["3.11"])]
+
+
 def test_a_declared_backport_is_added(empty, env):
     code = "import sys\nif sys.version_info < (3, 12):\n    import arrays\n    arrays.join(1)\n"
     marker = f"python_version != '3.{sys.version_info[1]}'"

@@ -12,7 +12,7 @@ from pytest_mypy_gate.findings.locate import describe
 from pytest_mypy_gate.findings.outline import Outline, Sources
 from pytest_mypy_gate.matching import judge
 from pytest_mypy_gate.matching.revise import revise
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import Target
 
 RELEASES = {Target("3.8", "linux"): "1.14.1", Target("3.12", "linux"): "2.5.0"}
 # Few choices, so that duplicates, moves and look-alikes are common.

@@ -7,7 +7,7 @@ from madeup import project
 from pytest_mypy_gate.baseline import Baseline
 from pytest_mypy_gate.matching import judge, merge
 from pytest_mypy_gate.matching.revise import revise
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import Target
 
 OLD, NEW = Target("3.8", "linux"), Target("3.12", "linux")
 RELEASES = {OLD: "1.14.1", NEW: "2.5.0"}

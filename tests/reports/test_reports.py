@@ -10,7 +10,7 @@ from harness import GATE, NEW, Project, annotations, environment, places
 
 from pytest_mypy_gate.matching.merge import Error
 from pytest_mypy_gate.reports import Report, TargetResult, markdown
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import Target
 
 FILES = ["json", "sarif", "gitlab", "markdown", "azure", "github", "text"]
 

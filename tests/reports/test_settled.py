@@ -2,7 +2,7 @@
 
 from pytest_mypy_gate.matching.merge import Error
 from pytest_mypy_gate.reports import Report, TargetResult
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import Target
 
 LINUX, WINDOWS = Target("3.12", "linux"), Target("3.12", "win32")
 RESULTS = [TargetResult(target, "2.5.0") for target in (LINUX, WINDOWS)]

@@ -7,8 +7,7 @@ import pytest
 
 from pytest_mypy_gate.settings import project as projects
 from pytest_mypy_gate.settings.checks import plan
-from pytest_mypy_gate.util import GateError
-from pytest_mypy_gate.util.targets import Target
+from pytest_mypy_gate.util import GateError, Target
 
 
 @pytest.mark.parametrize(
