@@ -28,7 +28,7 @@ from pytest_mypy_gate.settings import mypy_config, project
 from pytest_mypy_gate.util import GateError, count, inert
 from pytest_mypy_gate.util.console import utf8_streams
 from pytest_mypy_gate.util.files import read_if_present
-from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, Places, is_under, relative
+from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, Places, relative, with_parents
 from pytest_mypy_gate.util.processes import terminate_like_interrupt
 
 _PREVENTED = 2  # mypy's status when it could not check
@@ -159,7 +159,7 @@ def _diagnostics(report: Report, spelled: Mapping[str, str], with_known: bool) -
     found: list[Diagnostic] = []
     errors = [(error, "error") for error in (*report.blockers, *report.new)]
     for error, severity in errors + [(error, "note") for error in report.known if with_known]:
-        name = next((name for name in spelled if is_under(error.path, name)), None)
+        name = next((name for name in spelled if name in with_parents(error.path)), None)
         if name:  # the file is spelled as the editor did, which may be through a link
             file = os.path.normpath(os.path.join(spelled[name], relative(error.path, name)))
             only = f" ({subset} only)" if (subset := report.subset(error)) else ""

@@ -19,13 +19,13 @@ from pytest_mypy_gate.matching import merge
 from pytest_mypy_gate.reports import Cause
 from pytest_mypy_gate.reports.json_report import document
 from pytest_mypy_gate.reports.publish import write_report
+from pytest_mypy_gate.reports.text import MOST_CAUSES
 from pytest_mypy_gate.settings import Settings
 from pytest_mypy_gate.util import GateError, Target, as_lines, count, git, inert, targets
 from pytest_mypy_gate.util.console import notice
 from pytest_mypy_gate.util.files import decode
 
 _MOST_FILES = 20  # in a table; JSON has them all
-_MOST_CAUSES = 10
 _WIDTH, _HEIGHT, _LEFT, _MARGIN = 900, 280, 56, 28
 _MOST_GRID_STEPS = 5
 _STYLE = """
@@ -81,21 +81,16 @@ def main(settings: Settings, with_history: bool, html: str | None, format: str) 
     if with_history or (html and git.top(settings.root)):
         counted = _with_history(counted, settings)
     if html:
-        top = _causes(settings) if counted.total else ()
-        write_report(Path(html), as_page(counted, settings.root.name, top), settings)
+        top: Sequence[Cause] = ()
+        try:
+            top = gate.run(commands.causes_of, settings, Options())[1] if counted.total else ()
+        except GateError as error:  # the rest of the page needs no mypy
+            notice(f"the page has no causes: {error}")
+        write_report(Path(html), as_page(counted, settings.root.name, top[:MOST_CAUSES]), settings)
     data = counted._asdict()
     data["history"] = [point._asdict() for point in counted.history]
     sys.stdout.write(document(**data) if format == "json" else as_text(counted))
     return 0
-
-
-def _causes(settings: Settings) -> Sequence[Cause]:
-    """Return the top causes. The rest of the page needs no mypy, so it can do without them."""
-    try:
-        return gate.run(commands.causes_of, settings, Options("causes"))[1][:_MOST_CAUSES]
-    except GateError as error:
-        notice(f"the page has no causes: {error}")
-        return ()
 
 
 def _with_history(now: Debt, settings: Settings) -> Debt:

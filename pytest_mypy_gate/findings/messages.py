@@ -1,6 +1,6 @@
 """mypy's messages, and which parts of each are the defect.
 
-A kind of complaint lists its wordings, from mypy 1.11 on, as `wording.normalise` leaves them. The
+A kind of complaint lists its wordings, from mypy 1.11 on, as `defects.normalise` leaves them. The
 first wording that fits decides. A slot in braces says what its text is to the defect:
 
     {subject}   what is missing, or an operator: with another, it is another defect

@@ -178,10 +178,6 @@ class Sources:
         same = (s for scope in scopes for s in scope.with_hash(entry.fingerprint.statement))
         return [outline.place_of(statement.lexed.starts[0])[0] for statement in same]
 
-    def defining(self, name: str) -> list[str]:
-        """Return the files with a function, method, class or other type of this name."""
-        return self._defining.get(name, [])
-
     @functools.cached_property
     def modules(self) -> frozenset[str]:
         """The last part of each module's and package's name."""
@@ -207,7 +203,8 @@ class Sources:
         return not all(use.assigned == {name} and len(use.words) == 2 for use in uses)
 
     @functools.cached_property
-    def _defining(self) -> dict[str, list[str]]:
+    def defining(self) -> dict[str, list[str]]:
+        """The files with a function, method, class or other type of each name."""
         found = defaultdict(list)
         for path in sorted(self.files):
             matches = _DEFINITION.finditer(self.read(path) or "")

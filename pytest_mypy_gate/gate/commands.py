@@ -65,15 +65,13 @@ def adopt(gate: Gate, file: Path) -> Report:
     """`import`: accept the errors that a file of the mypy-baseline tool covers."""
     counts = mypy_baseline.parse(read_text(file), str(file))
     report = _record(gate, functools.partial(recording.adopted, counts))
-    if report.change is None:
-        return report
     step = f"Commit {report.baseline}. The gate has no further use for {file}."
     if report.new:
         step = (
             f"{file} does not cover the {count(len(report.new), 'new error')} above, so"
             " `mypy-gate check` will fail. Fix them, or accept them with `mypy-gate update`."
         )
-    return report._replace(advice=(step,))
+    return report._replace(advice=(step,)) if report.change else report
 
 
 def _record(gate: Gate, revise: recording.Revise) -> Report:

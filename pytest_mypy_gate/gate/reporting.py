@@ -20,7 +20,7 @@ from pytest_mypy_gate.reports import Change, Report, TargetResult
 from pytest_mypy_gate.runs import Run, Runs
 from pytest_mypy_gate.settings import Settings, compare, declared
 from pytest_mypy_gate.util import GateError, Target, abridged, count, git, targets, versions
-from pytest_mypy_gate.util.paths import Places, is_under
+from pytest_mypy_gate.util.paths import Places, with_parents
 
 _UNDEFINED = ("name-defined", "used-before-def")
 
@@ -119,7 +119,7 @@ def of_runs(runs: Runs, baseline: Baseline, typed: Iterable[str]) -> Iterator[st
     checked = Places([file for run in runs for file in run.files])
     silenced = {file: why for run in runs for file, why in run.silenced.items()}
     for path in (path for path in typed if not checked.reaches_into(path)):
-        for why in sorted({why for file, why in silenced.items() if is_under(file, path)}):
+        for why in sorted({why for file, why in silenced.items() if path in with_parents(file)}):
             yield f"{path} is not checked, because {why}."
 
 

@@ -19,7 +19,7 @@ from pytest_mypy_gate.launcher.files import TrackedFiles
 from pytest_mypy_gate.launcher.ledger import Ledger
 from pytest_mypy_gate.launcher.modules import Observer, summed_up
 from pytest_mypy_gate.launcher.options import configure
-from pytest_mypy_gate.launcher.packages import Fit, InstalledPackages
+from pytest_mypy_gate.launcher.packages import Fit, InstalledPackages, arrange
 from pytest_mypy_gate.launcher.watching import Watcher
 from pytest_mypy_gate.runs import Failure, Job, Run, Why, failures
 from pytest_mypy_gate.runs.inputs import Inputs
@@ -47,23 +47,27 @@ def _run(job: Job) -> Run:
     adapter = older.Adapter(job.environment.config_release)
     files = TrackedFiles(job, adapter.known_comments)
     watcher = Watcher(job, files)
-    setup = configure(job, files, adapter)
-    options = setup.options
+    found, options, remarks = configure(job, files, adapter)
+    parts = sources.split(found)
+    found = sources.of_part(parts, job, options)
+    files.scripts = {files.name_of(source.path) for source in found if source.path}
+    own_path = arrange(job, with_own=False)
     with watcher.paused():
         packages = InstalledPackages(job, files, options)
         fit = Fit(packages)
         ledger = Ledger(job, files, watcher.snapshot)
     if options.plugins:
-        packages.offer_plugins(setup.own_path)
+        packages.offer_plugins(own_path)
         watcher.expect_plugins()
 
     set_for_module(options, _SAMPLE, ignore_errors=False, enable_error_code=[output.SAMPLE_CODE])
     observer = Observer(options, packages, fit, on_start=adapter.honour_newer_codes)
-    sources.follow_moves(job, options, sources.Search(files))
+    moved = sources.follow_moves(job, options, sources.Search(files))
+    found = [*sources.pointers_to(own_path, "own"), *moved, *found]
     printed = io.StringIO()
     try:
         built = build.build(
-            [*setup.sources, BuildSource(output.SAMPLE, _SAMPLE)],
+            [*found, BuildSource(output.SAMPLE, _SAMPLE)],
             options,
             flush_errors=observer.take_errors,
             fscache=files,
@@ -74,7 +78,7 @@ def _run(job: Job) -> Run:
     except CompileError:
         watcher.finish()
         fit.require_all()
-        raise Stop(_blocked(observer, packages, setup.sources)) from None
+        raise Stop(_blocked(observer, packages, found)) from None
     watcher.finish()
     fit.require_all(built.manager.missing_modules)
 
@@ -94,9 +98,9 @@ def _run(job: Job) -> Run:
         inputs=ledger.close(modules, inputs),
         sources={job.check.name: tuple(sorted(map(files.from_root, files.scripts)))},
         supplied=job.wanted if job.environment.site_packages else frozenset(names),
-        parts=setup.parts,
+        parts=len(parts),
         codes=frozenset(errorcodes.error_codes),
-        warnings=(*setup.warnings, *fit.warnings(), *filter(None, printed.getvalue().splitlines())),
+        warnings=(*remarks, *fit.warnings(), *filter(None, printed.getvalue().splitlines())),
         effort=f"checked {len(checked)} of {len(modules)} modules{because}",
     )
 

@@ -161,6 +161,7 @@ class Observer(Plugin):
         used_ignores = errors.used_ignored_lines.get(state.xpath, {})
         source = self._files.source(path) if is_users else None
         comments = unchecked.comments(path, source or b"", state, notes.is_ignored_whole)
+        checked_anyway = [unchecked.UNANNOTATED] if state.options.check_untyped_defs else []
         traced = {m: notes.origins.get((m.line, m.text)) for m in messages}
         return Module(
             path=path,
@@ -172,7 +173,7 @@ class Observer(Plugin):
             silenced=_why_silenced(state, notes),
             messages=messages,
             origins={m: tuple(map(self._tracing.completed, o)) for m, o in traced.items() if o},
-            skipped=unchecked.applying(notes.skipped, state.options),
+            skipped=tuple(s for s in notes.skipped if s.reason not in checked_anyway),
             comments=tuple(comments) if source else (),
             used_ignores=tuple(sorted(line for line, codes in used_ignores.items() if codes)),
         )

@@ -7,7 +7,7 @@ import io
 import os
 import re
 from contextlib import redirect_stderr, redirect_stdout, suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from mypy.errors import CompileError
 from mypy.find_sources import InvalidSourceList, create_source_list
@@ -22,15 +22,8 @@ from pytest_mypy_gate.runs.inputs import read_bytes
 from pytest_mypy_gate.settings.mypy_config import FORCED, NAMING_FLAGS, grouped
 
 
-class Setup(NamedTuple):
-    sources: list[Any]
-    options: Any
-    parts: int
-    own_path: list[str]  # where there is more of the project's code
-    warnings: list[str]
-
-
-def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
+def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> tuple[list[Any], Any, list[str]]:
+    """Return all the job's sources, its options, and mypy's warnings about them."""
     check = job.check
     if check.config:
         _show_config(check.config_file, adapter.renamed(check.config.text).encode())
@@ -52,20 +45,10 @@ def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> Setup:
             cause = f"{files.from_root(source.path)} is a notebook, whose cells mypy cannot check"
             raise Stop(Failure(cause, "Leave it out, or check it as a .py file."))
     _force(options, job)
-
-    parts = sources.split(found)
-    own = parts[job.part] if job.part < len(parts) else []
-    names = {os.path.abspath(path): name for path, name in job.package_names.items()}
-    own = sources.with_access_to(sources.in_packages(own, names, options), found, options)
-    files.scripts = {files.name_of(source.path) for source in own if source.path}
-    own_path = packages.arrange(job, with_own=False)
-    moved = sources.pointers_to_moved(job, options, sources.Search(files))
-    found = [*sources.pointers_to(own_path, "own"), *moved, *own]
-    return Setup(found, options, len(parts), own_path, warnings)
+    return found, options, warnings
 
 
 def _read(job: Job, files: TrackedFiles, adapter: Adapter, printed: io.StringIO) -> Any:
-    """Return the sources, the options and mypy's warnings about them."""
     check, target = job.check, job.target
     args = list(adapter.known_args(check.args))
     if check.may_lack:

@@ -112,8 +112,11 @@ def split(sources: list[Any]) -> list[list[Any]]:
     return list(parts.values())
 
 
-def with_access_to(own: list[Any], everything: list[Any], options: Any) -> list[Any]:
-    """Let one part import from the others, as it could if they were one invocation."""
+def of_part(parts: list[list[Any]], job: Job, options: Any) -> list[Any]:
+    """Return a job's part, which may import from the others as if they were one invocation."""
+    packages = {os.path.abspath(path): name for path, name in job.package_names.items()}
+    own = in_packages(parts[job.part] if job.part < len(parts) else [], packages, options)
+    everything = [source for part in parts for source in part]
     names = {source.module for source in own}
     for module in {source.module for source in everything} - names:
         set_for_module(options, module, follow_imports="silent")
@@ -187,25 +190,20 @@ def with_moves(found: list[Any], job: Job, options: Any, search: Search) -> list
     return kept + [_moved_source(f, options, search) for f in job.check.moved if f.is_source]
 
 
-def pointers_to_moved(job: Job, options: Any, search: Search) -> list[Any]:
-    """Let mypy find each moved module that the base knew, unless it counts as installed."""
-    roots = {_moved_source(f, options, search).base_dir for f in job.check.moved if f.old_module}
-    return pointers_to(sorted(roots - {None, *job.environment.search_path}), "moved")
-
-
-def follow_moves(job: Job, options: Any, search: Search) -> None:
+def follow_moves(job: Job, options: Any, search: Search) -> list[Any]:
     """Give each moved module the options of its old name, and load a plugin from its new place.
 
-    Nothing may set options after this.
+    Nothing may set options after this. Return the pointers by which mypy finds those modules.
     """
-    known = (file for file in job.check.moved if file.old_module)
-    old = {_moved_source(file, options, search).module: file.old_module for file in known}
-    if lent := {name: options.clone_for_module(old[name]) for name in old}:
+    known = {_moved_source(f, options, search): f for f in job.check.moved if f.old_module}
+    if lent := {new.module: options.clone_for_module(f.old_module) for new, f in known.items()}:
         options._per_module_cache.update(lent)
     paths = {file.old_path: file.path for file in job.check.moved}
     beside_config = os.path.dirname(options.config_file or "")
     places = [os.path.abspath(os.path.join(beside_config, name)) for name in options.plugins]
     options.plugins = [paths.get(place, name) for place, name in zip(places, options.plugins)]
+    roots = {source.base_dir for source in known} - {None, *job.environment.search_path}
+    return pointers_to(sorted(roots), "moved")
 
 
 def _moved_source(file: Moved, options: Any, search: Search) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
-from typing import Any, Container, Iterable, Iterator, Optional
+from typing import Any, Container, Iterator, Optional
 
 from mypy import nodes, types
 from mypy.errors import Errors
@@ -19,7 +19,7 @@ from pytest_mypy_gate.runs import Skipped
 Typed = Container[Any]  # the expressions that mypy gave a type
 Sign = Optional[bool]  # whether mypy reached some code; None if nothing tells
 _UNREACHABLE = "mypy does not reach the statement"
-_UNANNOTATED = "mypy does not check the statement, as its function has no annotations"
+UNANNOTATED = "mypy does not check the statement, as its function has no annotations"
 
 
 def statements(tree: Any, typed: Typed) -> tuple[Skipped, ...]:
@@ -27,11 +27,6 @@ def statements(tree: Any, typed: Typed) -> tuple[Skipped, ...]:
     skipped: list[Skipped] = []
     _was_reached(tree.defs, None, typed, skipped)
     return tuple(skipped)
-
-
-def applying(skipped: Iterable[Skipped], options: Any) -> tuple[Skipped, ...]:
-    """Keep the lines that a module's options, which its comments may change, leave unchecked."""
-    return tuple(s for s in skipped if s.reason != _UNANNOTATED or not options.check_untyped_defs)
 
 
 def _was_reached(block: list[Any], function: Any, typed: Typed, skipped: list[Skipped]) -> Sign:
@@ -64,7 +59,7 @@ def _sign(statement: Any, function: Any, typed: Typed, skipped: list[Skipped]) -
 def _of_function(function: Any, typed: Typed, skipped: list[Skipped]) -> Sign:
     body = function.body.body
     if body and function.is_dynamic():
-        skipped.append(Skipped(body[0].line, function.end_line or body[-1].line, _UNANNOTATED))
+        skipped.append(Skipped(body[0].line, function.end_line or body[-1].line, UNANNOTATED))
     # mypy checks a copy of the function for each value of a constrained type variable.
     by_copy: list[list[Skipped]] = []
     signs = []

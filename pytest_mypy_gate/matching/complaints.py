@@ -36,7 +36,7 @@ class Renames:
 
     def is_or_was(self, old: str, new: str, path: str) -> bool:
         """Tell whether two names are one function or class. Many modules may have a `Config`."""
-        if old == new or not self._sources.defining(new) or self._sources.mentions(path, old):
+        if old == new or not self._sources.defining[new] or self._sources.mentions(path, old):
             return old == new
         if new in self._sources.named(path):
             return True
@@ -73,13 +73,13 @@ class Renames:
             yield scope.header.words if scope.header and scope.header.kind == "def" else scope.words
 
     def _find_homes(self, name: str) -> list[Home]:
-        paths = self._sources.defining(name)
+        paths = self._sources.defining[name]
         return [home for path in paths for home in self._sources.named(path).get(name, [])]
 
     def _find_top_level(self, name: str) -> list[str]:
         """Return the files from which it can be imported: those where it is not just a method."""
         is_method = {home.path for home in self._homes(name) if home.owner.symbol}
-        paths = self._sources.defining(name)
+        paths = self._sources.defining[name]
         return [p for p in paths if p not in is_method or self._sources.has(Home(p, name))]
 
 

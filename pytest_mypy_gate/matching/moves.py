@@ -10,7 +10,6 @@ from typing import Callable, Collection, Hashable, Iterable, Mapping
 
 from pytest_mypy_gate.findings import MODULE, Home, Signature, hashes
 from pytest_mypy_gate.findings.hashes import ALIKE
-from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.findings.statements import HEADERS, IMPORTS
 from pytest_mypy_gate.matching import edits
 from pytest_mypy_gate.matching.pairing import Pair, Pairing, best_first, candidates, groups
@@ -75,8 +74,9 @@ def in_renamed_function(pair: Pair, recorded: Collection[Home]) -> float:
     return 0
 
 
-def successors(pairing: Pairing, recorded: Collection[Home], sources: Sources) -> dict[Home, Home]:
+def successors(pairing: Pairing) -> dict[Home, Home]:
     """Pair the symbols that no longer exist with ones that the baseline has never seen."""
+    recorded, sources = pairing.recorded, pairing.sources
     gone = _by_home(entry for entry in pairing.entries.values() if not sources.has(entry.home))
     signatures = (finding.signature for finding in pairing.findings.values())
     fresh = _by_home(signature for signature in signatures if signature.home not in recorded)

@@ -17,7 +17,7 @@ from typing import (
     TypeVar,
 )
 
-from pytest_mypy_gate.findings import Finding, Signature
+from pytest_mypy_gate.findings import Finding, Home, Signature
 from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.findings.statements import Statement
 
@@ -98,7 +98,7 @@ class Pairing:
     def __init__(
         self, entries: Sequence[Signature], findings: Sequence[Finding], sources: Sources
     ) -> None:
-        self.all_entries, self.all_findings = entries, findings
+        self.all_entries, self.all_findings, self.sources = entries, findings, sources
         self.pair = functools.partial(Pair, sources=sources, failing=Failing(findings))
         # Sorted, so that the order of the input never decides a tie.
         self.entries = {i: entries[i] for i in sorted(range(len(entries)), key=entries.__getitem__)}
@@ -109,6 +109,10 @@ class Pairing:
         if any(entry.fingerprint.format_1 for entry in entries):
             for index, finding in self.findings.items():
                 self._equal_messages[_message_in_statement(finding)].append(index)
+
+    @functools.cached_property
+    def recorded(self) -> set[Home]:
+        return {entry.home for entry in self.all_entries}
 
     @property
     def is_done(self) -> bool:

@@ -7,11 +7,10 @@ is plausibly the same statement (edits.py) and symbol (moves.py).
 
 from __future__ import annotations
 
-import functools
 from collections import defaultdict
 from typing import Hashable, Sequence
 
-from pytest_mypy_gate.findings import Finding, Home, Signature, messages
+from pytest_mypy_gate.findings import Finding, Signature, messages
 from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.findings.statements import HEADERS, IMPORTS
 from pytest_mypy_gate.matching import culprits, edits, moves
@@ -33,7 +32,7 @@ def match(
 
     `upgraded`: the entries are in the words of another mypy release, or of another target.
     """
-    passes = Passes(Pairing(entries, findings, sources), sources, upgraded)
+    passes = Passes(Pairing(entries, findings, sources), upgraded)
     passes.in_place()
     if not passes.pairing.is_done:
         passes.symbol_moved()
@@ -47,13 +46,8 @@ def match(
 
 
 class Passes:
-    def __init__(self, pairing: Pairing, sources: Sources, upgraded: bool) -> None:
-        self.pairing, self._sources, self._upgraded = pairing, sources, upgraded
-        self._renames = Renames(sources)
-
-    @functools.cached_property
-    def _recorded(self) -> set[Home]:
-        return {entry.home for entry in self.pairing.all_entries}
+    def __init__(self, pairing: Pairing, upgraded: bool) -> None:
+        self.pairing, self._upgraded, self._renames = pairing, upgraded, Renames(pairing.sources)
 
     def in_place(self) -> None:
         with self.pairing.within_symbols():
@@ -94,21 +88,25 @@ class Passes:
     def symbol_moved(self) -> None:
         """Follow an untouched symbol to another file, preferably one with a similar path."""
 
-        def untouched(names: int, s: Signature) -> Hashable:
-            tail, was = tuple(reversed(s.path.split("/")))[:names], s.fingerprint
-            return (tail, s.symbol, s.message, was.statement, was.sides, was.body)
-
         def has_left(pair: Pair) -> bool:
             is_same = pair.old.expression == pair.new.expression or bool(pair.old.format_1)
-            return is_same and not self._sources.has(pair.entry.home)
+            return is_same and not pair.sources.has(pair.entry.home)
 
+        def untouched(s: Signature) -> Hashable:
+            was = s.fingerprint
+            return (tail[s.path], s.symbol, s.message, was.statement, was.sides, was.body)
+
+        old = {entry.path for entry in self.pairing.entries.values()}
+        new = {finding.signature.path for finding in self.pairing.findings.values()}
         for names in _PATH_NAMES_COMPARED:
-            self.pairing.by_key(functools.partial(untouched, names), has_left)
+            tail = {path: tuple(reversed(path.split("/")))[:names] for path in old | new}
+            if {tail[path] for path in old} & {tail[path] for path in new}:
+                self.pairing.by_key(untouched, has_left)
 
     def symbol_renamed(self) -> None:
         """Give the entries of a vanished symbol to a similar new one, and start over."""
         pairing = self.pairing
-        homes = {} if pairing.is_done else moves.successors(pairing, self._recorded, self._sources)
+        homes = {} if pairing.is_done else moves.successors(pairing)
         for index, entry in pairing.entries.items():
             if home := homes.get(entry.home):
                 pairing.entries[index] = entry._replace(path=home.path, symbol=home.symbol)
@@ -126,7 +124,9 @@ class Passes:
     def statement_reworked(self) -> None:
         """Follow a statement that both moved and changed, where the code shows the connection."""
         pairing, extracted = self.pairing, self._with_same_defect(moves.extracted)
-        renamed = self._with_same_defect(lambda p: moves.in_renamed_function(p, self._recorded))
+        renamed = self._with_same_defect(
+            lambda p: moves.in_renamed_function(p, self.pairing.recorded)
+        )
         pairing.by_score(lambda s: (s.path, s.defect.key, s.fingerprint.shape), extracted)
         pairing.by_score(_expression_in_file, extracted)
         pairing.by_score(lambda s: (s.path, s.defect.key), renamed)

@@ -21,17 +21,9 @@ _SWITCHES = {
 }
 # `--mypy-gate-X` is the command's `--X`. Each has the name of its value, unless it takes none.
 _PASSED_ON = {
-    "python": "SET",
-    "platform": "SET",
-    "base": "REF",
-    "baseline-at": "REF",
-    "allow-revealed": None,
-    "format": "NAME",
-    "report": "NAME:FILE",
-    "exact": None,
-    "quick": None,
-    "no-cache": None,
-    "verbose": None,
+    **{"python": "SET", "platform": "SET", "base": "REF", "baseline-at": "REF"},
+    **{"format": "NAME", "report": "NAME:FILE"},
+    **dict.fromkeys(["allow-revealed", "exact", "quick", "no-cache", "verbose"], ""),
 }
 _ONLY_FOR_CHECK = ("base", "baseline-at", "allow-revealed")
 

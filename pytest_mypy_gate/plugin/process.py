@@ -59,10 +59,8 @@ class Process:
         keeper = [sys.executable, "-S", __file__, str(folder), *command]
         # The go-between ends at once, so pytest has no child for a test's os.wait() to find.
         go_between = [sys.executable, "-S", "-W", "ignore", "-c", _DETACH, *keeper]
-        process = Popen(go_between, bufsize=0, env=env, stdin=PIPE, stdout=PIPE, **options)
+        process: Any = Popen(go_between, bufsize=0, env=env, stdin=PIPE, stdout=PIPE, **options)
         process.wait()
-        assert process.stdin is not None
-        assert process.stdout is not None
         self._to_keeper, self._from_keeper = process.stdin, process.stdout
 
     def wait(self) -> Outcome:

@@ -69,14 +69,14 @@ class Command:
         self._words = subcommand(options, here, paths if self._is_alone else [])
         self._env = child_environment()
         self._may_run = not any(getattr(options, name, False) for name in _OPTIONS_THAT_RUN_NOTHING)
-        self._times_before: dict[Path, tuple[int, int]] = {}
+        self._times: dict[Path, tuple[int, int]] = {}
         self.needs_stdout = (options.mypy_gate_format or [""])[-1] in _DOCUMENTS
         self.process: Process | None = None
         self.outcome: Outcome | None = None
 
     def start(self) -> None:
         if self._may_run and not self.process:
-            self._times_before = {} if self._is_alone else _file_times(self._root)
+            self._times = {} if self._is_alone else _file_times(self._root)
             self.process = self._launch()
 
     def _launch(self) -> Process:
@@ -89,25 +89,20 @@ class Command:
     def wait(self) -> Outcome | None:
         if self.process and not self.outcome:
             outcome = self.process.wait()
-            if not self._is_alone and self._may_be_disturbed(outcome):
+            # A file that came and went is in neither listing, but may stop mypy or be blamed.
+            is_gone = not all(os.path.exists(self._root / path) for path in outcome.blamed)
+            is_in_doubt = is_gone or outcome.status == "incomplete"
+            if not self._is_alone and (is_in_doubt or _file_times(self._root) != self._times):
                 self.process.stop()
                 self.process = self._launch()
                 outcome = self.process.wait()
             self.outcome = outcome
         return self.outcome
 
-    def _may_be_disturbed(self, outcome: Outcome) -> bool:
-        """A file that came and went is in neither listing, but may stop mypy or be blamed."""
-        return (
-            outcome.status == "incomplete"
-            or not all(os.path.exists(self._root / path) for path in outcome.blamed)
-            or _file_times(self._root) != self._times_before
-        )
-
     def stop(self) -> None:
-        process, self.process, self._may_run = self.process, None, False
-        if process:
-            process.stop()
+        if self.process:
+            self.process.stop()
+        self.process, self._may_run = None, False
 
     def write(self, for_people: str) -> None:
         """Write what pytest's own output does not have."""
@@ -128,11 +123,9 @@ def _project(here: Path, typed: list[Path], rootdir: Path) -> Path:
     paths = [os.path.abspath(str(path).partition("::")[0]) for path in typed]
     tests = Path(os.path.commonpath(paths)) if paths else here
     of_tests, of_here, of_rootdir = map(find_root, (tests, here, rootdir))
-    for root in (of_tests, of_here, of_rootdir):
-        if has_adopted_the_gate(root):
-            return root
+    gated = filter(has_adopted_the_gate, (of_tests, of_here, of_rootdir))
     is_packaged = any((of_tests / name).exists() for name in ("pyproject.toml", "setup.py"))
-    return of_tests if is_packaged else of_here
+    return next(gated, of_tests if is_packaged else of_here)
 
 
 def _file_times(root: Path) -> dict[Path, tuple[int, int]]:
@@ -201,11 +194,9 @@ class CollectionHooks:
 
 class SessionHooks:
     def __init__(self, config: pytest.Config) -> None:
-        self._config = config
-        self._command = Command(config, config.option)
+        self._config, self._command = config, Command(config, config.option)
         self._session: pytest.Session | None = None
-        self._item_has_failed = False
-        self._is_summarised = False
+        self._item_has_failed = self._is_summarised = False
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:
@@ -267,8 +258,7 @@ class SessionHooks:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         self._is_summarised = True
-        summary = self._summary()
-        if summary:
+        if summary := self._summary():
             terminalreporter.section(NAME)
             terminalreporter.write(summary)
 
@@ -284,7 +274,6 @@ class SessionHooks:
             return ""
         if outcome is None:
             return _DID_NOT_RUN
-        shows_failures = self._is_summarised and not options.no_summary
-        if self._item_has_failed and shows_failures and options.tbstyle not in ("no", "line"):
-            return ""
-        return outcome.text
+        is_terse = options.no_summary or options.tbstyle in ("no", "line")
+        is_shown = self._item_has_failed and self._is_summarised and not is_terse
+        return "" if is_shown else outcome.text

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import itertools
 from collections import defaultdict
 from typing import Iterable, Mapping, NamedTuple, Sequence, TypeVar
 
@@ -161,9 +162,8 @@ def joined(runs: Runs) -> Run:
 def _once(groups: Iterable[Iterable[Message]]) -> tuple[Message, ...]:
     """Return each message once. Notes do not count, as mypy gives some once per invocation."""
     found: dict[Message, Message] = {}
-    for messages in groups:
-        for message in messages:
-            found.setdefault(message._replace(notes=""), message)
+    for message in itertools.chain.from_iterable(groups):
+        found.setdefault(message._replace(notes=""), message)
     return tuple(sorted(found.values()))
 
 

@@ -54,7 +54,10 @@ def of_table(
     found = [check._replace(paths=tuple(matches))]
     if "each" in table:
         found = [_for_match(check, match, read) for match in dict.fromkeys(matches)]
-    return found if "platforms" in table else [_on_mypys_platform(check) for check in found]
+    for index, check in enumerate(found):
+        if "platforms" not in table and (platform := mypy_config.option("platform", check)):
+            found[index] = check._replace(platforms=targets.parse_platforms([platform]))
+    return found
 
 
 def code_matching(pattern: str, root: Path, also: Callable[[Path], bool] = has_code) -> list[str]:
@@ -77,11 +80,6 @@ def _for_match(check: Check, match: str, read: Reader) -> Check:
     if config and mypy_config.flag_value(check.args, "--config-file") is None:
         return check._replace(folder=folder, config=config)
     return check._replace(folder=folder, discover=True)  # the root's `files` are not about it
-
-
-def _on_mypys_platform(check: Check) -> Check:
-    platform = mypy_config.option("platform", check)
-    return check._replace(platforms=targets.parse_platforms([platform])) if platform else check
 
 
 def plan(

@@ -30,11 +30,6 @@ def rebased(path: Path, old: Path | str, new: Path | str) -> Path:
     return absolute(new, relative(path, old))
 
 
-def is_under(path: str, folder: str) -> bool:
-    """Tell whether one project-relative path is another, or lies inside it."""
-    return folder in (".", path) or path.startswith(folder + "/")
-
-
 def with_parents(path: str) -> list[str]:
     """Return a project-relative path and the folders that it lies in, up to `.`."""
     names = path.split("/")

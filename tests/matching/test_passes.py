@@ -59,7 +59,7 @@ PASSES = {
 def test_a_pass_follows_the_change_that_those_before_it_do_not(name):
     before, after = PASSES[name]
     findings, sources = project(after)
-    passes = Passes(Pairing(entries_of(before), findings, sources), sources, upgraded=False)
+    passes = Passes(Pairing(entries_of(before), findings, sources), upgraded=False)
     for earlier in list(PASSES)[: list(PASSES).index(name)]:
         getattr(passes, earlier)()
     assert passes.pairing.pairs == {}
