@@ -12,7 +12,9 @@ settings.load_profile("seeded")
 def pytest_sessionstart():
     # Where Python may write no bytecode, every start of the gate would compile it all again.
     compileall.compile_dir(REPOSITORY / "pytest_mypy_gate", quiet=1)
-    # This is imported on demand, which each fork of the command would have to do again.
+    # Each fork of the command would have to import these again.
+    for name in ("branches", "environments.suitability"):
+        importlib.import_module(f"pytest_mypy_gate.{name}")
     importlib.import_module("filelock")
 
 
@@ -22,26 +24,38 @@ def empty(request, tmp_path):
     return Project(tmp_path / "a project", bool(request.node.get_closest_marker("stdlib")))
 
 
-@pytest.fixture
-def project(empty):
-    """One target, one error, no baseline."""
-    empty.configure()
-    empty.write("app/__init__.py", "")
-    empty.write("app/a.py", OLD)
-    return empty
-
-
-@pytest.fixture
-def adopted(project):
-    project.gate("update")
+def with_one_error(project):
+    project.configure()
+    project.write("app/__init__.py", "")
+    project.write("app/a.py", OLD)
     return project
 
 
 @pytest.fixture
-def service(empty):
+def project(empty):
+    """One target, one error, no baseline."""
+    return with_one_error(empty)
+
+
+@pytest.fixture(scope="session")
+def first_baseline(tmp_path_factory):
+    """What `update` writes for that project. Recording it once saves many tests a start of mypy."""
+    project = with_one_error(Project(tmp_path_factory.mktemp("first")))
+    project.gate("update")
+    return project.baseline.read_bytes()
+
+
+@pytest.fixture
+def adopted(project, first_baseline):
+    project.baseline.write_bytes(first_baseline)
+    return project
+
+
+@pytest.fixture
+def service(empty, first_baseline):
     """A repository whose first commit has an adopted project in the folder `service`."""
-    inner = Project(empty.root / "service", has_real_stdlib=False)
+    inner = Project(empty.root / "service")
     inner.write("app/a.py", OLD)
     inner.configure()
-    inner.gate("update")
+    inner.baseline.write_bytes(first_baseline)
     empty.commit()

@@ -4,6 +4,7 @@ mypy still runs in processes of its own. A test that sets a variable of Python's
 freshly started command, as does every test on Windows.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -26,6 +27,7 @@ def forked_gate(args, folder, env):
 
 
 def _become_the_command(args, folder, env, out, err):
+    gc.freeze()  # a search for garbage would copy all of pytest's memory
     status = 70  # no status of the gate's
     try:
         os.chdir(folder)

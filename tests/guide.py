@@ -10,9 +10,10 @@ import shutil
 import sys
 from pathlib import Path
 
-from harness import REPOSITORY, Project, install
+from harness import REPOSITORY, SMALL_STDLIB, Project, install
 
 GUIDES = REPOSITORY / "docs/guides"
+_WITH_PACKAGES = ("arrays", "site")  # these need mypy's own standard library
 _BLOCK = re.compile(r"^```(diff|console)\n(.*?)^```", re.M | re.S)
 _COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
 _VARIES = re.compile(r"\b[0-9a-f]{7,12}\b|\d+\.\d\ds\b")  # a commit, or pytest's time
@@ -37,7 +38,15 @@ def installed_site(root, package):
 
 def follow(text, root):
     """Yield each command, with the output that the guide shows and the one that it gave."""
-    project = copy_of(re.search(r"\(projects/(\w+)\)", text)[1], root)
+    name = re.search(r"\(projects/(\w+)\)", text)[1]
+    project = copy_of(name, root)
+    if name not in _WITH_PACKAGES:
+        settings = (root / "pyproject.toml").read_text("utf-8")
+        settings += "" if "[tool.mypy]" in settings else "[tool.mypy]\n"
+        project.write(
+            "pyproject.toml", settings.replace("[tool.mypy]", f"[tool.mypy]\n{SMALL_STDLIB}")
+        )
+        project.commit()
     if "after `mypy-gate init --python 3.12` and a commit" in " ".join(text.split()):
         project.gate("init", "--python", "3.12")
         project.commit()

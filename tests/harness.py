@@ -61,7 +61,7 @@ def environment(**extra):
 
 
 class Project:
-    def __init__(self, root, has_real_stdlib=True):
+    def __init__(self, root, has_real_stdlib=False):
         self.root, self.has_real_stdlib = root, has_real_stdlib
         self.baseline = root / "mypy-gate-baseline.txt"
         root.mkdir(parents=True, exist_ok=True)

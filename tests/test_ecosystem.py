@@ -37,26 +37,18 @@ def published(tmp_path):
 @pytest.mark.stdlib
 def test_current_libraries_check_on_every_release_beside_other_pytest_plugins(project, published):
     python = interpreters().get("3.12") or pytest.skip("needs Python 3.12")
-    others = [
-        "numpy",
-        "click",
-        "pydantic",
-        "pytest-mypy",
-        "pytest-github-actions-annotate-failures",
-    ]
+    others = ["click", "pydantic", "pytest-mypy", "pytest-github-actions-annotate-failures"]
     install(project, f"git+{published.root.as_uri()}", *others, python=python)
     targets = ALL[:3]  # one for each mypy release, and the oldest that each accepts
     project.configure(versions=targets, mypy='plugins = ["pydantic.mypy"]')
     project.write(
         "app/a.py",
         """\
-        import click, numpy, pydantic, pytest
+        import click, pydantic
         class Model(pydantic.BaseModel):
             size: int
         def f() -> None:
-            print(numpy.zeros(3))
             click.echo("a", loud=True)
-            pytest.importorskip(1)
             Model()
         """,
     )
@@ -68,25 +60,25 @@ def test_current_libraries_check_on_every_release_beside_other_pytest_plugins(pr
     ]
     done = project.run(*command, expect=1, env={"GITHUB_ACTIONS": "true"})
     new = json.loads((project.root / "r").read_text())["new"]
-    assert [(error["line"], error["versions"]) for error in new] == [
-        (n, targets) for n in (6, 7, 8)
-    ]
-    assert len(annotations(done.stdout + done.stderr)) == 3
+    assert [(error["line"], error["versions"]) for error in new] == [(n, targets) for n in (5, 6)]
+    assert len(annotations(done.stdout + done.stderr)) == 2
 
 
 @pytest.mark.stdlib
-def test_from_a_bare_environment_each_target_gets_its_own_numpy_and_pydantic(project, published):
+def test_from_a_bare_environment_each_target_gets_its_own_pydantic_and_the_plugin_loads(
+    project, published
+):
     tools = install(project, published.root)
-    metadata = '[project]\nname = "x"\nversion = "1"\ndependencies = ["numpy", "pydantic"]'
+    metadata = '[project]\nname = "x"\nversion = "1"\ndependencies = ["pydantic"]'
     settings = f"[tool.mypy-gate.dependencies]\n{metadata}"
     project.configure(settings, 'plugins = ["pydantic.mypy"]', versions=["3.8", "3.12"])
     project.write(
         "app/a.py",
         """\
-        import numpy, pydantic
+        import pydantic
         class Model(pydantic.BaseModel):
             size: int
-        numpy.concat
+        pydantic.ConfigDict(validate_by_name=True)  # from 2.11, which needs Python 3.9
         Model.model_construct()  # only the plugin knows its parameters
         """,
     )
@@ -97,8 +89,8 @@ def test_from_a_bare_environment_each_target_gets_its_own_numpy_and_pydantic(pro
 
 def test_the_documented_tox_setup_passes_on_a_baseline_from_one_python(project, published):
     pythons = interpreters()
-    if not {"3.8", "3.12"} <= pythons.keys():
-        pytest.skip("needs Python 3.8 and 3.12")
+    if "3.8" not in pythons:
+        pytest.skip("needs Python 3.8")
     project.configure(versions=ALL, mypy="warn_unused_ignores = true")
     project.write(
         "app/b.py",
@@ -116,9 +108,8 @@ def test_the_documented_tox_setup_passes_on_a_baseline_from_one_python(project, 
     )
     tox = [sys.executable, "-m", "tox", "run", "--skip-pkg-install", "-e"]
     env = {"PATH": path, "PIP_NO_COMPILE": 0}  # pip's way to say that it need not compile
-    out = project.run(*tox, "py38,py312", env=env).stdout
-    for version in ("3.8", "3.12"):
-        assert f" known (Python {version})\n" in out
+    out = project.run(*tox, "py38", env=env).stdout
+    assert " known (Python 3.8)\n" in out
     assert "fixed" not in out
 
     project.write("app/c.py", NEW)

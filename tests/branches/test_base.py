@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import pytest
-from harness import GATE, NEW, Project, places
+from harness import GATE, NEW, SMALL_STDLIB, Project, places
 
 
 def add_error(project, name):
@@ -203,7 +203,10 @@ def test_old_errors_in_typed_paths_outside_the_configured_ones_are_known(project
 @pytest.mark.parametrize("base_has_settings", [True, False])
 def test_several_checks_and_platforms_are_compared_each_with_its_own(empty, base_has_settings):
     on_windows = "import sys\nif sys.platform == 'win32':\n    {}\n".format
-    settings = """
+    config = f"[tool.mypy]\n{SMALL_STDLIB}"
+    settings = (
+        config
+        + """
         [tool.mypy-gate]
         python_versions = ["3.12"]
         platforms = ["linux", "win32"]
@@ -213,10 +216,12 @@ def test_several_checks_and_platforms_are_compared_each_with_its_own(empty, base
         each = ["packages/*"]
         platforms = ["win32"]
     """
+    )
     empty.write("app/a.py", on_windows("old"))
-    empty.write("packages/one/mypy.ini", "[mypy]\nfiles = one.py\ndisallow_untyped_defs = True\n")
+    own = 'files = ["one.py"]\ndisallow_untyped_defs = true'
+    empty.write("packages/one/pyproject.toml", f"{config}\n{own}")
     empty.write("packages/one/one.py", "def old(): ...\n")
-    empty.write("pyproject.toml", settings if base_has_settings else "")
+    empty.write("pyproject.toml", settings if base_has_settings else config)
     empty.commit()
     empty.write("pyproject.toml", settings + '[tool.mypy-gate.checks.added]\npaths = ["tools"]\n')
     empty.write("tools/t.py", NEW)

@@ -54,7 +54,10 @@ def test_mypy_path_follows_its_folder(project, mode):
     assert project.report(mode)["status"] == "passed"
 
 
-@pytest.mark.parametrize(("old", "new"), [("libs/api", "libs/web"), ("libs", "parts")])
+@pytest.mark.parametrize(
+    ("mode", "old", "new"),
+    [("--base=main", "libs/api", "libs/web"), ("--baseline-at=main", "libs", "parts")],
+)
 def test_a_moved_member_keeps_the_config_that_it_had(empty, mode, old, new):
     each = '[tool.mypy-gate.checks.members]\neach = ["libs/api"]'
     config = f"{MEMBER}ignore_missing_imports = true\n"

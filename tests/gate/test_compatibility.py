@@ -17,7 +17,7 @@ pytestmark = pytest.mark.ecosystem
 
 @pytest.fixture(scope="module")
 def toml(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("toml"))
+    project = Project(tmp_path_factory.mktemp("toml"), has_real_stdlib=True)
     project.run(sys.executable, "-m", "pip", "install", "--target", ".", "toml==0.10.2")
     shutil.copy(WRITTEN / "pyproject.txt", project.root / "pyproject.toml")
     return project

@@ -11,7 +11,6 @@ BOTH = 'platforms = ["linux", "win32"]'
 ELSEWHERE = "darwin" if sys.platform == "linux" else "linux"
 
 
-@pytest.mark.stdlib
 def test_an_error_on_one_platform_names_it_in_every_format(project):
     project.configure(BOTH)
     project.gate("update")
@@ -48,7 +47,6 @@ def test_a_baseline_from_another_system_loses_nothing_and_linux_is_checked_too(p
     assert len(project.entries()) == len(recorded)
 
 
-@pytest.mark.stdlib
 def test_a_matrix_of_platforms_needs_every_cell_and_keeps_an_ignore_that_one_needs(project):
     project.configure(BOTH, mypy="warn_unused_ignores = true")
     project.gate("update")

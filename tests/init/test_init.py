@@ -3,18 +3,19 @@
 import shlex
 
 import pytest
-from harness import CURRENT_MYPY, NEW, OLD, places, plain_mypy
+from harness import CURRENT_MYPY, NEW, OLD, SMALL_STDLIB, places, plain_mypy
 
 from pytest_mypy_gate.settings.project import own_table
 
 ONLY_312 = '[project]\nname = "shop"\nrequires-python = "==3.12.*"\n'
+SETTINGS = f"[tool.mypy]\n{SMALL_STDLIB}\n{ONLY_312}"
 PYTHON_2 = 'print "hello"\n'
 FROM_310 = "match 1:\n    case _: pass\n"
 
 
 @pytest.fixture
 def fresh(empty):
-    empty.write("pyproject.toml", ONLY_312)
+    empty.write("pyproject.toml", SETTINGS)
     empty.write("app/__init__.py", "")
     empty.write("app/a.py", OLD)
     return empty
@@ -39,7 +40,7 @@ def way_past(project, *args):
 
 
 def test_it_appends_its_table_records_the_baseline_and_says_what_to_commit(fresh):
-    before = b"\xef\xbb\xbf# caf\xc3\xa9\r\n" + ONLY_312.replace("\n", "\r\n").strip().encode()
+    before = b"\xef\xbb\xbf# caf\xc3\xa9\r\n" + SETTINGS.replace("\n", "\r\n").strip().encode()
     file = fresh.write("pyproject.toml", before)
     out = fresh.gate("init", cwd="app").stdout
     assert "The versions come from requires-python." in out
@@ -75,7 +76,7 @@ def test_the_tests_of_a_src_layout_see_its_types(empty, package):
 
 
 def test_a_uv_workspace_is_gated_from_its_root_by_one_command(empty):
-    empty.write("pyproject.toml", ONLY_312 + '[tool.uv.workspace]\nmembers = ["packages/*"]\n')
+    empty.write("pyproject.toml", SETTINGS + '[tool.uv.workspace]\nmembers = ["packages/*"]\n')
     for name, is_strict in (("api", "true"), ("worker", "false")):
         config = f"[tool.mypy]\ndisallow_untyped_defs = {is_strict}\n"
         empty.write(f"packages/{name}/pyproject.toml", ONLY_312.replace("shop", name) + config)
@@ -199,7 +200,7 @@ def test_a_dry_run_runs_no_program_of_the_projects(fresh):
 
 
 def test_it_ends_with_the_unresolved_imports_and_says_if_git_ignores_the_baseline(fresh):
-    fresh.write("pyproject.toml", ONLY_312 + '[dependency-groups]\nweb = ["gate-absent"]\n')
+    fresh.write("pyproject.toml", SETTINGS + '[dependency-groups]\nweb = ["gate-absent"]\n')
     fresh.write("app/b.py", "import absent\n")
     fresh.write(".gitignore", "*.txt\n")
     fresh.commit()
@@ -211,7 +212,7 @@ def test_it_ends_with_the_unresolved_imports_and_says_if_git_ignores_the_baselin
 
 @pytest.mark.parametrize("key", ['ignore_categories = ["name-defined"]', "ignore = ['Name .*']"])
 def test_a_project_that_passed_under_mypy_baseline_passes(fresh, key):
-    fresh.write("pyproject.toml", f"{ONLY_312}[tool.mypy-baseline]\n{key}\n")
+    fresh.write("pyproject.toml", f"{SETTINGS}[tool.mypy-baseline]\n{key}\n")
     fresh.write("mypy-baseline.txt", "")
     fresh.write("app/a.py", NEW)
     fresh.gate("init")

@@ -32,7 +32,7 @@ class Side(NamedTuple):
 def runs(tmp_path_factory):
     found = []
     for side in range(2):
-        project = Project(tmp_path_factory.mktemp("cases"))
+        project = Project(tmp_path_factory.mktemp("cases"), has_real_stdlib=True)
         project.configure(mypy=MYPY, files=".")
         lay_out_all(project, side)
         settings = settings_of.load(project.root)

@@ -25,7 +25,7 @@ from pytest_mypy_gate.util.processes import usable_cores
         ('environments = {3.12 = "python"}', "in quotes"),
         ('args = ["--python-version=3.9"]', "python_versions instead"),
         ('args = ["--python-v", "3.9"]', "python_versions instead"),
-        ('args = ["-Ojson"]', "reads mypy's output"),
+        ('args = ["-Ojson"]', "--format or --report"),
         ('args = ["--version"]', "would not check"),
         ("args = [", "not valid TOML"),
     ],

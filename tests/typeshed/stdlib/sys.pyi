@@ -1,2 +1,3 @@
 platform: str
 version_info: tuple[int, ...]
+argv: list[str]
