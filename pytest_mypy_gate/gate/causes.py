@@ -143,4 +143,5 @@ def _for_package(name: str, errors: Sequence[Error]) -> str:
         return f"Install {stubs[1]}."
     if any(error.code == "import-not-found" for error in errors):
         return "Install it where mypy looks, or put its folder on `mypy_path`."
-    return f"Install stubs, or set follow_untyped_imports or ignore_missing_imports for {name}.*."
+    options = "`follow_untyped_imports` or `ignore_missing_imports`"
+    return f"Install stubs, or set {options} for {name}.*."

@@ -22,7 +22,7 @@ def child_environment() -> dict[str, str]:
 
 
 def own_process_group() -> dict[str, Any]:
-    """Return Popen's options for a new group. In a new session, Linux would ignore niceness."""
+    """Return Popen's options for a new group, which can be killed as a whole."""
     if sys.platform == "win32":
         return {}
     return {"process_group": 0} if sys.version_info >= (3, 11) else {"preexec_fn": os.setpgrp}
