@@ -202,3 +202,10 @@ def test_a_long_function_with_the_same_words_and_other_statements_is_no_rename()
     before = function("load", "total = {}")
     assert new_and_fixed(before, function("save", "total = {}")) == (0, 0)
     assert new_and_fixed(before, function("save", "total({})")) == (1, 1)
+
+
+def test_a_copy_further_down_is_new_when_the_original_is_fixed_in_its_place():
+    before = f"def f():\n    start()\n    send({NAME}gone)\n    stop()\n    close()\n"
+    moved = f"def f():\n    start()\n    stop()\n    close()\n    send({NAME}gone)\n"
+    assert new_and_fixed(before, moved) == (0, 0)
+    assert new_and_fixed(before, moved.replace("stop()", "send(found)\n    stop()")) == (1, 1)

@@ -1,7 +1,7 @@
 """The rules that look across targets."""
 
 from pytest_mypy_gate.matching.merge import Error
-from pytest_mypy_gate.reports import Report, TargetResult
+from pytest_mypy_gate.reports import Report, TargetResult, json_report
 from pytest_mypy_gate.util import Target
 
 LINUX, WINDOWS = Target("3.12", "linux"), Target("3.12", "win32")
@@ -35,3 +35,14 @@ def test_nothing_is_fixed_without_every_answer():
     assert report.settled() == report
     failed = [RESULTS[0], RESULTS[1]._replace(cause="mypy crashed")]
     assert report._replace(results=failed).settled().fixed == ()
+
+
+def test_a_target_without_an_answer_may_need_the_ignore():
+    failed = [RESULTS[0], RESULTS[1]._replace(cause="mypy crashed")]
+    assert Report(failed, new=(unused(LINUX),)).settled().new == ()
+
+
+def test_of_two_reports_for_a_target_the_incomplete_one_stands():
+    passed, failed = Report(RESULTS), Report([RESULTS[0]._replace(cause="mypy crashed")])
+    for reports in ({"a": passed, "b": failed}, {"a": failed, "b": passed}):
+        assert json_report.combine(reports, [LINUX, WINDOWS], Report()).unanswered == [LINUX]

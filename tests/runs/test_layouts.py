@@ -211,3 +211,9 @@ def test_a_long_run_says_in_a_log_when_each_target_ends(monkeypatch, capsys):
     shown.end("3.9", "done")
     shown.end("3.8", "done")
     assert capsys.readouterr().err == "mypy-gate: Python 3.8 done after 45 s\n"
+
+
+def test_a_typed_folder_with_nothing_to_check_is_no_pass(adopted):
+    adopted.write("notes/todo.txt", "")
+    (target,) = adopted.report("notes")["targets"]
+    assert "no files to check (in notes)" in target["cause"]
