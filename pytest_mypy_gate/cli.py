@@ -133,7 +133,7 @@ def _publish(args: argparse.Namespace) -> int:
     """Run a command that gives a verdict, and send its report wherever it was asked for."""
     started, inputs = time.monotonic(), [*args.files, *filter(None, [args.file])]
     report = publish(functools.partial(_report, args), args.format, args.report or [], inputs)
-    if args.command == "check" and report.exact and not args.exact:
+    if args.command == "check" and report.exact and not (args.exact or args.quick):
         after_a_long_wait(started, "--quick is faster after small edits, and may miss an error.")
     # The import itself went well, even if `check` will fail on what the old file did not cover.
     return 0 if args.command == "import" and report.status == "failed" else report.exit_status

@@ -168,6 +168,7 @@ def _diagnostics(report: Report, spelled: Mapping[str, str], with_known: bool) -
                 error = error._replace(message=f"Known error: {error.message}", notes="")
             found.append(Diagnostic(severity, error))
     found.sort(key=lambda item: (item.error.path, item.error.line, item.error.column))
+    # A target without an answer has only blockers, which may lie in other files.
     if set(report.unanswered).difference(*(item.error.targets for item in found)):
         return [_failure(next(iter(spelled.values())), report.no_answer()), *found]
     return found

@@ -117,18 +117,17 @@ def measure(baseline: Baseline) -> Debt:
         names = names_of(baseline.releases)
         return {name: sum(n for some, n in on if name in names_of(some)) for name in names}
 
+    def ranked(names: Iterable[str]) -> dict[str, int]:
+        return dict(Counter(sorted(names)).most_common())
+
     return Debt(
         len(errors),
-        _ranked(error.code for error in errors),
-        _ranked(posixpath.dirname(error.path) or "." for error in errors),
-        _ranked(error.path for error in errors),
+        ranked(error.code for error in errors),
+        ranked(posixpath.dirname(error.path) or "." for error in errors),
+        ranked(error.path for error in errors),
         by(targets.versions_of),
         by(targets.platforms_of),
     )
-
-
-def _ranked(names: Iterable[str]) -> dict[str, int]:
-    return dict(sorted(Counter(names).items(), key=lambda item: (-item[1], item[0])))
 
 
 def as_text(debt: Debt) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -116,10 +116,10 @@ def _with_todays_packages(base: Dependencies | None, today: Settings) -> Depende
 def baselines(branch: Branch, gate: Gate) -> tuple[Base | None, Baseline, tuple[str, ...]]:
     """Return the known errors unless mypy has to find them, today's baseline, and the platforms."""
     is_against_a_commit, todays, known = gate.options.base is not None, Baseline(), None
-    can_do_without = [GateError] if is_against_a_commit else []
-    with suppress(*can_do_without):
+    if_unreadable = suppress(GateError) if is_against_a_commit else nullcontext()
+    with if_unreadable:
         todays = read_baseline(gate.settings)
-    with suppress(*can_do_without):
+    with if_unreadable:
         known = _recorded(branch, gate.settings, todays)
     if is_against_a_commit or (known is None and gate.options.command == "diff"):
         earlier = known.baseline.named_platforms if known else ()

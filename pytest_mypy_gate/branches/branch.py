@@ -12,7 +12,7 @@ from pytest_mypy_gate.gate import Options
 from pytest_mypy_gate.settings import DEFAULT_BASELINE
 from pytest_mypy_gate.util import GateError, git
 from pytest_mypy_gate.util.files import decode, parse_table, read_if_present
-from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, is_python_script, rebased, relative
+from pytest_mypy_gate.util.paths import MODULE_SUFFIXES, rebased, relative
 
 _MARKERS = (DEFAULT_BASELINE, "pyproject.toml")  # of a project that may have the gate
 
@@ -66,10 +66,9 @@ class Branch:
     def modules(self) -> Iterator[git.Change]:
         """Yield the changes to the Python files that are there today."""
         for path, old, is_edited in self._changes.values():
-            if path and path.is_file():
-                is_module = any(f and f.suffix in MODULE_SUFFIXES for f in (path, old))
-                if is_module or (not path.suffix and is_python_script(path)):
-                    yield git.Change(path, old, is_edited)
+            was_one = old and old.suffix in MODULE_SUFFIXES
+            if path and path.is_file() and (was_one or _is_python(path)):
+                yield git.Change(path, old, is_edited)
 
     def left_alone(self, file: Path, text: str, first: int, last: int) -> bool:
         """Tell whether some lines of a file's text stood together, just so, at the base."""
@@ -125,3 +124,8 @@ class Branch:
                     " change of its own, which leaves its pyproject.toml or its baseline as it is."
                 )
         return candidates[0] if candidates else self.root
+
+
+def _is_python(file: Path) -> bool:
+    with file.open("rb") as script:
+        return file.suffix in MODULE_SUFFIXES if file.suffix else b"python" in script.readline(200)

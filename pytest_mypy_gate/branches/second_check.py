@@ -35,12 +35,11 @@ def gate_for(
     """Return the second check's gate. Even equal settings may be laxer at a file's new place."""
     differ = compare.differ(gate.settings, earlier)
     read = {path for run in first for path in (*run.files, *run.silenced)}
-    moved = {
-        new: old
-        for new, old, _ in branch.modules()
-        if new and old and new in branch.moved and old != branch.at_base(new)  # or with the project
-        if differ or relative(new, branch.root) in read
-    }
+    modules = (change.path for change in branch.modules() if change.path in branch.moved)
+    moved = {new: branch.moved[new] for new in modules if new}
+    moved = {new: old for new, old in moved.items() if old != branch.at_base(new)}  # in the project
+    if not differ:
+        moved = {new: old for new, old in moved.items() if relative(new, branch.root) in read}
     if not (differ or moved) or all(run.failure for run in first):
         return None
     if moved:

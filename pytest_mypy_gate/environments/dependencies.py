@@ -133,11 +133,10 @@ class Resolver:
             flags = [*words, *more, "--emit-index-annotation"]
             return name_for("pins", self._uv.pins(target, flags, preferred, excludes=own))
 
-        pins = ""
+        is_as_before = False  # offline, uv may settle for what it has, so a change needs the index
         with suppress(Failed):
-            pins = ask("--offline") if last else ""
-        if pins != last.get("pins"):  # offline, uv may have settled for what it happens to have
-            pins = ask()
+            is_as_before = "pins" in last and ask("--offline") == last["pins"]
+        pins = last["pins"] if is_as_before else ask()
         packages: list[Table] | None = last.get("packages")
         if packages is None or [pins, _stamps(packages)] != [last["pins"], last["stamps"]]:
             packages = self._uv.resolve(target, words, preferred, excludes=own)
@@ -245,7 +244,7 @@ def _stamps(packages: Sequence[Table]) -> list[str]:
     """Return the times and sizes of the packages that are local files, which may be rebuilt."""
     files = (f for p in packages for f in (*p.get("wheels", ()), p.get("sdist"), p.get("archive")))
     places = (file.get("path") or unquote(file.get("url", "")) for file in files if file)
-    paths = (re.sub(r"^file://(/(?=\w:))?", "", place) for place in places)
+    paths = (re.sub(r"^file://(localhost)?(/(?=\w:))?|#\w+=\w+$", "", place) for place in places)
     return [f"{s.st_mtime_ns} {s.st_size}" for s in map(os.stat, filter(os.path.isfile, paths))]
 
 

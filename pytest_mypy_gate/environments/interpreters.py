@@ -55,7 +55,8 @@ def distributions(path: Iterable[str]) -> dict[str, Installed]:
     """Return the installed packages by name. importlib.metadata would take longer than a check."""
     found: dict[str, Installed] = {}
     for home in filter(os.path.isdir, path):
-        for entry in filter(None, map(_METADATA.fullmatch, os.listdir(home))):
+        names = sorted(os.listdir(home), key=lambda name: name.endswith(".egg-info"))  # often stale
+        for entry in filter(None, map(_METADATA.fullmatch, names)):
             name = declared.canonical(entry["name"])
             found.setdefault(name, Installed(name, entry["release"], Path(home, entry[0])))
     return found

@@ -62,19 +62,16 @@ def bounds(declared: Fitting, target: Target, installed: Mapping[str, str]) -> l
 
 def selecting(lines: Iterable[str], target: Target | None) -> Iterator[Bound]:
     """Yield the requirements that apply to a target, or else to the running Python."""
-    for line in lines:
-        with suppress(InvalidRequirement):  # an option, a comment or another group
-            requirement = Requirement(line.strip())
-            name, marker = canonicalize_name(requirement.name), requirement.marker
-            if not marker or marker.evaluate(_markers(target) if target else None):
-                yield Bound(name, requirement.specifier, bool(marker and not marker.evaluate()))
-
-
-def _markers(target: Target) -> dict[str, str]:
-    return {
+    markers = target and {
         "python_version": target.version,
         "python_full_version": f"{target.version}.{versions.LATEST_PATCH}",
         "sys_platform": target.platform,
         "platform_system": _SYSTEMS.get(target.platform, target.platform),
         "os_name": "nt" if target.platform == "win32" else "posix",
     }
+    for line in lines:
+        with suppress(InvalidRequirement):  # an option, a comment or another group
+            requirement = Requirement(line.strip())
+            name, marker = canonicalize_name(requirement.name), requirement.marker
+            if not marker or marker.evaluate(markers or None):
+                yield Bound(name, requirement.specifier, bool(marker and not marker.evaluate()))

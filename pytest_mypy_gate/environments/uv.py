@@ -26,6 +26,8 @@ PREPARE = (
     "Check the network and the index settings, or run `mypy-gate prepare` where the index can be"
     " reached and keep the folder that MYPY_GATE_CACHE_DIR names"
 )
+# The lists of lines that a resolution may be given. uv takes them only as files.
+_FLAGS_FOR_LISTS = {"roots": "", "constraints": "--constraints=", "excludes": "--excludes="}
 _OLDEST = "0.13"
 _TIMEOUT_SECONDS = 3600  # a large package may have to be built
 _MOST_LINES = 30  # of its output that are shown; a failed build prints pages
@@ -34,7 +36,8 @@ _NOT_FOR_US = re.compile(
     "UV_(PYTHON$|PROJECT$|WORKING_DIR|LOCKED|FROZEN|REQUIRE_HASHES|(NO_)?DEV|ONLY_|NO_GROUP"
     "|NO_DEFAULT_GROUPS|NO_EDITABLE|NO_INSTALL|NO_EMIT|MANAGED_PYTHON|COMPILE_BYTECODE)"
 )
-_PROJECTS_PINS = re.compile("UV_(CONFIG_FILE|CONSTRAINT|EXCLUDE|EXCLUDE_NEWER|OVERRIDE)$")
+_FOR_RESOLVING = ("UV_CONSTRAINT", "UV_OVERRIDE", "UV_EXCLUDE")  # uv refuses them beside a lock
+_NOT_FOR_TOOLS = ("UV_CONFIG_FILE", "UV_EXCLUDE_NEWER")
 
 
 class Failed(Exception):
@@ -105,11 +108,10 @@ class Uv:
     def _compile(
         self, target: Target | None, file: Path, words: Sequence[str], lists: Mapping[str, Any]
     ) -> None:
-        """`lists` has the lines for the flags that take nothing but a file, and the `roots`."""
         flags = [*_for(target), f"--output-file={file}", *(["--refresh"] if self.upgrade else [])]
         for name, lines in {"roots": (), **lists}.items():  # a project may declare nothing
             file.with_name(f"{name}.in").write_text("\n".join(lines), "utf-8")
-            flags += [("" if name == "roots" else f"--{name}=") + f"{file.with_name(name)}.in"]
+            flags.append(f"{_FLAGS_FOR_LISTS[name]}{file.with_name(name)}.in")
         self.run("pip", "compile", *flags, *words)
 
     def is_pure(self, pin: str, target: Target) -> bool:
@@ -138,7 +140,8 @@ class Uv:
 
         root = self.settings.root
         own = {k: v for k, v in os.environ.items() if v and not _NOT_FOR_US.match(k)}
-        own = {k: v for k, v in own.items() if not (is_tool and _PROJECTS_PINS.match(k))}
+        left_out = (*_FOR_RESOLVING, *(_NOT_FOR_TOOLS if is_tool else ()))
+        own = {k: v for k, v in own.items() if arguments[1] != "install" or k not in left_out}
         # uv would take a lock for stale if it were made with other indexes.
         asks_indexes = arguments[0] == "pip"
         env = {

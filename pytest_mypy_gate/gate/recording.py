@@ -29,12 +29,15 @@ def updated(gate: Gate, old: Baseline, runs: Runs, verdicts: Verdicts) -> Revisi
     _refuse_mistakes(selection, codes, old, runs)
 
     def is_named(error: Entry | Finding) -> bool:
-        is_at_a_place = isinstance(error, Finding) and _place(error) in selection.places
-        has_code = not codes or error.signature.code in codes
-        return has_code and (selection.has(error.signature.path) or is_at_a_place)
+        return selection.has(error.signature.path) and (not codes or error.signature.code in codes)
 
-    everything = {t: v._replace(fixed=(*v.fixed, *v.unchecked)) for t, v in verdicts.items()}
-    edits = {target: verdict.about(is_named) for target, verdict in everything.items()}
+    edits = {}
+    for target, verdict in verdicts.items():
+        edit = verdict._replace(fixed=(*verdict.fixed, *verdict.unchecked)).about(is_named)
+        # Of a single line, only the new errors are taken.
+        on_lines = (f for f in verdict.new if _place(f) in selection.places and not is_named(f))
+        more = (finding for finding in on_lines if not codes or finding.signature.code in codes)
+        edits[target] = edit._replace(new=(*edit.new, *more))
     is_everything = selection.is_whole and not codes
     has_every_target = gate.options.python is None and gate.options.platform is None
     dropped = old.releases.keys() - edits.keys() if has_every_target and is_everything else ()

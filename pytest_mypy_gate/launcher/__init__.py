@@ -46,17 +46,14 @@ def require_methods(base: type, **methods: str) -> None:
     for name, expected in methods.items():
         if not hasattr(base, name):
             raise Stop(untrusted(f"it has no method {base.__name__}.{name}"))
-        found, ours = _parameters(getattr(base, name)), expected.split()
-        if found is not None and found != ours[: len(found) or 1]:
+        method = getattr(base, name)  # inspect.signature would take a tenth of a quick run
+        if isinstance(method, FunctionType):
+            code = method.__code__
+            found = list(code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount])
+        elif method.__text_signature__:  # such as "($self, path, real_only=False)"
+            found = re.findall(r", \**(\w+)", method.__text_signature__)
+        else:
+            continue  # a compiled method does not tell before mypy 1.18
+        if found != expected.split()[: len(found) or 1]:
             signature = f"{base.__name__}.{name}({', '.join(found)})"
             raise Stop(untrusted(f"the signature of {signature} has changed"))
-
-
-def _parameters(method: Any) -> list[str] | None:
-    """Return None for a compiled method that does not tell, as is the case before mypy 1.18."""
-    # inspect.signature would take a tenth of a quick run.
-    if isinstance(method, FunctionType):
-        code = method.__code__
-        return list(code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount])
-    text = method.__text_signature__  # such as "($self, path, real_only=False)"
-    return re.findall(r", \**(\w+)", text) if text else None

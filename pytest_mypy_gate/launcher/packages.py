@@ -132,17 +132,19 @@ class InstalledPackages:
 
 def _owners(home: str) -> dict[str, Installed]:
     """Return the distribution of each file in a folder of packages that mypy may look at."""
-    found = {}
+    listed, by_name = {}, {}
     for owner in interpreters.distributions([home]).values():
-        if record := read_bytes(str(owner.folder / "RECORD")):
-            paths = [line.partition(",")[0] for line in os.fsdecode(record).splitlines()]
-        else:  # Debian leaves it out, and an egg-info has none
-            tops = (read_bytes(str(owner.folder / "top_level.txt")) or b"").decode().split()
-            tops = tops or [owner.name.replace("-", "_")]
-            patterns = (pattern for top in tops for pattern in (f"{top}.py*", f"{top}/**/*.*"))
-            paths = [relative(file, home) for p in patterns for file in Path(home).glob(p)]
-        found.update({home + path: owner for path in paths if not path.endswith(".pyc")})
-    return found
+        record, tops, shared = (
+            os.fsdecode(read_bytes(str(owner.folder / name)) or b"").splitlines()
+            for name in ("RECORD", "top_level.txt", "namespace_packages.txt")
+        )
+        listed.update({home + line.partition(",")[0]: owner for line in record})
+        # Debian leaves the RECORD out, and an egg-info has none. A namespace has several owners.
+        for top in () if record else {*(tops or [owner.name.replace("-", "_")])} - {*shared}:
+            is_package = any(Path(home, top).glob("__init__.py*"))
+            files = Path(home).glob(f"{top}/**/*.*" if is_package else f"{top}.py*")
+            by_name.update({home + relative(file, home): owner for file in files})
+    return {file: o for file, o in {**by_name, **listed}.items() if not file.endswith(".pyc")}
 
 
 def _package_of(home: str, path: str) -> str:

@@ -274,6 +274,7 @@ class SessionHooks:
             return ""
         if outcome is None:
             return _DID_NOT_RUN
-        is_terse = options.no_summary or options.tbstyle in ("no", "line")
-        is_shown = self._item_has_failed and self._is_summarised and not is_terse
-        return "" if is_shown else outcome.text
+        shows_failures = self._is_summarised and not options.no_summary
+        if self._item_has_failed and shows_failures and options.tbstyle not in ("no", "line"):
+            return ""
+        return outcome.text

@@ -122,11 +122,12 @@ def _error(data: Any) -> Error:
         on = [_target(v, platform) for v in data["versions"] for platform in data["platforms"]]
     if not on:
         raise ValueError("an error has no targets")
-    blank = Error(str(data["path"]), 0, 0, str(data["code"]), str(data["message"]), ())
-    # Each field keeps the type that it has in a blank error, where None stands for a switch.
-    kinds = {k: bool if value is None else type(value) for k, value in blank._asdict().items()}
-    fields: dict[str, Any] = {name: kinds[name](data[name]) for name in kinds if name in data}
-    return blank._replace(**fields)._replace(targets=targets.ordered(on))
+    fields: dict[str, Any] = {name: str(data[name]) for name in ("path", "code", "message")}
+    fields.update({name: int(data.get(name, 0)) for name in ("line", "column")})
+    for name, default in Error._field_defaults.items():
+        if name in data:
+            fields[name] = bool(data[name]) if default is None else type(default)(data[name])
+    return Error(**fields, targets=targets.ordered(on))
 
 
 def combine(reports: Mapping[str, Report], expected: Iterable[Target], blank: Report) -> Report:

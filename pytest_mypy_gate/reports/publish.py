@@ -35,7 +35,7 @@ def publish(
 
     `reports` are the NAME:FILE values as they were typed. The command reads `inputs`.
     """
-    service = format and _known(format)
+    service = None if format is None else _known(format)
     if format is None and os.environ.get("GITHUB_ACTIONS") == "true":
         service = "github"
     elif format is None and os.environ.get("TF_BUILD"):

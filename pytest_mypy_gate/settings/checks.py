@@ -11,7 +11,7 @@ from typing import Callable, Collection
 from pytest_mypy_gate.settings import Check, Plan, Settings, mypy_config
 from pytest_mypy_gate.util import GateError, Target, targets, versions
 from pytest_mypy_gate.util.files import Reader, Table
-from pytest_mypy_gate.util.paths import absolute, has_code, is_python_script, relative
+from pytest_mypy_gate.util.paths import absolute, has_code, relative
 
 Names = Collection[str]  # of versions or of platforms
 
@@ -42,7 +42,7 @@ def of_table(
     matches = []
     for pattern in table.get("each") or table.get("paths", ()):
         if "each" in table:  # it mostly matches folders, and a LICENSE may lie beside them
-            some = code_matching(pattern, root, is_python_script)
+            some = code_matching(pattern, root, _is_python_script)
             problem = f"each: {pattern!r} matches no Python file, and no folder with one"
         else:
             some = [pattern] if (root / pattern).exists() else []
@@ -66,8 +66,14 @@ def code_matching(pattern: str, root: Path, also: Callable[[Path], bool] = has_c
     return sorted(relative(p, root) for p in paths if has_code(p) or (p.is_file() and also(p)))
 
 
+def _is_python_script(file: Path) -> bool:
+    with file.open("rb") as stream:
+        line = stream.readline(200)
+    return line.startswith(b"#!") and b"python" in line
+
+
 def _may_be_code(file: Path) -> bool:
-    return not file.suffix or is_python_script(file)
+    return not file.suffix or _is_python_script(file)
 
 
 def _for_match(check: Check, match: str, read: Reader) -> Check:

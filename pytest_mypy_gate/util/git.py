@@ -164,15 +164,15 @@ def changed_since(checkout: Path, commit: str) -> list[Change]:
         if listed := b"".join(names):
             add = ("add", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul")
             _run(checkout, *_PLAIN_CHECKOUT, *add, env=env, stdin=listed, also_ok=1)
-        # With -B, git also sees a move onto a file that was there, and a swap.
-        flags = ("-z", "--name-status", "-B", "-M", "-l0", "--ignore-submodules=none", commit, "--")
+        # Not -B: with it, a file that takes in a larger one would lose its own past.
+        flags = ("-z", "--name-status", "-M", "-l0", "--ignore-submodules=none", commit, "--")
         words = iter(_paths(checkout, *_PLAIN_CHECKOUT, *_PLAIN_DIFF, *flags, env=env))
     found = []
     for status in words:
         old = checkout / next(words)
-        new = checkout / next(words) if status.startswith(("R", "C")) else old
+        new = checkout / next(words) if status.startswith("R") else old
         paths = (None if status == "D" else new, None if status == "A" else old)
-        found.append(Change(*paths, is_edited=status not in ("R100", "C100")))
+        found.append(Change(*paths, is_edited=status != "R100"))
     added = {checkout / path for path in untracked} - {change.path for change in found}
     return found + [Change(path, None, True) for path in sorted(added)]
 

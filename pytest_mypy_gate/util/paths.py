@@ -76,9 +76,3 @@ def has_code(path: Path) -> bool:
     if path.is_dir():
         return any(source_files(path))
     return path.suffix in MODULE_SUFFIXES and path.exists()
-
-
-def is_python_script(file: Path) -> bool:
-    with file.open("rb") as stream:
-        line = stream.readline(200)
-    return line.startswith(b"#!") and b"python" in line

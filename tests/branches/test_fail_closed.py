@@ -219,19 +219,30 @@ def test_a_file_that_moves_into_an_ignored_package_keeps_its_old_options(project
     assert places(project.report(mode)["new"]) == [("app/dead/a.py", 3)]
 
 
-@pytest.mark.parametrize(("mode", "is_swap"), list(zip(MODES, (True, False))))
-def test_a_file_that_takes_the_place_of_an_ignored_one_keeps_its_options(project, mode, is_swap):
-    checked, ignored = ("".join(f"{name}_{n} = {n}\n" for n in range(60)) for name in ("ab", "xyz"))
-    project.configure(mypy='[[tool.mypy.overrides]]\nmodule = "app.dead"\nignore_errors = true')
-    project.write("app/b.py", checked)
-    project.write("app/dead.py", ignored)
+def test_a_file_that_takes_in_an_ignored_one_keeps_its_own_options(project):
+    small, large = (
+        "".join(f"{name}_{n} = {n}\n" for n in range(len(name) * 40)) for name in ("a", "wxyz")
+    )
+    ignoring = '[[tool.mypy.overrides]]\nmodule = "app.{}"\nignore_errors = true'.format
+    project.configure(mypy=ignoring("dead"))
+    project.write("app/b.py", f"{small}# {'padding ' * 20}\n")
+    project.write("app/dead.py", large)
     project.branch_off()
-    project.git("mv", "--force", "app/b.py", "app/dead.py")
-    if is_swap:
-        project.write("app/b.py", ignored)
-    assert project.report(mode)["status"] == "passed"
-    project.write("app/dead.py", f"{checked}planted\n")
-    assert places(project.report(mode)["new"]) == [("app/dead.py", 61)]
+    project.git("rm", "-q", "app/dead.py")
+    project.write("app/b.py", f"planted\n{small}{large}")
+    project.configure(mypy=ignoring("b"))
+    assert places(project.report(MODES[1])["new"]) == [("app/b.py", 1)]
+
+
+def test_a_moved_script_needs_no_hashbang_to_be_followed(project):
+    script = "# -*- python -*-\n" + "".join(f"x{n} = {n}\n" for n in range(9))
+    project.write("tool", script)
+    project.configure('paths = ["app", "tool"]')
+    project.branch_off()
+    project.git("mv", "tool", "helper")
+    project.write("helper", f"{script}planted\n")
+    project.configure('paths = ["app"]')
+    assert places(project.report(MODES[1])["new"]) == [("helper", 11)]
 
 
 def test_a_file_that_only_an_older_target_checked_may_not_leave_the_check(project):

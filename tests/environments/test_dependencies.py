@@ -34,6 +34,12 @@ def test_each_version_gets_the_release_that_it_would_install_once(empty, env, in
     assert failing(empty, env) == []
 
 
+def test_the_constraints_in_uvs_variable_apply(empty, env):
+    declare(empty, versions=["3.12"])
+    empty.write("../limits.txt", "arrays<2\n")
+    assert failing(empty, {**env, "UV_CONSTRAINT": "../limits.txt"}) == [(2, ["3.12"])]
+
+
 def test_markers_are_the_targets(empty, env, index):
     index.publish("types-winapi", "1.0", "def beep() -> None: ...\n", package="winapi-stubs")
     needs = """["types-winapi; sys_platform == 'win32'", "arrays; python_version < '3.12'"]"""

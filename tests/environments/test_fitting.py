@@ -125,6 +125,16 @@ def test_a_release_without_a_list_of_its_files_is_replaced_too(empty, env, kind)
     assert failing(empty, env) == [(2, ["3.11"])]
 
 
+def test_a_release_without_a_list_of_its_files_claims_none_of_a_namespace(empty, env, index):
+    index.publish("acme-one", "1.0", metadata=ONLY_312, package="acme/one")
+    index.publish("acme-two", "1.0", OLD_API, package="acme/two")
+    install(empty, env, "acme-one", "acme-two", code="import acme.two\nacme.two.join(1)\n")
+    for info in empty.root.glob("../env/**/acme_*.dist-info"):
+        (info / "RECORD").unlink()
+        (info / "top_level.txt").write_text("acme\n" if "one" in info.name else "")
+    assert failing(empty, env) == [(2, ["3.11", "3.12"])]
+
+
 def test_a_declared_backport_is_added(empty, env):
     code = "import sys\nif sys.version_info < (3, 12):\n    import arrays\n    arrays.join(1)\n"
     marker = f"python_version != '3.{sys.version_info[1]}'"

@@ -75,6 +75,11 @@ def test_update_of_a_line_accepts_its_errors_and_changes_nothing_else(adopted):
     assert "only `update` takes a line" in adopted.gate("prune", "app/a.py:1", expect=2).stderr
 
 
+def test_update_of_a_line_leaves_a_known_error_there_in_its_old_words(adopted):
+    adopted.write("app/a.py", OLD.replace('"old"', 'b"old"'))
+    assert "is up to date" in adopted.gate("update", "app/a.py:2").stdout
+
+
 def test_each_duplicate_has_an_entry_of_its_own(project):
     project.write("app/a.py", TWICE)
     project.gate("update")

@@ -55,6 +55,10 @@ def test_unless_it_is_asked_for_the_plugin_does_and_imports_nothing(failing):
     assert not annotations(failing.pytest("-p", "no:mypy", env=ON_GITHUB).stdout)
 
 
+def test_the_verdict_is_given_without_pytests_terminal(adopted):
+    assert "No new errors" in adopted.pytest("--mypy-gate", "-p", "no:terminal").stdout
+
+
 def test_a_later_no_switches_it_off(failing):
     out = failing.pytest("-p", "pytest_mypy_gate", "-p", "no:pytest_mypy_gate").stdout
     assert "1 passed" in out

@@ -123,6 +123,11 @@ def test_users_text_stays_text(project):
     assert "##[error]" in json.loads(files["json"])["new"][0]["message"]
 
 
+@pytest.mark.parametrize("name", ["", "xml"])
+def test_an_unknown_format_is_refused(project, name):
+    assert "there is no format" in project.gate("check", f"--format={name}", expect=2).stderr
+
+
 def test_a_matrix_combines_to_one_verdict(project):
     matrix = ["3.8", "3.11", "3.12"]
     project.configure(versions=matrix, mypy="warn_unused_ignores = true")
