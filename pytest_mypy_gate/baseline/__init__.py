@@ -71,10 +71,6 @@ class Baseline(NamedTuple):
         nearest = self._nearest(target)
         return sorted(package for package, on in self.packages.items() if on & nearest)
 
-    def is_in_other_words(self, target: Target, release: str) -> bool:
-        """Tell whether the target's entries come from other targets, or another mypy release."""
-        return self.releases.get(target) != frozenset([release])
-
     def _nearest(self, target: Target) -> set[Target]:
         """Return the target if it is recorded, else those of its version, its platform, or all."""
         if target in self.releases:

@@ -30,7 +30,6 @@ _MISSING_NAME = re.compile(
 )
 _TYPE_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|\w+(?:\.\w+)*|\s+|.""", re.S)
 _OLD_GENERICS = ("List", "Dict", "Set", "FrozenSet", "Tuple", "Type")
-_KEY_LIST = re.compile(r'(?:(?<=keys )|(?<=one of ))\(("[^"]*"(?:, "[^"]*")+)\)')
 _ARGUMENT_OF = re.compile(r"(?<=has incompatible type )(\w+\[.*\])(; expected )(\w+\[.*\])$")
 
 
@@ -54,11 +53,6 @@ def _normalise(message: str) -> str:
 
     message = re.sub(r'"([^"]*)"', quoted, message)
     return _ARGUMENT_OF.sub(lambda m: _respell(m[1]) + m[2] + _respell(m[3]), message)
-
-
-def with_sorted_lists(message: str) -> str:
-    """Put the keys that a message lists, as in `Missing keys ("z", "a")`, in order."""
-    return _KEY_LIST.sub(lambda keys: f"({', '.join(sorted(keys[1].split(', ')))})", message)
 
 
 @functools.lru_cache(None)
@@ -105,7 +99,7 @@ def _close(outer: list[str], arguments: list[list[str]], bracket: str) -> None:
 def _union(members: list[str]) -> str:
     # A label, as in `x: int | None`, `-> int | None` or `*int`, stays in front.
     first = members[0].lstrip()
-    label: str = re.findall(r"[^'\[]*(?::|->) |.*\) -> |", first)[0]
+    label = next(re.finditer(r"[^'\[]*(?::|->) |.*\) -> |", first))[0]
     names = {member.strip() for member in (first[len(label) :], *members[1:])}
     return label + " | ".join(sorted(names, key=lambda name: (name == "None", name)))
 

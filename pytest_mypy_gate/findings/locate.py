@@ -22,6 +22,7 @@ class Locator:
     def __init__(self, read: Callable[[str], str | None], stored: Sites) -> None:
         self._read, self._stored = read, stored
         self._describe = functools.lru_cache(None)(describe)  # so that targets share findings
+        self._by_path: Sites = {}
         self.sites: Sites = {}  # what is worth storing for the next run
         self.has_new_sites = False
 
@@ -52,8 +53,10 @@ class Locator:
 
     def _sites(self, path: str, places: Iterable[Place]) -> dict[Place, Site]:
         text = self._read(path) or ""
-        digest = hashlib.sha1(text.encode("utf-8", "surrogatepass")).hexdigest()
-        known = self.sites.setdefault(digest, self._stored.pop(digest, {}))
+        if path not in self._by_path:
+            digest = hashlib.sha1(text.encode("utf-8", "surrogatepass")).hexdigest()
+            self._by_path[path] = self.sites.setdefault(digest, self._stored.pop(digest, {}))
+        known = self._by_path[path]
         if missing := set(places).difference(known):
             outline, self.has_new_sites = Outline(text), True
             for place in missing:

@@ -41,7 +41,7 @@ def judge(
     """Return each target's verdict. An entry that mypy has not answered for excuses nothing."""
     questions = {
         target: (
-            baseline.is_in_other_words(target, releases[target]),
+            set(baseline.releases.get(target, ())) != {releases[target]},  # `upgraded`
             [e for e in baseline.entries_for(target) if is_answered(target, e)],
             found,
         )

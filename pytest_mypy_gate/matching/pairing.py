@@ -136,9 +136,11 @@ class Pairing:
     def within_symbols(self) -> Iterator[None]:
         """Set aside, for speed, what has nothing left to pair with in its own symbol."""
         entries, findings = self.entries, self.findings
-        shared = {e.home for e in entries.values()} & {f.signature.home for f in findings.values()}
-        self.entries = {i: entry for i, entry in entries.items() if entry.home in shared}
-        self.findings = {i: f for i, f in findings.items() if f.signature.home in shared}
+        olds = {(entry.path, entry.symbol) for entry in entries.values()}
+        news = {i: (f.signature.path, f.signature.symbol) for i, f in findings.items()}
+        shared = olds.intersection(news.values())
+        self.entries = {i: e for i, e in entries.items() if (e.path, e.symbol) in shared}
+        self.findings = {i: finding for i, finding in findings.items() if news[i] in shared}
         yield
         for finding, entry in self.pairs.items():
             entries.pop(entry, None)

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections import defaultdict
 from typing import Collection, Iterable, Mapping, Tuple
 
 from pytest_mypy_gate.baseline import FORMAT, Baseline, Entry
 from pytest_mypy_gate.findings import Finding, Signature
-from pytest_mypy_gate.findings.defects import with_sorted_lists
 from pytest_mypy_gate.findings.hashes import ALIKE
 from pytest_mypy_gate.matching import Verdicts
 from pytest_mypy_gate.matching.pairing import Key
 from pytest_mypy_gate.util import Target, targets
 
+_KEY_LIST = re.compile(r'(?:(?<=keys )|(?<=one of ))\(("[^"]*"(?:, "[^"]*")+)\)')
 _Line = Tuple[Signature, int]  # an entry without its targets
 
 
@@ -65,7 +66,11 @@ def _is_stale(old: Signature, finding: Finding) -> bool:
 
 def _is_reworded(old: Signature, new: Signature) -> bool:
     """Compare two messages, apart from the order of a TypedDict's keys, which mypy varies."""
-    return old.code != new.code or with_sorted_lists(old.message) != with_sorted_lists(new.message)
+
+    def in_order(message: str) -> str:
+        return _KEY_LIST.sub(lambda keys: ", ".join(sorted(keys[1].split(", "))), message)
+
+    return old.code != new.code or in_order(old.message) != in_order(new.message)
 
 
 @functools.lru_cache(None)

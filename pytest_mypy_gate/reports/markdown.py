@@ -16,8 +16,7 @@ def render(report: Report, most_bytes: int | None = None) -> str:
     page = "\n".join(_lines(report)) + "\n"
     if most_bytes is None or len(page.encode()) <= most_bytes:
         return page
-    room = max(most_bytes - len(_CUT), 0)
-    kept, _, _ = page.encode()[:room].rpartition(b"\n")
+    kept, _, _ = page.encode()[: max(most_bytes - len(_CUT), 0)].rpartition(b"\n")
     return f"{kept.decode()}\n{_CUT}" if kept else ""
 
 

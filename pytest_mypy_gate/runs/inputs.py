@@ -197,6 +197,7 @@ def spelled(path: str, folder: str) -> str:
     return path.replace(os.sep, "/")
 
 
+@functools.lru_cache(None)  # each target asks about the same files
 def _absolute(name: str, folder: str) -> str:
     path = name if os.path.isabs(name) else f"{folder}/{name}"
     return (os.path.normpath(path) if name.startswith(".") else path).replace(os.sep, "/")
