@@ -43,7 +43,7 @@ def find_root(start: Path) -> Path:
 
 def nearest_gate(start: Path) -> Path | None:
     """Return the nearest folder from `start` up, in its repository, that has adopted the gate."""
-    return next(filter(has_adopted_the_gate, git.upwards(start)), None)
+    return next((folder for folder in git.upwards(start) if has_adopted_the_gate(folder)), None)
 
 
 def has_adopted_the_gate(root: Path) -> bool:
