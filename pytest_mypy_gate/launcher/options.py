@@ -37,7 +37,8 @@ def configure(job: Job, files: TrackedFiles, adapter: Adapter) -> tuple[list[Any
         complaints = [line for line in lines if "error" in line] or lines
         raise Stop(failures.refused("".join(complaints[-1:]))) from None
     except re.error as error:  # newer releases say this themselves
-        raise Stop(failures.refused(f"`exclude` is no regular expression: {error}")) from None
+        complaint = f"`exclude` has an invalid regular expression: {error}"
+        raise Stop(failures.refused(complaint)) from None
     if not found and not (check.discover and check.paths):
         raise Stop(failures.nothing_to_check(f"in {', '.join(check.paths) or 'the project'}"))
     for source in found:
