@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import functools
 import os
 import stat
@@ -81,7 +82,7 @@ class TrackedFiles(FileSystemCache):
     def stat(self, path: str) -> os.stat_result:  # before mypy 1.13
         status = self.stat_or_none(path)
         if status is None:
-            raise FileNotFoundError(path)
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
         return status
 
     def stat_or_none(self, path: str) -> os.stat_result | None:

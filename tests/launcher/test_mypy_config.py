@@ -36,6 +36,11 @@ def test_what_mypy_refuses_is_refused_with_its_reason(project, line, said):
     assert said in project.report()["targets"][0]["cause"]
 
 
+def test_a_named_file_that_is_missing_is_no_crash(project):
+    project.configure(files="gone.py")
+    assert "Correct its name" in project.gate("check", expect=2).stdout
+
+
 def test_an_explicit_dot_leaves_nothing_out(project):
     project.configure(files=".")
     project.write("build/release.py", NEW)
