@@ -202,14 +202,15 @@ def _checked_in(copy: base_copy.Copy, branch: Branch, gate: Gate, plans: list[Pl
         snapshot=Snapshot(gate.context.snapshot.environment),
         redirect=Redirect(str(copy.checkout), str(copy.tree), moved),
     )
-    runs = gate._replace(settings=own, context=context).runs(_plan(own, plans))
-    runs = [run for run in runs if not run.is_empty]
+    at_base = gate._replace(settings=own, context=context)
+    runs = [run for run in at_base.runs(_plan(own, plans)) if not run.is_empty]
     report = reporting.errors_only(gate, Baseline(), runs, {})
     if report.unanswered:
         step = "To land a repair, check this branch against its own baseline: `mypy-gate check`."
         raise GateError(f"{report.no_answer()} {step}")
     verdicts = {run.target: Verdict((), run.findings, ()) for run in runs}
-    baseline = revise(Baseline(), verdicts, {run.target: run.release for run in runs})
+    releases = {run.target: run.release for run in runs}
+    baseline = revise(Baseline(), verdicts, releases, at_base.sources(runs))
     read = {path for run in runs for path in (*run.files, *run.silenced)}
     generated = sorted(path for path in read if absolute(root, path) in copy.generated)
     warning = (

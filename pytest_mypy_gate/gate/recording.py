@@ -44,7 +44,7 @@ def updated(gate: Gate, old: Baseline, runs: Runs, verdicts: Verdicts) -> Revisi
     # Entries that are left alone keep the old release's words, so the header keeps its name.
     named = {r.target: r.release for r in runs if is_everything or r.target not in old.releases}
     afresh = [t for t, edit in edits.items() if is_everything and (edit.new or edit.fixed)]
-    new = revise(old, edits, named, dropped)
+    new = revise(old, edits, named, gate.sources(runs), dropped)
     return packages.recorded(old, new, runs, afresh, confirmed=is_everything), edits
 
 
@@ -60,7 +60,7 @@ def pruned(gate: Gate, old: Baseline, runs: Runs, verdicts: Verdicts) -> Revisio
         if gate.selection.is_whole and not verdict.new:
             holding[run.target] = run.release
             afresh += [run.target] if verdict.fixed and not verdict.lost_types else []
-    new = revise(old, edits, holding)
+    new = revise(old, edits, holding, gate.sources(runs))
     if (new.entries, new.releases) == (old.entries, old.releases) and not old.conflicted:
         return old, edits
     return packages.recorded(old, new, runs, afresh), edits
@@ -75,7 +75,7 @@ def adopted(
         target: Verdict(verdict.known, tuple(f for f in verdict.new if f in covered), fixed=())
         for target, verdict in verdicts.items()
     }
-    new = revise(old, edits, {run.target: run.release for run in runs})
+    new = revise(old, edits, {run.target: run.release for run in runs}, gate.sources(runs))
     return packages.recorded(old, new, runs, afresh=()), edits
 
 

@@ -23,6 +23,9 @@ _FEW = 5  # statements that one is split into
 
 def is_original(pair: Pair) -> bool:
     """Tell an equal statement with other neighbours from a copy beside the original's fix."""
+    # Format 1 never asked where in its symbol a statement was, and its files must still pass.
+    if pair.old.format_1:
+        return True
     old, statement = pair.old, pair.statement
     if not _is_same_definition(pair):
         return False

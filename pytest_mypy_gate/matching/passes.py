@@ -144,8 +144,8 @@ class Passes:
             # If it now has more, these keys leave the likeliest newcomer unpaired.
             self.pairing.by_key(lambda s: (s.statement, _in_place(s), s.code))
             self.pairing.by_key(lambda s: (s.statement, _in_place(s)))
-            self.pairing.by_key(lambda s: (s.statement, s.code))
-            self.pairing.by_key(lambda s: s.statement)
+            self.pairing.by_key(lambda s: (s.statement, s.code), edits.is_original)
+            self.pairing.by_key(lambda s: s.statement, edits.is_original)
 
     def message_split(self) -> None:
         """More messages for a known defect: `def f(a, b)` has one, and `def f(a: int, b)` two."""
@@ -182,10 +182,8 @@ class Passes:
 
     def _still_there(self, pair: Pair) -> float:
         score = self._same_defect(pair)
-        # Format 1 never asked where in its symbol a statement was, and its files must still pass.
-        if score and (pair.old.format_1 or edits.is_original(pair)):
-            return score + edits.neighbours(pair.old, pair.new)
-        return 0
+        is_there = score and edits.is_original(pair)
+        return score + edits.neighbours(pair.old, pair.new) if is_there else 0
 
 
 def _verbatim(signature: Signature) -> Hashable:

@@ -10,8 +10,9 @@ from typing import Collection, Iterable, Mapping, Tuple
 from pytest_mypy_gate.baseline import FORMAT, Baseline, Entry
 from pytest_mypy_gate.findings import Finding, Signature
 from pytest_mypy_gate.findings.hashes import ALIKE
+from pytest_mypy_gate.findings.outline import Sources
 from pytest_mypy_gate.matching import Verdicts
-from pytest_mypy_gate.matching.pairing import Key
+from pytest_mypy_gate.matching.passes import match
 from pytest_mypy_gate.util import Target, targets
 
 _KEY_LIST = re.compile(r'(?:(?<=keys )|(?<=one of ))\(("[^"]*"(?:, "[^"]*")+)\)')
@@ -22,6 +23,7 @@ def revise(
     baseline: Baseline,
     verdicts: Verdicts,
     releases: Mapping[Target, str],
+    sources: Sources,
     drop_targets: Collection[Target] = (),
 ) -> Baseline:
     """Refresh the verdicts' known entries, add their new findings and drop their fixed entries.
@@ -43,7 +45,7 @@ def revise(
         lines.revoke(frozenset(on), [*stale, *verdict.fixed])
         pending.append((on, [*fresh, *verdict.new]))
     for on, findings in pending:
-        lines.add(frozenset(on), findings)
+        lines.add(frozenset(on), findings, sources)
     return baseline._replace(releases=header, entries=lines.entries(), sides=(), format=FORMAT)
 
 
@@ -96,49 +98,47 @@ class _Lines:
             if left:
                 self._holds[line] = _shared(left)
 
-    def add(self, on: frozenset[Target], findings: list[Finding]) -> None:
+    def add(self, on: frozenset[Target], findings: list[Finding], sources: Sources) -> None:
         """Give each error the line that other targets have for its defect, or else a new one."""
-        lacking = defaultdict(set)  # the lines that these targets could be added to, by symbol
+        free = defaultdict(list)  # the copies of each signature that these targets could join
         for (signature, copy), holds in self._holds.items() if findings else ():
             if holds.isdisjoint(on) and not signature.fingerprint.format_1:
-                lacking[signature.home].add((signature, copy))
-        by_home = defaultdict(list)
+                free[signature].append(copy)
+        left = []
         for finding in findings:
-            if lacking and finding.signature.home in lacking:
-                by_home[finding.signature.home].append(finding)
+            if copies := free.get(finding.signature):
+                self.grant(on, (finding.signature, copies.pop(0)))
             else:
-                self._create(on, finding.signature)
-        for home, left in by_home.items():
-            free = lacking[home]
-            left = self._share(on, left, free, lambda signature: signature)
-            left = self._share(on, left, free, lambda s: (s.identity, s.fingerprint))
-            left = self._share(on, left, free, lambda s: (s.identity, s.fingerprint.expression))
-            # Parsers disagree on the columns in an f-string, and matching allows for that.
-            blurred = [finding for finding in left if finding.site.in_f_string]
-            blurred = self._share(on, blurred, free, lambda signature: signature.identity)
-            for finding in [*blurred, *(f for f in left if not f.site.in_f_string)]:
-                self._create(on, finding.signature)
+                left.append(finding)
+        homes = {finding.signature.home for finding in left}
+        lines = [
+            (old, copy) for old, copies in free.items() if old.home in homes for copy in copies
+        ]
+        for finding in self._share(on, left, lines, sources) if lines else left:
+            self._create(on, finding.signature)
 
     def entries(self) -> tuple[Entry, ...]:
         return tuple(sorted(Entry(*line, holds) for line, holds in self._holds.items()))
 
     def _share(
-        self, on: frozenset[Target], findings: list[Finding], free: set[_Line], key: Key
+        self, on: frozenset[Target], findings: list[Finding], lines: list[_Line], sources: Sources
     ) -> list[Finding]:
-        """Give findings the free lines that have their keys. Return those that get none."""
-        if not findings or not free:
-            return findings
-        by_key = defaultdict(list)
-        for line in sorted(free, reverse=True):
-            by_key[key(line[0])].append(line)
-        homeless = []
-        for finding in findings:
-            if lines := by_key.get(key(finding.signature)):
-                free.remove(lines[-1])
-                self._join(on, lines.pop(), finding.signature)
-            else:
-                homeless.append(finding)
-        return homeless
+        """Join findings to lines in other words or among other neighbours. Return the rest.
+
+        The matcher decides, since the next check must know each finding by the line that it gets.
+        """
+        signatures = [signature for signature, _ in lines]
+        joined: dict[int, int] = {}  # the finding of each line, by their indices
+        for index, line in match(signatures, findings, sources, upgraded=False).items():
+            old, new = signatures[line], findings[index].signature
+            # Parsers disagree on the columns in an f-string, and matching allows for that.
+            is_same = old.fingerprint.expression == new.fingerprint.expression
+            if old.identity == new.identity and (is_same or findings[index].site.in_f_string):
+                joined.setdefault(line, index)
+        for line, index in joined.items():
+            self._join(on, lines[line], findings[index].signature)
+        taken = set(joined.values())
+        return [finding for index, finding in enumerate(findings) if index not in taken]
 
     def _join(self, on: frozenset[Target], line: _Line, signature: Signature) -> None:
         """Add targets to a line. It takes its newest target's words, whichever run comes first."""

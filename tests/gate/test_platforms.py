@@ -100,3 +100,20 @@ def test_a_needless_ignore_under_a_platform_test_counts(project):
     needless = "if sys.platform == 'linux':\n    x = 1  # type: ignore\n"
     project.write("app/b.py", f"import os, sys\n{needless}os.fork()  # type: ignore\n")
     assert [(e["line"], e["platforms"]) for e in project.report()["new"]] == [(3, ["linux"])]
+
+
+def test_equal_statements_that_fail_on_different_platforms_pass_once_recorded(project):
+    project.configure(BOTH)
+    project.write(
+        "app/b.py",
+        """
+        import sys
+        def f(a: str) -> int:
+            if sys.platform == "win32":
+                return a
+            else:
+                return a
+        """,
+    )
+    project.gate("update")
+    assert project.gate("check").stdout.startswith("No new errors, 3 known")

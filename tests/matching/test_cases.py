@@ -55,7 +55,7 @@ def judged(baseline, found):
 
 
 def updated(baseline, found):
-    text = store.render(revise(baseline, judged(baseline, found), found.releases))
+    text = store.render(revise(baseline, judged(baseline, found), found.releases, found.sources))
     return store.parse(text, "baseline")
 
 

@@ -51,7 +51,7 @@ def revised(baseline, project, accept=True, only=tuple(RELEASES)):
     chosen = {v: verdict for v, verdict in verdicts(baseline, project).items() if v in only}
     if not accept:
         chosen = {target: verdict._replace(new=()) for target, verdict in chosen.items()}
-    new = revise(baseline, chosen, {v: RELEASES[v] for v in only})
+    new = revise(baseline, chosen, {v: RELEASES[v] for v in only}, survey(project)[1])
     return store.parse(store.render(new), "baseline")
 
 

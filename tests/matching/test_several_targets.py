@@ -21,7 +21,7 @@ def updated(baseline, texts):
     findings = {target: project(text)[0] for target, text in texts.items()}
     sources = project(next(iter(texts.values())))[1]
     releases = {target: RELEASES[target] for target in texts}
-    return revise(baseline, judge(baseline, findings, releases, sources), releases)
+    return revise(baseline, judge(baseline, findings, releases, sources), releases, sources)
 
 
 def errors(texts):
@@ -78,3 +78,24 @@ def test_keys_in_another_order_leave_a_line_alone_and_fewer_keys_rewrite_it():
 
     [shrunk] = updated(baseline, {OLD: lacking('"a", "z"')}).entries
     assert '("a", "z")' in shrunk.signature.message
+
+
+def test_equal_statements_that_fail_on_different_targets_get_a_line_each():
+    call = f"f({wrong('str')}a)"
+    texts = {OLD: f"{call}\ng()\nf(a)", NEW: f"f(a)\ng()\n{call}"}
+    baseline = updated(Baseline(), texts)
+    assert sorted(sorted(entry.targets) for entry in baseline.entries) == [[NEW], [OLD]]
+
+
+def test_a_line_in_other_words_stays_shared_when_its_neighbours_change():
+    texts = {OLD: f"f({wrong('Text')}a)", NEW: f"f({wrong('str')}a)"}
+    baseline = updated(Baseline(), texts)
+    assert updated(baseline, {on: f"g()\n{text}\nh()" for on, text in texts.items()}) == baseline
+
+
+def test_a_new_target_inherits_no_entry_for_an_equal_statement_elsewhere():
+    call = f"f({wrong('str')}a)"
+    baseline = updated(Baseline(), {OLD: f"{call}\ng()\nf(a)"})
+    findings, sources = project(f"f(a)\ng()\n{call}")
+    [verdict] = judge(baseline, {NEW: findings}, RELEASES, sources).values()
+    assert [finding.line for finding in verdict.new] == [3]
