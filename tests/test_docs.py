@@ -71,6 +71,8 @@ def test_a_pipeline_is_valid_for_its_service(empty, text):
     schema = "github-workflows" if "runs-on" in text else "gitlab-ci"
     schema = "azure-pipelines" if "vmImage" in text else schema
     check = [sys.executable, "-m", "check_jsonschema", "--builtin-schema", f"vendor.{schema}"]
+    if sys.version_info[:2] == (3, 9):  # by default, its release refuses its own schema for Azure
+        check.append("--regex-variant=nonunicode")
     assert "ok" in empty.run(*check, empty.write("pipeline.yml", text)).stdout
 
 
