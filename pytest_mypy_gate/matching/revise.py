@@ -100,20 +100,19 @@ class _Lines:
 
     def add(self, on: frozenset[Target], findings: list[Finding], sources: Sources) -> None:
         """Give each error the line that other targets have for its defect, or else a new one."""
+        lacking = (line for line, holds in self._holds.items() if holds.isdisjoint(on))
         free = defaultdict(list)  # the copies of each signature that these targets could join
-        for (signature, copy), holds in self._holds.items() if findings else ():
-            if holds.isdisjoint(on) and not signature.fingerprint.format_1:
+        for signature, copy in sorted(lacking, key=lambda line: -line[1]) if findings else ():
+            if not signature.fingerprint.format_1:
                 free[signature].append(copy)
         left = []
         for finding in findings:
             if copies := free.get(finding.signature):
-                self.grant(on, (finding.signature, copies.pop(0)))
+                self.grant(on, (finding.signature, copies.pop()))  # the lowest
             else:
                 left.append(finding)
         homes = {finding.signature.home for finding in left}
-        lines = [
-            (old, copy) for old, copies in free.items() if old.home in homes for copy in copies
-        ]
+        lines = sorted((old, copy) for old in free if old.home in homes for copy in free[old])
         for finding in self._share(on, left, lines, sources) if lines else left:
             self._create(on, finding.signature)
 

@@ -99,3 +99,14 @@ def test_a_new_target_inherits_no_entry_for_an_equal_statement_elsewhere():
     findings, sources = project(f"f(a)\ng()\n{call}")
     [verdict] = judge(baseline, {NEW: findings}, RELEASES, sources).values()
     assert [finding.line for finding in verdict.new] == [3]
+
+
+def test_a_target_joins_the_first_of_equal_lines_in_whatever_order_they_were_touched():
+    call = f"f({wrong('str')}a)"
+    baseline = updated(Baseline(), {OLD: "\n".join([call] * 5)})
+    one = {NEW: "\n".join(["f(a)", call, "f(a)", "f(a)", "f(a)"])}
+    backwards = baseline._replace(entries=baseline.entries[::-1])
+    releases = {target: frozenset([release]) for target, release in RELEASES.items()}
+    for old in (baseline, backwards):
+        new = updated(old._replace(releases=releases), one)
+        assert [entry.copy for entry in new.entries if NEW in entry.targets] == [1]
